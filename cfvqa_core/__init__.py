@@ -1,0 +1,27 @@
+"""Find out whether people understand a visual question answering model."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cfvqa_core.box import Box
+    from cfvqa_core.counterfactuals.boxes import find_boxes
+    from cfvqa_core.errors import UserError
+    from cfvqa_core.models.catalogue import load_vqa
+    from cfvqa_core.models.inpainting import load_inpainter
+
+__all__ = ["Box", "UserError", "find_boxes", "load_inpainter", "load_vqa"]
+_MODULES = {
+    "Box": "box",
+    "UserError": "errors",
+    "find_boxes": "counterfactuals.boxes",
+    "load_inpainter": "models.inpainting",
+    "load_vqa": "models.catalogue",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command line starts at once."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,88 @@
+"""Build a frozen study from its settings. The cache makes a stopped build resume."""
+
+from dataclasses import asdict, replace
+from itertools import count
+
+from cfvqa_core.authoring import answer_change, correctness
+from cfvqa_core.authoring.feasibility import attention_source, check_castable, check_feasible
+from cfvqa_core.authoring.studio import Studio
+from cfvqa_core.counterfactuals.alternatives import Retriever
+from cfvqa_core.counterfactuals.lab import Lab
+from cfvqa_core.datasets.dataset import Item, open_dataset
+from cfvqa_core.models.catalogue import describe_model
+from cfvqa_core.models.inpainting import choose_inpainter
+from cfvqa_core.models.workers import Workers
+from cfvqa_core.progress import Progress, silent
+from cfvqa_core.study.frozen import (
+    BOXES,
+    Episodes,
+    Manifest,
+    Study,
+    find_study,
+    study_key,
+    write_study,
+)
+from cfvqa_core.study.groups import GROUPS
+from cfvqa_core.study.log import open_log
+from cfvqa_core.study.settings import Settings
+from cfvqa_core.workspace import Workspace
+
+
+def build_study(
+    workspace: Workspace, settings: Settings, workers: Workers, progress: Progress = silent
+) -> Study:
+    """A study that people have joined is never replaced: a changed one gets a numbered name."""
+    progress("Checking the data and the model", 0, 0)
+    open_log(workspace)  # if it cannot be opened, say so before the long part
+    dataset, model = open_dataset(workspace, settings.dataset), describe_model(settings.model)
+    check_feasible(settings, dataset, model)
+    edits = settings.task == "answer-change" or any(
+        GROUPS[code].attention for code in settings.groups
+    )
+    inpainter = choose_inpainter(settings.inpainter) if edits else None
+    studio = Studio(settings, dataset, Lab(workspace, workers, model), inpainter, progress)
+    source = None
+    if settings.task == "correctness":
+        retriever = Retriever(workspace, workers, dataset, progress)
+
+        def family(question: str) -> list[Item]:
+            return [match.item for match in retriever.search(question)]
+
+        check_castable(settings, dataset, family)
+        progress("Loading the model", 0, 0)
+        episodes = correctness.make_episodes(studio, family)
+    else:
+        source = attention_source(settings, dataset, model)
+        items = dataset.mapped_items() if source == "human" else list(dataset.items)
+        progress("Loading the model", 0, 0)
+        episodes = answer_change.make_episodes(studio, items, source)
+
+    used = {panel.image for each in episodes.practice + episodes.pool for panel in each.panels}
+    makers = {maker for image, maker in studio.map_makers.items() if image in used}
+    manifest = Manifest(
+        settings,
+        asdict(model),
+        asdict(inpainter) if inpainter else None,
+        source,
+        " and ".join(sorted(makers)) or dataset.maps_by,
+        {
+            box: (studio.screened[box, False], studio.screened[box, True])
+            for box in (BOXES if source else ["all"])
+        },
+        dict(studio.skipped),
+    )
+    manifest = _under_free_name(workspace, manifest, episodes)
+    images = {name: studio.images[name] for name in used}
+    return write_study(workspace.studies / manifest.settings.name, manifest, episodes, images)
+
+
+def _under_free_name(workspace: Workspace, manifest: Manifest, episodes: Episodes) -> Manifest:
+    asked, numbers = manifest.settings, count(2)
+    while existing := find_study(workspace, manifest.settings.name):
+        log = open_log(workspace)
+        in_use = log.people(existing)[0] or log.status(existing).state == "open"
+        if not in_use or existing.key == study_key(manifest, episodes):
+            break
+        name = f"{asked.name[:55]}-{next(numbers)}"
+        manifest = replace(manifest, settings=asked.model_copy(update={"name": name}))
+    return manifest

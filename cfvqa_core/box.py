@@ -1,0 +1,45 @@
+"""A rectangle of pixels."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Box:
+    """Pixel coordinates; `right` and `bottom` are excluded."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Rows and columns, for indexing an array."""
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def overlap(self, other: "Box") -> int:
+        """The number of pixels in both boxes."""
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return max(width, 0) * max(height, 0)
+
+    def fractions(self, size: tuple[int, int]) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom as shares of an image's (width, height)."""
+        width, height = size
+        across, down = (
+            (self.left / width, self.right / width),
+            (self.top / height, self.bottom / height),
+        )
+        return round(across[0], 4), round(down[0], 4), round(across[1], 4), round(down[1], 4)

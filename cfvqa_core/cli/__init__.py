@@ -1,0 +1,41 @@
+"""The command line. Commands import what they need when run, so that --help is instant."""
+
+import os
+import sys
+
+import typer
+
+from cfvqa_core.cli import making, running
+from cfvqa_core.cli.terminal import WorkspaceOption, printable
+from cfvqa_core.errors import UserError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(running.commands)
+app.add_typer(making.commands)
+app.add_typer(making.data, name="data")
+
+
+@app.callback()
+def _root(workspace: WorkspaceOption = None) -> None:
+    """Find out whether people understand a visual question answering model."""
+    if workspace:
+        os.environ["CFVQA_WORKSPACE"] = str(workspace)
+
+
+def main() -> None:
+    try:
+        app(prog_name="cfvqa")
+    except UserError as error:
+        sys.exit(printable(f"Error: {error}"))
+    except OSError as error:
+        where = f" at {error.filename}" if error.filename else ""
+        sys.exit(
+            printable(
+                f"Error{where}: {error.strerror or error}. Check the path, its permissions and free space."
+            )
+        )

@@ -1,0 +1,83 @@
+"""Find the most, middling and least attended boxes of a heatmap."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cfvqa_core.box import Box
+from cfvqa_core.errors import UserError
+
+SMALLEST, LARGEST = 0.10, 0.20  # of the image's area
+THRESHOLD = 0.2  # of the smoothed map's range
+SMOOTHING = 0.04  # of each side
+
+
+@dataclass(frozen=True)
+class Boxes:
+    max: Box
+    mid: Box
+    min: Box
+
+
+def find_boxes(heatmap: np.ndarray) -> Boxes:
+    """Three boxes of equal size on an [H, W] map, each 10% to 20% of its area."""
+    values = np.nan_to_num(np.asarray(heatmap, np.float64), posinf=0, neginf=0)
+    if values.ndim != 2 or values.size < 10:
+        raise UserError(
+            f"A heatmap is a 2-D array of at least 10 values; this one is {values.shape}."
+        )
+    values = values / (np.abs(values).max() or 1)
+    values = (values - values.min()) / (np.ptp(values) or 1)
+    most = _fit(_hottest_region(values), *values.shape[::-1])
+    least = _coolest_window(values, most, avoid=[most])
+    return Boxes(max=most, mid=_coolest_window(values, most, avoid=[most, least]), min=least)
+
+
+def _hottest_region(values: np.ndarray) -> Box:
+    """The bounds of the connected region above the threshold that holds most attention."""
+    height, width = values.shape
+    smooth = cv2.GaussianBlur(
+        values.astype(np.float32), (0, 0), SMOOTHING * width, sigmaY=SMOOTHING * height
+    )
+    above = smooth >= smooth.min() + THRESHOLD * np.ptp(smooth)
+    _, labels, bounds, _ = cv2.connectedComponentsWithStats(above.astype(np.uint8))
+    held = np.bincount(labels.ravel(), values.ravel())[1:]
+    left, top, across, down = (int(value) for value in bounds[1 + held.argmax(), :4])
+    return Box(left, top, left + across, top + down)
+
+
+def _fit(box: Box, width: int, height: int) -> Box:
+    """Scale about the centre into the size limits, in whole pixels, and shift inside the image."""
+    least, most = math.ceil(width * height * SMALLEST), math.floor(width * height * LARGEST)
+    area = min(max(box.area, least), most)
+    # Of all widths that have a height within the limits, take the nearest to the box's shape.
+    widths = np.arange(1, width + 1)
+    lowest, highest = -(-least // widths), np.minimum(most // widths, height)
+    ideal = box.width * (area / box.area) ** 0.5
+    across = int(widths[np.where(lowest <= highest, np.abs(widths - ideal), np.inf).argmin()])
+    down = int(np.clip(round(area / across), lowest[across - 1], highest[across - 1]))
+    left = min(max(round((box.left + box.right - across) / 2), 0), width - across)
+    top = min(max(round((box.top + box.bottom - down) / 2), 0), height - down)
+    return Box(left, top, left + across, top + down)
+
+
+def _coolest_window(values: np.ndarray, like: Box, avoid: list[Box]) -> Box:
+    """Among the windows that overlap `avoid` least, the one with least attention."""
+    down, across = like.height, like.width
+    table = cv2.integral(values)
+    sums = (
+        table[down:, across:]
+        - table[:-down, across:]
+        - table[down:, :-across]
+        + table[:-down, :-across]
+    )
+    tops, lefts = np.arange(sums.shape[0]), np.arange(sums.shape[1])
+    overlap = np.zeros(sums.shape, int)
+    for box in avoid:
+        rows, columns = down - np.abs(tops - box.top), across - np.abs(lefts - box.left)
+        overlap += np.outer(rows.clip(0), columns.clip(0))
+    best = np.where(overlap == overlap.min(), sums.round(6), np.inf).argmin()
+    top, left = divmod(int(best), sums.shape[1])
+    return Box(left, top, left + across, top + down)

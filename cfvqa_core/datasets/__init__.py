@@ -1,0 +1,1 @@
+"""Data sets: reading, storing and fetching images, questions, answers and attention maps."""

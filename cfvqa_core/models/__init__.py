@@ -1,0 +1,1 @@
+"""VQA models, the question embedder and inpainters: the only importers of torch."""

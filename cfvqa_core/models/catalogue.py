@@ -1,0 +1,93 @@
+"""Tell what a model's name stands for, without loading it, and load it on demand."""
+
+import importlib
+import importlib.util
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from cfvqa_core.errors import UserError
+from cfvqa_core.models.contract import ANY_MODEL_METHODS, SHORT_ANSWER_PROMPT, ModelInfo, VQAModel
+from cfvqa_core.models.hub import locate
+from cfvqa_core.models.names import DEFAULT_MODEL, is_function
+from cfvqa_core.storage import digest
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A family of models: the class `Model` in the module `cfvqa_core.models.<its key>`."""
+
+    architectures: str = ""
+    """A pattern for the architecture in a transformers config.json."""
+    methods: tuple[str, ...] = ()
+    prompt: str | None = None
+
+
+KINDS = {
+    "blip": Kind("BlipForQuestionAnswering", ("gradient", "last-layer")),
+    "vilt": Kind("ViltForQuestionAnswering", ("gradient", "last-layer")),
+    "chat": Kind(r"(?!Blip|T5|Bart).*ForConditionalGeneration", prompt=SHORT_ANSWER_PROMPT),
+    "endpoint": Kind(prompt=SHORT_ANSWER_PROMPT),
+    "function": Kind(),
+}
+
+
+def describe_model(name: str = DEFAULT_MODEL) -> ModelInfo:
+    """`name` is a hub name, a folder, `https://host/v1#model`, or `module:function`."""
+    if name.startswith(("http://", "https://")):
+        kind, revision = "endpoint", _endpoint_revision(name)
+    elif is_function(name):
+        kind, revision = "function", _source_revision(name.split(":")[0])
+    else:
+        config, revision = locate(name)
+        kind = _kind(name, config)
+    return ModelInfo(
+        name, kind, revision, KINDS[kind].methods + ANY_MODEL_METHODS, KINDS[kind].prompt
+    )
+
+
+def load_vqa(model: str | ModelInfo = DEFAULT_MODEL) -> VQAModel:
+    """Load a model in this process: BLIP unless told otherwise."""
+    info = describe_model(model) if isinstance(model, str) else model
+    loaded: VQAModel = importlib.import_module(f"cfvqa_core.models.{info.kind}").Model(info)
+    return loaded
+
+
+def _kind(name: str, config: Path) -> str:
+    try:
+        architecture = json.loads(config.read_bytes())["architectures"][0]
+    except (ValueError, KeyError, TypeError, IndexError):
+        architecture = "model of unknown architecture"
+    for key, kind in KINDS.items():
+        if re.fullmatch(kind.architectures, architecture):
+            return key
+    raise UserError(f"{name} is a {architecture}. Name a BLIP or ViLT VQA model, or a chat VLM.")
+
+
+def _endpoint_revision(name: str) -> str:
+    address = urlsplit(name)
+    if "@" in address.netloc or address.query:
+        raise UserError(
+            "An endpoint's address is stored, so keep the key out of it: set CFVQA_API_KEY."
+        )
+    if not address.fragment:
+        raise UserError(f"Name the endpoint's model after a #, as in {name}#llava.")
+    return "unversioned"
+
+
+def _source_revision(module: str) -> str:
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        spec = importlib.util.find_spec(module)
+    except ImportError:
+        spec = None
+    if not spec or not spec.has_location:
+        raise UserError(
+            f"There is no Python module {module!r}. Run cfvqa in the folder that holds it."
+        )
+    return digest(Path(str(spec.origin)).read_bytes(), length=16)

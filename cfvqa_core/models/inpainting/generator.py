@@ -1,0 +1,117 @@
+"""The built-in GAN's generator, and the view of a photo that it works on."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file
+from torch import nn
+from torch.nn import functional
+
+from cfvqa_core.box import Box
+from cfvqa_core.errors import UserError
+from cfvqa_core.models.inpainting.smooth import smooth_fill
+from cfvqa_core.storage import check_format
+
+FORMAT = 1  # of stored weights
+SIZE = 96
+CONTEXT = 0.6  # of the box's width and height, on each side
+
+
+def surroundings(box: Box, width: int, height: int) -> Box:
+    """The part of the image that the generator sees."""
+    across, down = max(8, round(box.width * CONTEXT)), max(8, round(box.height * CONTEXT))
+    return Box(
+        max(box.left - across, 0),
+        max(box.top - down, 0),
+        min(box.right + across, width),
+        min(box.bottom + down, height),
+    )
+
+
+def shrink(pixels: np.ndarray, view: Box) -> np.ndarray:
+    """The view of an [H, W, ...] array, at the generator's size."""
+    return cv2.resize(pixels[view.slices], (SIZE, SIZE), interpolation=cv2.INTER_AREA)
+
+
+def generator_input(pixels: np.ndarray, box: Box, view: Box) -> torch.Tensor:
+    """[4, SIZE, SIZE] from float32 [H, W, 3] in 0..1: colours with a smooth fill, then the hole."""
+    hole = np.zeros(pixels.shape[:2], np.float32)
+    hole[box.slices] = 1
+    small_hole = shrink(hole, view) > 0
+    filled = smooth_fill(shrink(pixels, view), ~small_hole)
+    stacked = np.dstack([filled, small_hole.astype(np.float32)])
+    return torch.from_numpy(stacked).permute(2, 0, 1)
+
+
+def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class _Block(nn.Module):
+    """A residual block with a local, dilated path and a global path through the spectrum."""
+
+    def __init__(self, channels: int, dilation: int) -> None:
+        super().__init__()
+        half = channels // 2
+        self.local = _layer(channels, channels, dilation=dilation)
+        self.narrow = nn.Conv2d(channels, half, 1)
+        self.spectral = nn.Sequential(
+            nn.Conv2d(channels, channels, 1, bias=False), nn.BatchNorm2d(channels), nn.ReLU()
+        )
+        self.widen = nn.Conv2d(half, channels, 1)
+        norm = nn.BatchNorm2d(channels)
+        nn.init.constant_(norm.weight, 0.3)
+        self.merge = nn.Sequential(nn.Conv2d(channels, channels, 3, padding=1, bias=False), norm)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        spectrum = torch.fft.rfft2(self.narrow(features), norm="ortho")
+        real, imaginary = self.spectral(torch.cat([spectrum.real, spectrum.imag], 1)).chunk(2, 1)
+        mixed = torch.fft.irfft2(torch.complex(real, imaginary), features.shape[-2:], norm="ortho")
+        return features + self.merge(self.local(features) + self.widen(mixed))
+
+
+class Generator(nn.Module):
+    """A U-Net that corrects the smooth fill: [N, 4, SIZE, SIZE] to [N, 3, SIZE, SIZE] in 0..1."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down1 = nn.Sequential(nn.PixelUnshuffle(2), _layer(16, 32))
+        self.down2 = nn.Sequential(_layer(32, 64, stride=2), _layer(64, 64))
+        self.middle = nn.Sequential(
+            _layer(64, 128, stride=2),
+            *(_Block(128, dilation) for dilation in (1, 2, 3, 2, 1)),
+            _layer(128, 64),
+        )
+        self.up2 = nn.Sequential(_layer(64, 64), _layer(64, 32))
+        last = nn.Conv2d(32, 12, 3, padding=1)
+        nn.init.zeros_(last.weight)
+        self.up1 = nn.Sequential(_layer(32, 32), last, nn.PixelShuffle(2))
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        half = self.down1(inputs * 2 - 1)
+        quarter = self.down2(half)
+        quarter = quarter + _double(self.middle(quarter))
+        correction = self.up1(half + _double(self.up2(quarter)))
+        return inputs[:, :3] + inputs[:, 3:] * correction * 0.5
+
+
+def load_generator(path: Path | str) -> Generator:
+    generator = Generator()
+    try:
+        with safe_open(path, "pt") as file:
+            check_format(int(file.metadata()["format"]), FORMAT, path)
+        generator.load_state_dict(load_file(path))
+    except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
+        raise UserError(f"{path} was not written by `cfvqa train-inpainter`.") from error
+    return generator
+
+
+def _double(features: torch.Tensor) -> torch.Tensor:
+    return functional.interpolate(features, scale_factor=2.0, mode="bilinear")

@@ -1,0 +1,16 @@
+"""How models are named."""
+
+import re
+
+DEFAULT_MODEL = "Salesforce/blip-vqa-base"
+SUGGESTED_MODELS = (
+    DEFAULT_MODEL,
+    "dandelin/vilt-b32-finetuned-vqa",
+    "HuggingFaceTB/SmolVLM-256M-Instruct",
+)
+BLIP_NOTE = "BLIP was trained on VQA v2's validation questions too, so it has seen those answers."
+
+
+def is_function(name: str) -> bool:
+    """Whether this names Python code to run, which only the command line may do."""
+    return re.fullmatch(r"[^\W\d][\w.]*:[^\W\d]\w*", name) is not None

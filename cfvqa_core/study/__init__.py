@@ -1,0 +1,1 @@
+"""A study as it runs: its frozen episodes, who gets which, and what they answered."""

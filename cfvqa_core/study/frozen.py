@@ -1,0 +1,192 @@
+"""A frozen study: a folder with a manifest, episodes, and images named by their hash."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from cfvqa_core.errors import UserError
+from cfvqa_core.storage import digest, new_folder, read_manifest, reading
+from cfvqa_core.study.groups import group_label
+from cfvqa_core.study.settings import Settings
+from cfvqa_core.workspace import Workspace, is_name
+
+FORMAT = 1
+PRACTICE = 2
+BOXES = ("min", "mid", "max")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """An image with a question and the model's answer."""
+
+    image: str
+    question: str
+    answer: str
+    confidence: float | None
+    source: str
+    """The data set's image that this one shows or was made from."""
+    box: tuple[float, float, float, float] | None = None
+    """What was filled in: left, top, right and bottom as shares of the image."""
+
+
+@dataclass(frozen=True)
+class Episode:
+    id: str
+    question_type: str
+    original: Panel
+    examples: dict[str, tuple[Panel, ...]]
+    test: Panel
+    outcome: bool
+    """The model was correct on the test, or its answer changed."""
+    truth: str | None = None
+    tested_box: str | None = None
+    original_correct: bool | None = None
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [
+            self.original,
+            *(panel for pair in self.examples.values() for panel in pair),
+            self.test,
+        ]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    settings: Settings
+    model: dict[str, Any]
+    inpainter: dict[str, Any] | None
+    attention: str | None
+    """The answer-change task's attention source."""
+    maps_by: str
+    """Who made the data set's maps that were used: "human", "renderer" or both."""
+    screened: dict[str, tuple[int, int]]
+    """Tests with a false and with a true outcome met in screening, by box or under "all"."""
+    skipped: dict[str, int]
+    format: int = FORMAT
+
+
+@dataclass(frozen=True)
+class Episodes:
+    practice: tuple[Episode, ...]
+    pool: tuple[Episode, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    folder: Path
+    manifest: Manifest
+    episodes: Episodes
+    key: str
+    """Names this very build in the response log: changed settings or episodes make another key."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.manifest.settings
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def by_id(self) -> dict[str, Episode]:
+        return {episode.id: episode for episode in self.episodes.practice + self.episodes.pool}
+
+    @cached_property
+    def images(self) -> frozenset[str]:
+        return frozenset(panel.image for episode in self.by_id.values() for panel in episode.panels)
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return {code: group_label(code, self.manifest.maps_by) for code in self.settings.groups}
+
+    @property
+    def made_with(self) -> str:
+        """The model, inpainter and attention, in a line."""
+        parts = [f"Model: {self.manifest.model['name']}"]
+        if inpainter := self.manifest.inpainter:
+            parts.append(f"Inpainter: {inpainter['label']}")
+        if attention := self.manifest.attention:
+            parts.append(f"Attention: {attention.replace('human', self.manifest.maps_by)}")
+        return " · ".join(parts)
+
+    def image_path(self, name: str) -> Path:
+        return self.folder / "images" / name
+
+    def check_images(self) -> None:
+        paths = [self.image_path(name) for name in sorted(self.images)]
+        if bad := [p for p in paths if not p.is_file() or image_name(p.read_bytes()) != p.name]:
+            raise UserError(
+                f"{len(bad)} of {self.name}'s images are missing or damaged, such as {bad[0]}. "
+                "Restore them from a backup, or build the study again."
+            )
+
+
+_MANIFEST, _EPISODES = TypeAdapter(Manifest), TypeAdapter(Episodes)
+
+
+def image_name(data: bytes) -> str:
+    return f"{digest(data)}.jpg"
+
+
+def study_key(manifest: Manifest, episodes: Episodes) -> str:
+    return digest(manifest.settings.model_dump_json(), _EPISODES.dump_json(episodes), length=20)
+
+
+def write_study(
+    folder: Path, manifest: Manifest, episodes: Episodes, images: Mapping[str, bytes]
+) -> Study:
+    # The key is stored, so that later releases, whose settings may grow, find the same responses.
+    stored = _MANIFEST.dump_python(manifest, mode="json") | {"key": study_key(manifest, episodes)}
+    with new_folder(folder) as partial:
+        (partial / "images").mkdir()
+        for name, data in images.items():
+            (partial / "images" / name).write_bytes(data)
+        (partial / "episodes.json").write_bytes(_EPISODES.dump_json(episodes))
+        (partial / "manifest.json").write_text(json.dumps(stored, indent=1) + "\n")
+    return read_study(folder)
+
+
+def study_names(workspace: Workspace) -> list[str]:
+    """The newest first."""
+    found = [
+        path for path in workspace.studies.glob("*/manifest.json") if is_name(path.parent.name)
+    ]
+    return [path.parent.name for path in sorted(found, key=lambda path: -path.stat().st_mtime)]
+
+
+def find_study(workspace: Workspace, name: str) -> Study | None:
+    exists = is_name(name) and (workspace.studies / name / "manifest.json").is_file()
+    return read_study(workspace.studies / name) if exists else None
+
+
+def open_study(workspace: Workspace, name: str) -> Study:
+    if study := find_study(workspace, name):
+        return study
+    names = study_names(workspace)
+    fix = (
+        f"Choose from {', '.join(names)}."
+        if names
+        else "Make one with `cfvqa build` or `cfvqa demo`."
+    )
+    raise UserError(f"There is no study called {name!r} in {workspace.root}. {fix}")
+
+
+def read_study(folder: Path) -> Study:
+    written = (folder / "manifest.json").stat()
+    return _read(folder, written.st_mtime_ns, written.st_ino)
+
+
+@lru_cache(maxsize=64)
+def _read(folder: Path, *written: int) -> Study:
+    stored = read_manifest(folder / "manifest.json", FORMAT)
+    with reading(folder / "manifest.json"):
+        manifest, key = _MANIFEST.validate_python(stored), stored["key"]
+    with reading(folder / "episodes.json"):
+        episodes = _EPISODES.validate_json((folder / "episodes.json").read_bytes())
+    return Study(folder, manifest, episodes, key)

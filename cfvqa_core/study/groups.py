@@ -1,0 +1,113 @@
+"""The groups of a study. A new group is one row."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Task = Literal["correctness", "answer-change"]
+Examples = Literal["none", "random", "alternatives", "edits", "other-boxes"]
+
+
+@dataclass(frozen=True)
+class Group:
+    code: str
+    label: str
+    examples: Examples
+    description: str
+    attention: str | None = None
+    """For edits: a model's attention method, or "human" for the data set's maps."""
+    control: bool = False
+    task: Task = "correctness"
+
+
+_EDITS = "The original with its least, then its most, attended part removed"
+_ROWS = (
+    Group("CG-NoExp", "No examples", "none", "Only the original and the test.", control=True),
+    Group(
+        "CG-RandIQ",
+        "Random examples",
+        "random",
+        "Two other images with their own questions.",
+        control=True,
+    ),
+    Group(
+        "CF-HAT",
+        "Edits by human attention",
+        "edits",
+        f"{_EDITS}, going by the data set's maps.",
+        "human",
+    ),
+    Group(
+        "CF-AIAtt",
+        "Edits by last-layer attention",
+        "edits",
+        f"{_EDITS}, going by the model's last layer.",
+        "last-layer",
+    ),
+    Group(
+        "CF-AltImg",
+        "Real alternatives",
+        "alternatives",
+        "Two real images whose true answer is another.",
+    ),
+    Group(
+        "CF-Grad",
+        "Edits by gradient attention",
+        "edits",
+        f"{_EDITS}, going by what sways the answer.",
+        "gradient",
+    ),
+    Group(
+        "CF-Occl",
+        "Edits by occlusion",
+        "edits",
+        f"{_EDITS}, found by hiding parts. Slow to build.",
+        "occlusion",
+    ),
+    Group(
+        "CG-RandBox",
+        "Random edits",
+        "edits",
+        "The original with two random parts removed: a placebo.",
+        "random",
+        control=True,
+    ),
+    Group(
+        "Baseline",
+        "No examples",
+        "none",
+        "Only the original and the test.",
+        control=True,
+        task="answer-change",
+    ),
+    Group(
+        "Counterfactual",
+        "Two other edits",
+        "other-boxes",
+        "The original with each of two other parts removed.",
+        task="answer-change",
+    ),
+)
+GROUPS = {group.code: group for group in _ROWS}
+
+
+def group_label(code: str, maps_by: str = "human") -> str:
+    """Plain words for a code. Maps that people did not make are not called human."""
+    if code not in GROUPS:
+        return code
+    return GROUPS[code].label.replace("human", maps_by)
+
+
+def controls(codes: list[str]) -> list[str]:
+    """What the other groups are compared with, the fairest comparison first."""
+    known = [code for code in codes if code in GROUPS and GROUPS[code].control]
+    order = {"random": 0, "none": 1}
+    return sorted(known, key=lambda code: order.get(GROUPS[code].examples, 2)) or codes[:1]
+
+
+def default_contrast(codes: list[str]) -> tuple[str, str] | None:
+    """The first counterfactual group against random examples, else against no examples."""
+    if len(codes) < 2:
+        return None
+    compared = controls(codes)
+    tested = [code for code in codes if code not in compared]
+    return (tested[0], compared[0]) if tested else (compared[0], compared[1])
