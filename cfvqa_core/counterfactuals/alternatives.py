@@ -1,11 +1,15 @@
 """Find real images with the same question and another answer."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from cfvqa_core.counterfactuals.lab import Lab
 from cfvqa_core.counterfactuals.question_index import QuestionIndex
 from cfvqa_core.datasets.answers import differ
 from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.questions import normalise_question, same_meaning
+from cfvqa_core.models.contract import Answer
 from cfvqa_core.models.workers import Workers
 from cfvqa_core.progress import Progress, silent
 from cfvqa_core.workspace import Workspace
@@ -45,3 +49,14 @@ class Retriever:
         """The data set's nearest questions, for when none is the same."""
         nearest = self._index.nearest(normalise_question(question), 3)
         return [self.dataset.by_question[text][0].question for text, _ in nearest]
+
+
+def judge_matches(
+    lab: Lab, dataset: Dataset, matches: Iterable[Match], only_wrong: bool = False
+) -> Iterator[tuple[Match, Answer, bool]]:
+    """Each match with the model's answer and whether that is wrong, asked only when wanted."""
+    for match in matches:
+        said = lab.answer(as_shown(dataset.image_path(match.item)), match.item.question)
+        wrong = all(differ(said.answer, given) for given in set(match.item.answers))
+        if wrong or not only_wrong:
+            yield match, said, wrong

@@ -31,7 +31,11 @@ _RAISE_REVISION = (
 )
 _STATUS = studies.select().where(studies.c.key == sql.bindparam("study"))
 _PERSON = participants.select().where(participants.c.id == sql.bindparam("person"))
-_UPDATE_PERSON = participants.update().where(participants.c.id == sql.bindparam("person"))
+_UPDATE_PERSON = (
+    participants.update()
+    .where(participants.c.id == sql.bindparam("person"))
+    .returning(participants)
+)
 _ADD_RESPONSE = responses.insert()
 
 
@@ -115,6 +119,13 @@ class ResponseLog:
     def person(self, person: str) -> Row | None:
         return next(iter(self._rows(_PERSON, person=person)), None)
 
+    def guesses(self, person: str) -> Sequence[Row]:
+        """The (episode, guess) of each scored episode that a person has answered."""
+        query = sql.select(responses.c.episode, responses.c.guess)
+        return self._rows(
+            query.where(responses.c.participant == person, responses.c.kind == "episode")
+        )
+
     def people(self, study: Study, mode: Mode = "real") -> tuple[int, int]:
         """How many have joined, and how many of them finished."""
         query = sql.select(sql.func.count(), sql.func.count(participants.c.finished_at))
@@ -185,10 +196,9 @@ class Writer:
     def add_person(self, **values: object) -> None:
         self.database.execute(participants.insert(), self._stamp | values)
 
-    def update_person(self, person: str, **values: object) -> None:
-        self.database.execute(
-            _UPDATE_PERSON, {"person": person, "revision": self.revision} | values
-        )
+    def update_person(self, person: str, **values: object) -> Row:
+        changes = {"person": person, "revision": self.revision} | values
+        return self.database.execute(_UPDATE_PERSON, changes).one()
 
     def add_response(self, **values: object) -> None:
         self.database.execute(_ADD_RESPONSE, self._stamp | values)

@@ -39,7 +39,6 @@ participants = Table(
     Column("arm", Text, nullable=False),
     Column("plan", Text, nullable=False),
     Column("turn", Integer, nullable=False),
-    Column("score", Integer, nullable=False),
     Column("code", Text, nullable=False),
     Column("comment", Text),
     Column("joined_at", Double, nullable=False),

@@ -1,0 +1,1 @@
+"""From responses to results: DuckDB queries, intervals, charts, the report and exports."""

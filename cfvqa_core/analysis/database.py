@@ -1,0 +1,21 @@
+"""An in-memory DuckDB that never reaches for the network."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import duckdb
+
+Database = duckdb.DuckDBPyConnection
+
+
+def new_database() -> Database:
+    # One thread leaves a core for participants.
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
+
+
+def records(
+    database: Database, query: str, parameters: Sequence[object] = ()
+) -> list[dict[str, Any]]:
+    result = database.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

@@ -1,0 +1,33 @@
+"""Figures as people read them. An undefined figure is a dash."""
+
+DASH = "\u2013"
+MINUS = "\u2212"
+SIMULATED = (
+    "Simulated responses: a script gave these by simple rules. They say nothing about people."
+)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return DASH if share is None else f"{share:.{digits}%}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return DASH if low is None else f"{percent(low)} to {percent(high)}"
+
+
+def signed(value: float | None, digits: int = 2) -> str:
+    return DASH if value is None else f"{value:+z.{digits}f}".replace("-", MINUS)
+
+
+def points(difference: float | None) -> str:
+    return DASH if difference is None else signed(difference * 100, 1)
+
+
+def point_interval(low: float | None, high: float | None) -> str:
+    return DASH if low is None else f"{points(low)} to {points(high)}"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return DASH
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,0 +1,29 @@
+"""Put the shipped studies in a workspace, open them, and give them simulated participants."""
+
+import shutil
+
+from cfvqa_core.storage import new_folder
+from cfvqa_core.study.frozen import Study, open_study
+from cfvqa_core.study.log import open_log
+from cfvqa_core.study.simulation import simulate
+from cfvqa_core.workspace import SAMPLE, Workspace
+
+
+def install_demo(workspace: Workspace) -> list[Study]:
+    """Studies that are already there, and whether they are closed, stay as they are."""
+    studies, log = [], open_log(workspace)
+    for shipped in sorted((SAMPLE / "studies").iterdir()):
+        if not (workspace.studies / shipped.name).exists():
+            with new_folder(workspace.studies / shipped.name) as folder:
+                shutil.copytree(shipped, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            log.set_state(open_study(workspace, shipped.name), "open")
+        studies.append(open_study(workspace, shipped.name))
+    return studies
+
+
+def fill_demo(workspace: Workspace, studies: list[Study]) -> None:
+    log = open_log(workspace)
+    for study in studies:
+        missing = study.settings.participants - log.people(study, "simulated")[1]
+        if missing > 0:
+            simulate(study, log, missing)

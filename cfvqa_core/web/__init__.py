@@ -1,0 +1,1 @@
+"""The server: access, routes, browser components and shared widgets."""

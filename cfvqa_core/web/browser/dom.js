@@ -1,0 +1,23 @@
+// Build an element. Strings become text nodes, so nobody's text can become markup.
+function el(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+// The style that lays an element over [left, top, right, bottom], given as shares of its parent.
+function over([left, top, right, bottom]) {
+  const sides = { left, top, width: right - left, height: bottom - top };
+  return Object.entries(sides).map(([name, share]) => `${name}:${100 * share}%`).join(";");
+}
+
+// Where a pointer is within an element, as shares of its width and height.
+function within(node, event) {
+  const { left, top, width, height } = node.getBoundingClientRect();
+  const shares = [(event.clientX - left) / width, (event.clientY - top) / height];
+  return shares.map((share) => Math.min(1, Math.max(0, share)));
+}

@@ -1,0 +1,72 @@
+"""The models behind the generator and retrieval pages, shared by all who use them."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+
+import streamlit as st
+
+from cfvqa_core.counterfactuals.alternatives import Retriever
+from cfvqa_core.counterfactuals.lab import Lab
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.errors import UserError
+from cfvqa_core.models.catalogue import describe_model
+from cfvqa_core.models.inpainting import InpainterInfo, choose_inpainter
+from cfvqa_core.models.names import SUGGESTED_MODELS, is_function
+from cfvqa_core.models.workers import Workers, local_workers
+from cfvqa_core.web import site
+from cfvqa_core.web.widgets import progress_bar
+
+FIRST_USE = "A model is downloaded on first use (BLIP is 1.5 GB), and takes a few seconds to load."
+MODEL_HELP = (
+    "Pick one, or type a Hugging Face name, a folder, or an endpoint as https://host/v1#model."
+)
+ATTENTION = {
+    "gradient": "Gradient",
+    "last-layer": "Last layer (the paper's)",
+    "occlusion": "Occlusion (slow)",
+    "random": "Random",
+}
+_retrievers: dict[str, Retriever] = {}
+
+
+@st.cache_resource(show_spinner=False)
+def _workers() -> Workers:
+    return local_workers(1)  # one worker with every core answers a single question soonest
+
+
+def pick_model(default: str = SUGGESTED_MODELS[0], key: str | None = None) -> str:
+    options = list(dict.fromkeys([default, *SUGGESTED_MODELS]))
+    name = str(
+        st.selectbox("Model", options, accept_new_options=True, help=MODEL_HELP, key=key)
+    ).strip()
+    if is_function(name):
+        raise UserError("A model that is Python code can only be used from the command line.")
+    return name
+
+
+def lab(model: str) -> Lab:
+    return Lab(site.workspace(), _workers(), describe_model(model))
+
+
+@st.cache_resource(ttl=600, show_spinner="Choosing the inpainter")
+def inpainter(name: str) -> InpainterInfo:
+    return choose_inpainter(name)
+
+
+def retriever(dataset: Dataset) -> Retriever:
+    kept = _retrievers.get(dataset.name)
+    if not kept or kept.dataset is not dataset:
+        with progress_bar() as progress:
+            kept = _retrievers[dataset.name] = Retriever(
+                site.workspace(), _workers(), dataset, progress
+            )
+    return kept
+
+
+def zipped(images: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in images.items():
+            archive.writestr(f"{name}.jpg", data)
+    return buffer.getvalue()

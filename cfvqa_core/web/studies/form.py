@@ -1,0 +1,182 @@
+"""The form for a study's settings, with the planner's verdict beside it."""
+
+from typing import Any, get_args
+
+import streamlit as st
+
+from cfvqa_core import jobs
+from cfvqa_core.analysis.planner import describe_plan
+from cfvqa_core.authoring.feasibility import check_feasible, describe_capacity
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.models.catalogue import describe_model
+from cfvqa_core.models.inpainting.catalogue import LABELS
+from cfvqa_core.models.names import BLIP_NOTE, DEFAULT_MODEL
+from cfvqa_core.study.frozen import read_study, study_names
+from cfvqa_core.study.groups import GROUPS, Group, default_contrast, group_label
+from cfvqa_core.study.settings import DEFAULT_GROUPS, EXCLUSIONS, Settings, parse_settings
+from cfvqa_core.web import site
+from cfvqa_core.web.cards import card, grid
+from cfvqa_core.web.dashboard import RULES
+from cfvqa_core.web.probing import pick_model
+from cfvqa_core.web.studies.job_list import STUDIES, go_to
+from cfvqa_core.web.widgets import explained, pick_dataset, plain
+from cfvqa_core.workspace import SAMPLE
+
+TASKS = {"correctness": "Whether the model is right", "answer-change": "Whether its answer changes"}
+DESIGNS = {"between": "One group", "within": "Every group, in turn"}
+RECRUITMENT = {
+    "link": "A link (anonymous)",
+    "prolific": "Prolific",
+    "mturk": "MTurk",
+    "sona": "SONA",
+}
+
+
+def study_form() -> None:
+    """A new study, or a change to the one in the session's `changing`."""
+    start: Settings = st.session_state.get("changing") or Settings(name="pilot", dataset="sample")
+    fields, verdict = st.columns([2, 1], gap="large")
+    with fields:
+        left, right = st.columns(2)
+        given: dict[str, Any] = {"name": left.text_input("Study name", start.name).strip()}
+        with right:
+            dataset = pick_dataset()
+        given["task"] = _choice("People predict", TASKS, start.task)
+        given["groups"] = _groups(given["task"], start, dataset)
+        given["model"] = pick_model(start.model)
+        given |= _size(start) | _participants(start) | _more(start, given)
+    with verdict, st.container(border=True), explained():
+        st.subheader("What this study can show", anchor=False)
+        settings = parse_settings(given | {"dataset": dataset.name, "dropped": start.dropped})
+        wanted = st.slider("A difference that would matter, in points", 1, 30, 10)
+        for line in describe_plan(settings, wanted / 100):
+            st.write(line)
+        st.caption(f"{plain(dataset.name)}: {describe_capacity(dataset)}")
+        if settings.model == DEFAULT_MODEL and dataset.items[0].image.startswith("COCO_"):
+            st.caption(BLIP_NOTE)
+        if settings.name in study_names(site.workspace()):
+            st.info(
+                "This replaces the study of that name, or makes a copy if that is open or has responses."
+            )
+        check_feasible(settings, dataset, describe_model(settings.model))
+        if st.button("Build the study", type="primary", width="stretch"):
+            jobs.start_build(site.workspace(), settings)
+            go_to(STUDIES, changing=None)
+        st.download_button(
+            "Save as study.toml", settings.to_toml(), "study.toml", type="tertiary", width="stretch"
+        )
+
+
+def _choice(label: str, options: dict[str, str], start: str) -> str:
+    return str(
+        st.segmented_control(
+            label, options, default=start, required=True, format_func=options.__getitem__
+        )
+    )
+
+
+def _groups(task: str, start: Settings, dataset: Dataset) -> list[str]:
+    st.caption(
+        "Groups: which two examples people see before they predict. The pictures are illustrations."
+    )
+    ticked, chosen = start.groups if start.task == task else DEFAULT_GROUPS[task], []
+    columns = st.columns(2)
+    for place, group in enumerate(each for each in GROUPS.values() if each.task == task):
+        with columns[place % 2].container(
+            border=True, horizontal=True, vertical_alignment="center"
+        ):
+            st.html(_illustration(group), width=150)
+            with st.container(gap=None):
+                label = f"**{group_label(group.code, dataset.maps_by)}**"
+                if st.checkbox(label, group.code in ticked, key=f"{group.code}-{start.name}"):
+                    chosen.append(group.code)
+                st.caption(f"{group.description} ({group.code})")
+    return [code for code in dict.fromkeys([*ticked, *chosen]) if code in chosen]
+
+
+def _illustration(group: Group) -> str:
+    study = read_study(SAMPLE / "studies" / f"demo-{group.task}")
+    episode = study.episodes.pool[0]
+    panels = episode.examples.get(group.code, episode.examples.get("CF-Grad")) or (
+        episode.original,
+    )
+    return grid(
+        (
+            card(study.image_path(p.image).read_bytes(), boxes={"": p.box} if p.box else None)
+            for p in panels
+        ),
+        2,
+    )
+
+
+def _size(start: Settings) -> dict[str, Any]:
+    people, episodes, pool = st.columns(3)
+    return {
+        "participants": people.number_input("People", 1, 100_000, start.participants),
+        "episodes": episodes.number_input("Episodes each", 2, 200, start.episodes),
+        "pool": pool.number_input(
+            "Episodes to build", 2, 500, start.pool, help="Each person's are drawn from these."
+        ),
+        "design": _choice("Each person meets", DESIGNS, start.design),
+    }
+
+
+def _participants(start: Settings) -> dict[str, Any]:
+    given = {
+        "consent": st.text_area("Consent text", start.consent, height=130),
+        "recruitment": _choice("People come from", RECRUITMENT, start.recruitment),
+    }
+    if given["recruitment"] != "link" or start.return_url or start.completion_code:
+        code, back, parameter = st.columns([1, 2, 1])
+        given["completion_code"] = code.text_input(
+            "Completion code", start.completion_code, help="Empty: one for each person."
+        ).strip()
+        given["return_url"] = back.text_input(
+            "Return link", start.return_url, help="{code} and {id} are filled in."
+        ).strip()
+        given["id_parameter"] = parameter.text_input(
+            "Id parameter", start.id_parameter, help="Empty: the site's usual one."
+        ).strip()
+    return given
+
+
+def _more(start: Settings, given: dict[str, Any]) -> dict[str, Any]:
+    left, right = st.expander("More settings").columns(2, gap="medium")
+    inpainters = list(dict.fromkeys([start.inpainter, *LABELS]))
+    sources = get_args(Settings.model_fields["attention"].annotation)
+    groups, usual = given["groups"], default_contrast(given["groups"])
+    pairs = [start.contrast or usual, usual, *((a, b) for a in groups for b in groups if a != b)]
+    pairs = [pair for pair in dict.fromkeys(pairs) if pair and set(pair) <= set(groups)]
+    unused = given["task"] != "answer-change"
+    return {
+        "contrast": left.selectbox(
+            "Main contrast", pairs, format_func=lambda pair: " against ".join(pair or ())
+        ),
+        "exclude": left.multiselect(
+            "Leave out people who are", EXCLUSIONS, start.exclude, format_func=RULES.__getitem__
+        ),
+        "fastest_seconds": left.number_input(
+            "Too fast: a median under, in seconds", 0.0, 60.0, start.fastest_seconds, 0.5
+        ),
+        "attention_checks": left.number_input("Attention checks", 0, 4, start.attention_checks),
+        "abandon_minutes": left.number_input(
+            "Free an idle place after, in minutes",
+            0.0,
+            100_000.0,
+            float(start.abandon_minutes),
+            5.0,
+        ),
+        "inpainter": right.selectbox(
+            "Inpainter", inpainters, format_func=lambda name: LABELS.get(name, name)
+        ),
+        "attention": right.selectbox(
+            "Attention (answer change)", sources, sources.index(start.attention), disabled=unused
+        ),
+        "screening": right.number_input(
+            "Tests to screen for each episode", 1, 100, start.screening, disabled=unused
+        ),
+        "seed": right.number_input("Seed", value=start.seed),
+        "ask_comment": right.toggle("Ask for a closing comment", start.ask_comment),
+        "outline": right.toggle("Outline removed parts", start.outline),
+        "shared_computer": right.toggle("People share a computer", start.shared_computer),
+    }

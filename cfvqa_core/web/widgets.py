@@ -1,0 +1,69 @@
+"""Small pieces that several pages use."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from cfvqa_core.datasets.dataset import Dataset, dataset_names, open_dataset
+from cfvqa_core.errors import UserError
+from cfvqa_core.progress import Progress, TimeLeft
+from cfvqa_core.study.frozen import Study, open_study, study_names
+from cfvqa_core.web import site
+from cfvqa_core.web.components import source
+
+
+def page_style() -> None:
+    st.html(f"<style>{source('pages.css')}</style>")
+
+
+def plain(text: str) -> str:
+    """Text that Markdown shows as it is, with no link, emoji or markup made of it."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+    # Streamlit finds addresses and :codes: after unescaping, so a word joiner breaks those up.
+    return re.sub(r"(\\[:@]|www)(?=\S)", "\\1\u2060", escaped).replace("\n", "  \n")
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show a UserError in place of whatever the block had left to draw."""
+    try:
+        yield
+    except UserError as error:
+        st.error(plain(str(error)), icon=":material/error:")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    place, time_left = st.empty(), TimeLeft()
+
+    def update(doing: str, done: int, total: int) -> None:
+        place.progress(done / total if total else 0, f"{doing} {time_left(doing, done, total)}")
+
+    try:
+        yield update
+    finally:
+        place.empty()
+
+
+def remembered(label: str, options: list[str], key: str) -> str:
+    """A choice that holds from page to page."""
+    last = st.session_state.get(key)
+    st.session_state[f"_{key}"] = last if last in options else options[0]
+
+    def keep() -> None:
+        st.session_state[key] = st.session_state[f"_{key}"]
+
+    return str(st.selectbox(label, options, key=f"_{key}", on_change=keep))
+
+
+def pick_dataset() -> Dataset:
+    return open_dataset(
+        site.workspace(), remembered("Data set", dataset_names(site.workspace()), "dataset")
+    )
+
+
+def pick_study() -> Study | None:
+    names = study_names(site.workspace())
+    return open_study(site.workspace(), remembered("Study", names, "study")) if names else None
