@@ -52,18 +52,13 @@ with explained():
 
     answers = Counter(normalise(match.item.answer) for match in matches)
     bars = alt.Data(
-        values=[{"answer": answer, "images": n} for answer, n in answers.most_common(10)]
+        values=[{"answer": answer, "images": n} for answer, n in answers.most_common(7)]
     )
-    across = alt.X(
-        "answer:N",
-        sort=None,
-        title=f"True answers of {len(matches):,} images",
-        axis=alt.Axis(labelAngle=0),
-    )
+    counts = alt.X("images:Q", title=f"Commonest answers among {len(matches):,} images", axis=alt.Axis(tickMinStep=1, format="d"))
     spread.altair_chart(
-        alt.Chart(bars, height=190)
+        alt.Chart(bars, height=210)
         .mark_bar(color=PALETTE[0])
-        .encode(across, alt.Y("images:Q", title=None))
+        .encode(counts, alt.Y("answer:N", sort=None, title=None))
     )
     with filters:
         known = [answer for answer, _ in answers.most_common(200)]
@@ -96,12 +91,9 @@ with explained():
             image, title = as_shown(dataset.image_path(item)), f"True answer: {item.answer}"
             with columns[shown]:
                 st.html(
-                    card(
-                        image,
-                        title,
-                        said.answer,
+                    card(image, title, f"Model: {said.answer}",
                         said.confidence,
-                        flag="model is wrong" * wrong,
+                        flag="wrong" * wrong,
                         notes=notes,
                     )
                 )

@@ -50,6 +50,7 @@ def intervals(
         ticks=False,
         domain=False,
         labelFontSize=13,
+        labelOffset=-7 * any("\n" in label for label in labels),
         labelExpr="split(datum.label, '\\n')",
     )
     base = alt.Chart().encode(
@@ -83,7 +84,7 @@ def intervals(
         )
     if reference is not None:
         layers.append(_reference(reference, "x"))
-    height = len(labels) * max(48, 14 * len(series) + 16) + 60 + 20 * -(-len(series) // 2)
+    height = len(labels) * max(50, 14 * len(series) + 16) + 60 + 20 * -(-len(series) // 2)
     return _spec(alt.layer(*layers, data=_ROWS).properties(height=height))
 
 

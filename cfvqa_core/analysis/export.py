@@ -96,7 +96,7 @@ def _tables(live: LiveResults) -> dict[str, pyarrow.Table]:
         ORDER BY joined_at, p.participant, position
     """
     tables = {
-        name: live.database.execute(query).to_arrow_table().select(list(CODEBOOK[name]))
+        name: live.database.sql(query).to_arrow_table().select(list(CODEBOOK[name]))
         for name, query in (("trials", trials), ("participants", people))
     }
     codebook = [

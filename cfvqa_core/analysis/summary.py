@@ -89,20 +89,22 @@ def summarise(live: LiveResults) -> Summary:
         outcome = "better" if (main.difference or 0) > 0 else "worse"
     title = {"better": "A clear gain", "worse": "A clear loss"}.get(outcome, outcome.capitalize())
     title += " (stopped early)" * stopped
-    sentence = _sentence(main, study.labels, outcome)
+    sentence = _sentence(
+        main, study.labels, outcome, "simulated people" if live.simulated else "people"
+    )
     verdict = Verdict(
         outcome, stopped, title, sentence, sum(finished.values()), study.settings.participants
     )
     return replace(summary, verdict=verdict)
 
 
-def _sentence(main: Contrast | None, labels: dict[str, str], outcome: Outcome) -> str:
+def _sentence(main: Contrast | None, labels: dict[str, str], outcome: Outcome, people: str) -> str:
     if not main:
         return "This study has one group, so there is nothing to compare."
     group, against = labels[main.group].lower(), labels[main.against].lower()
     if main.difference is None:
         return f"There are not yet enough responses to compare {group} with {against}."
-    who = "So far, people" if outcome == "too early" else "People"
+    who = f"So far, {people}" if outcome == "too early" else people.capitalize()
     change = (
         f"{abs(main.difference) * 100:.1f} points {'better' if main.difference >= 0 else 'worse'}"
     )

@@ -55,6 +55,9 @@ def differ(first: str, second: str) -> bool:
         return False
     ours, theirs = ({concept(word) for word in side - _LINKS or side} for side in words)
     numbers = {word for word in ours | theirs if word.isdigit()}
+    # "Sunny" may mean yes, and "a couple" may mean 2.
+    if any(bool(ours & kind) != bool(theirs & kind) for kind in (numbers, {"yes", "no"})):
+        return False
     for kind in (numbers, COLOURS, {"yes", "no"}):
         if ours & kind and theirs & kind and not ours & theirs & kind:
             return True
@@ -69,7 +72,11 @@ def is_correct(answer: str, answers: Sequence[str]) -> bool | None:
     accuracy = vqa_accuracy(answer, answers)
     if accuracy >= 0.9:
         return True
-    return False if accuracy == 0 and all(differ(answer, given) for given in set(answers)) else None
+    if accuracy > 0 or not all(differ(answer, given) for given in set(answers)):
+        return None
+    # A longer description can be true as well: "holding toilet brush" for "cleaning".
+    length = len(normalise(answer).split())
+    return None if length > max(2, *(len(normalise(given).split()) for given in answers)) else False
 
 
 def has_changed(before: str, after: str) -> bool | None:

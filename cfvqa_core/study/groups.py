@@ -19,7 +19,6 @@ class Group:
     task: Task = "correctness"
 
 
-_EDITS = "The original with its least, then its most, attended part removed"
 _ROWS = (
     Group("CG-NoExp", "No examples", "none", "Only the original and the test.", control=True),
     Group(
@@ -33,14 +32,14 @@ _ROWS = (
         "CF-HAT",
         "Edits by human attention",
         "edits",
-        f"{_EDITS}, going by the data set's maps.",
+        "Removes what the data set's maps mark.",
         "human",
     ),
     Group(
         "CF-AIAtt",
         "Edits by last-layer attention",
         "edits",
-        f"{_EDITS}, going by the model's last layer.",
+        "Removes what the model's last layer attends to.",
         "last-layer",
     ),
     Group(
@@ -53,21 +52,21 @@ _ROWS = (
         "CF-Grad",
         "Edits by gradient attention",
         "edits",
-        f"{_EDITS}, going by what sways the answer.",
+        "Removes what sways the answer.",
         "gradient",
     ),
     Group(
         "CF-Occl",
         "Edits by occlusion",
         "edits",
-        f"{_EDITS}, found by hiding parts. Slow to build.",
+        "Finds what matters by hiding parts. Slow to build.",
         "occlusion",
     ),
     Group(
         "CG-RandBox",
         "Random edits",
         "edits",
-        "The original with two random parts removed: a placebo.",
+        "Removes random parts: a placebo.",
         "random",
         control=True,
     ),

@@ -41,10 +41,10 @@ _EXAMPLES: dict[Examples, str] = {
 }
 _ASK = {
     "correctness": {
-        "prompt": "Will the AI get this one right?",
-        "yes": "Yes, right",
+        "prompt": "Will the AI answer the test correctly?",
+        "yes": "Yes, correct",
         "no": "No, wrong",
-        "how": "Last comes a new picture and its true answer. Predict whether the AI gets it right.",
+        "how": "Last comes a new picture and its true answer. Predict whether the AI answers correctly.",
     },
     "answer-change": {
         "prompt": "Will the AI's answer change?",

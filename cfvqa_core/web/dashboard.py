@@ -23,7 +23,11 @@ from cfvqa_core.web.cards import card, grid, table
 from cfvqa_core.web.widgets import explained
 
 REFRESH_SECONDS = 3
-RULES = {"unfinished": "Unfinished", "failed-check": "Failed a check", "too-fast": "Too fast"}
+RULES = {
+    "unfinished": "Not finishing",
+    "failed-check": "Failing a check",
+    "too-fast": "Being too fast",
+}
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
@@ -89,7 +93,7 @@ def dashboard(live: LiveResults, check_access: Callable[[], object], organiser: 
         headline = st.container()
         key = f"rules-{live.study.key}"
         chosen = st.pills(
-            "Leave out people who are",
+            "Leave people out for",
             EXCLUSIONS,
             selection_mode="multi",
             default=live.study.settings.exclude,

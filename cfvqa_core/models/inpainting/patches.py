@@ -12,9 +12,10 @@ STRIDE = 3
 COARSEST_HOLE = 50  # pixels across, about what the generator draws
 MAX_SOURCES = 12_000
 ROUNDS = 2
-LAYOUT_WEIGHT = 0.5
+LAYOUT_WEIGHT = 0.3
 LAYOUT_BLUR = 3.0
-SHARPNESS = 0.2
+SHARPNESS = 0.3
+DETAIL_WEIGHT = 4.0
 
 
 def add_texture(laid_out: np.ndarray, box: Box) -> np.ndarray:
@@ -28,9 +29,9 @@ def add_texture(laid_out: np.ndarray, box: Box) -> np.ndarray:
             return laid_out
         scale //= 2
     rng = np.random.default_rng(0)
-    current = level.layout
+    current, detail = level.layout, _detail(laid_out, level)
     for _ in range(ROUNDS):
-        sources = level.search_everywhere(current)
+        sources = level.search_everywhere(current, detail)
         current = level.blend(sources)
     while level.scale > 1:
         # At full size the patches are only laid, twice as large: searching there gains little.
@@ -80,13 +81,18 @@ class _Level:
         )
         return drift
 
-    def search_everywhere(self, current: np.ndarray) -> np.ndarray:
+    def search_everywhere(self, current: np.ndarray, detail: np.ndarray) -> np.ndarray:
         places = np.argwhere(self.free)
         places = places[:: -(-len(places) // MAX_SOURCES)]
         offered = self._patches(self.layout, places).reshape(len(places), -1) - 0.5
         wanted = self._wanted(current).reshape(-1, offered.shape[1]) - 0.5
         likeness = wanted @ offered.T
         likeness -= 0.5 * np.einsum("ij,ij->i", offered, offered)
+        ours, theirs = (
+            DETAIL_WEIGHT * offered.shape[1] ** 0.5 * detail[tuple((at + self.patch // 2).T)]
+            for at in (self.targets.reshape(-1, 2), places)
+        )
+        likeness -= 0.5 * (ours[:, None] - theirs) ** 2
         return np.asarray(places[likeness.argmax(1)].reshape(self.targets.shape))
 
     def inherit(self, coarser: "_Level", sources: np.ndarray) -> np.ndarray:
@@ -150,6 +156,20 @@ class _Level:
         result = self.layout.copy()
         result[self.hole.slices] = mosaic[self.hole.slices]
         return result
+
+
+def _detail(laid_out: np.ndarray, level: _Level) -> np.ndarray:
+    """How busy the photo is around each of a level's pixels, carried smoothly across the hole.
+
+    Without it the smoothest patches win, since they are nearest to a blur.
+    """
+    height, width = level.layout.shape[:2]
+    half = cv2.resize(laid_out, (2 * width, 2 * height), interpolation=cv2.INTER_AREA)
+    fine = np.abs(half - cv2.blur(half, (3, 3)))
+    known = np.ones((height, width), bool)
+    known[level.hole.slices] = False
+    spread = smooth_fill(cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA), known)
+    return cv2.blur(spread.mean(2), (level.patch, level.patch))
 
 
 def _fade(hole: Box, shape: tuple[int, ...]) -> np.ndarray:

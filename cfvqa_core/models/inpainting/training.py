@@ -134,8 +134,8 @@ def _batch(photos: list[np.ndarray], rng: np.random.Generator) -> tuple[torch.Te
         side, stretch = rng.uniform(0.2, 0.46), np.exp(rng.uniform(-0.35, 0.35))
         across, down = max(1, int(width * side * stretch)), max(1, int(height * side / stretch))
         # Drawn past the edges and pushed back in, since least-attended boxes often touch them.
-        left = int(np.clip(rng.uniform(-0.1, 1.1), 0, 1) * (width - across))
-        top = int(np.clip(rng.uniform(-0.1, 1.1), 0, 1) * (height - down))
+        left = int(np.clip(rng.uniform(-0.25, 1.25), 0, 1) * (width - across))
+        top = int(np.clip(rng.uniform(-0.25, 1.25), 0, 1) * (height - down))
         box = Box(left, top, left + across, top + down)
         view = surroundings(box, width, height)
         inputs.append(generator_input(pixels, box, view))

@@ -7,7 +7,7 @@ export default function ({ parentElement, data, setStateValue }) {
     return [Math.min(x, u), Math.min(y, v), Math.max(x, u), Math.max(y, v)];
   };
   const surface = el("div", {
-    class: "surface",
+    class: "surface small",
     onpointerdown: (event) => {
       surface.setPointerCapture(event.pointerId);
       start = within(surface, event);

@@ -77,7 +77,8 @@ def _choice(label: str, options: dict[str, str], start: str) -> str:
 
 def _groups(task: str, start: Settings, dataset: Dataset) -> list[str]:
     st.caption(
-        "Groups: which two examples people see before they predict. The pictures are illustrations."
+        "Groups: the two examples that people see before they predict. Edits remove the least, "
+"then the most, attended part of the original. The pictures are illustrations."
     )
     ticked, chosen = start.groups if start.task == task else DEFAULT_GROUPS[task], []
     columns = st.columns(2)
@@ -85,7 +86,7 @@ def _groups(task: str, start: Settings, dataset: Dataset) -> list[str]:
         with columns[place % 2].container(
             border=True, horizontal=True, vertical_alignment="center"
         ):
-            st.html(_illustration(group), width=150)
+            st.html(_illustration(group), width=130)
             with st.container(gap=None):
                 label = f"**{group_label(group.code, dataset.maps_by)}**"
                 if st.checkbox(label, group.code in ticked, key=f"{group.code}-{start.name}"):
@@ -153,7 +154,7 @@ def _more(start: Settings, given: dict[str, Any]) -> dict[str, Any]:
             "Main contrast", pairs, format_func=lambda pair: " against ".join(pair or ())
         ),
         "exclude": left.multiselect(
-            "Leave out people who are", EXCLUSIONS, start.exclude, format_func=RULES.__getitem__
+            "Leave people out for", EXCLUSIONS, start.exclude, format_func=RULES.__getitem__
         ),
         "fastest_seconds": left.number_input(
             "Too fast: a median under, in seconds", 0.0, 60.0, start.fastest_seconds, 0.5

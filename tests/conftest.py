@@ -1,0 +1,99 @@
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sql
+from harness import Server, need
+from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+from cfvqa_core.models.workers import start_workers
+from cfvqa_core.study.log import open_log
+from cfvqa_core.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+# Subprocesses find the fake models here, and never touch the developer's own data.
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
+)
+for name in ("CFVQA_WORKSPACE", "CFVQA_DATABASE_URL", "CFVQA_PUBLIC_URL", "CFVQA_API_KEY"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def postgres(monkeypatch):
+    """Puts the response log in a new database on the server at CFVQA_TEST_POSTGRES."""
+    url = sql.make_url(
+        need(os.environ.get("CFVQA_TEST_POSTGRES"), "CFVQA_TEST_POSTGRES names no server")
+    )
+    name = f"test_{secrets.token_hex(6)}"
+    engine = sql.create_engine(
+        url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT"
+    )
+    with engine.connect() as admin:
+        admin.exec_driver_sql(f"CREATE DATABASE {name}")
+        monkeypatch.setenv(
+            "CFVQA_DATABASE_URL", url.set(database=name).render_as_string(hide_password=False)
+        )
+        yield
+        admin.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def log(request, workspace):
+    if request.param == "postgres":
+        request.getfixturevalue("postgres")
+    return open_log(workspace)
+
+
+@pytest.fixture(scope="session")
+def workers():
+    with start_workers() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(Workspace(tmp_path_factory.mktemp("served"))) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = need(
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome"),
+        "Chromium is not on PATH",
+    )
+    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=[f"--disable-{each}" for each in quiet]
+        )
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page in a browser profile of its own."""
+    contexts, errors = [], []
+
+    def make(width=1366, height=650, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: errors.append(error))
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert not [error for error in errors if "dynamically imported" not in str(error)]

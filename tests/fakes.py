@@ -1,0 +1,127 @@
+"""A model and studies that are quick to make, for tests of logic."""
+
+import csv
+import os
+import random
+import time
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from cfvqa_core.datasets.images import encode
+from cfvqa_core.storage import digest
+from cfvqa_core.study.frozen import (
+    BOXES,
+    Episode,
+    Episodes,
+    Manifest,
+    Panel,
+    image_name,
+    write_study,
+)
+from cfvqa_core.study.groups import GROUPS
+from cfvqa_core.study.settings import parse_settings
+
+COLOURS = {"red": (220, 30, 30), "green": (30, 200, 30), "blue": (30, 30, 220)}
+QUESTIONS = ["What color is the block?", "What color is the toy?", "Which paint was used?"]
+
+
+def block_model(image, question):
+    """Names the block's colour, but takes green for blue, and says white if there is no block."""
+    if path := os.environ.get("FAKE_CALLS"):
+        with open(path, "a") as calls:
+            calls.write(f"{os.getpid()} {digest(image.tobytes(), question)}\n")
+        time.sleep(0.03)
+    pixels = np.asarray(image, int)
+    vivid = pixels[np.ptp(pixels, axis=2) > 120]
+    if len(vivid) < 30:
+        return "white", 0.3
+    return ["red", "blue", "blue"][vivid.mean(0).argmax()], 0.9
+
+
+def mute_model(image, question):
+    return block_model(image, question)[0]
+
+
+def block_image(number):
+    """A coloured block on grey, its colour's name, and its corners."""
+    rng = random.Random(number)
+    image, name = Image.new("RGB", (120, 90), (100 + number % 100,) * 3), list(COLOURS)[number % 3]
+    left, top = rng.randrange(12, 90), rng.randrange(12, 62)
+    corners = (left, top, left + 14, top + 14)
+    ImageDraw.Draw(image).rectangle(corners, COLOURS[name])
+    return image, name, corners
+
+
+def block_table(folder, images=48, maps=0):
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "questions.csv").open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["image", "question", "answer", "attention"])
+        for number in range(images):
+            image, name, corners = block_image(number)
+            image.save(folder / f"{number}.png")
+            if number < maps:
+                attention = Image.new("L", image.size)
+                ImageDraw.Draw(attention).rectangle(corners, 255)
+                attention.save(folder / f"map{number}.png")
+            table.writerows(
+                [f"{number}.png", q, name, f"map{number}.png" * (number < maps)] for q in QUESTIONS
+            )
+    return folder
+
+
+def fake_study(workspace, log=None, name="fake", question="What color is it?", **given):
+    """A frozen study of made-up episodes, opened if a log is given."""
+    settings = parse_settings({"name": name, "dataset": "sample", "pool": 24} | given)
+    changing, images = settings.task == "answer-change", {}
+
+    def panel(box=None):
+        data = encode(block_image(len(images))[0].resize((400, 300)))
+        images[image_name(data)] = data
+        return Panel(
+            image_name(data), question, "red", len(images) % 10 / 10, f"{len(images)}.png", box
+        )
+
+    def episode(number):
+        examples = {
+            code: ()
+            if GROUPS[code].examples == "none"
+            else (panel((0, 0, 0.4, 0.4)), panel((0.5, 0.5, 0.9, 0.9)))
+            for code in settings.groups
+        }
+        truth, box = (None, BOXES[number // 2 % 3]) if changing else ("red", None)
+        kind = ["count", "colour"][number // 2 % 2]
+        return Episode(
+            digest(number, length=12),
+            kind,
+            panel(),
+            examples,
+            panel(),
+            number % 2 == 0,
+            truth,
+            box,
+            True,
+        )
+
+    made = [episode(number) for number in range(settings.pool + 2)]
+    model = {"name": "fakes:block_model", "revision": "0", "prompt": None}
+    screened = dict.fromkeys(BOXES if changing else ["all"], (20, 20))
+    manifest = Manifest(
+        settings, model, None, "gradient" if changing else None, "human", screened, {}
+    )
+    study = write_study(
+        workspace.studies / name, manifest, Episodes(tuple(made[-2:]), tuple(made[:-2])), images
+    )
+    if log:
+        log.set_state(study, "open")
+    return study
+
+
+def take(desk, guess=lambda screen: True, turns=10_000, ms=3000, link=None):
+    """Join as a real person and answer; gives the token and the last screen."""
+    token = desk.arrive(None, link or {})["token"]
+    screen = desk.join(token)
+    while screen["stage"] == "step" and screen["turn"] < turns:
+        screen = desk.answer(token, screen["turn"], guess(screen), ms)
+    return token, screen

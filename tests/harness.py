@@ -1,0 +1,138 @@
+"""Run the real command line and the real server."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+
+import pytest
+import urllib3
+from playwright.sync_api import expect
+
+from cfvqa_core.study import schema
+from cfvqa_core.study.log import open_log
+
+CFVQA = [sys.executable, "-m", "cfvqa_core"]
+expect.set_options(timeout=40_000)
+
+
+def need(found, reason):
+    """A user may lack a tool; CI may not."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return found
+
+
+def cfvqa(workspace, *arguments, ok=True):
+    """The JSON that a command prints, or its error if it is meant to fail."""
+    command = [*CFVQA, "--workspace", workspace.root, *map(str, arguments), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=400, check=False)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert (done.returncode == 0) == ok, done.stderr
+    return json.loads(done.stdout) if ok else done.stderr
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.03)
+    return result
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def serving(handler):
+    handler.log_message = lambda *_: None
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+class Server:
+    def __init__(
+        self,
+        workspace,
+        *arguments,
+        command=(*CFVQA, "serve", "--no-browser", "--port"),
+        environment=(),
+    ):
+        self.workspace, self.port = workspace, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.command = [*command, str(self.port), *arguments]
+        self.environment = os.environ | {"CFVQA_WORKSPACE": str(workspace.root)} | dict(environment)
+        self.log = open_log(workspace)
+        self.http = urllib3.PoolManager(maxsize=60, retries=False, timeout=30)
+
+    def start(self):
+        self.process = subprocess.Popen(
+            self.command, env=self.environment, stdout=subprocess.DEVNULL
+        )
+        wait_until(lambda: listening(self.port) or self.process.poll() is not None)
+        assert self.http.request("GET", f"{self.url}/_stcore/health").status == 200
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.http.clear()
+
+    __enter__ = start
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def post(self, study, action, headers=None, **body):
+        url = f"{self.url}/api/studies/{study.name}/{action}"
+        return self.http.request(
+            "POST", url, json=body, headers=headers, retries=urllib3.Retry(1, allowed_methods=None)
+        )
+
+    def join(self, study):
+        token = self.post(study, "arrive").json()["token"]
+        return token, self.post(study, "join", token=token).json()
+
+    def link(self, study, more=""):
+        return f"{self.url}/participant?study={study.name}{more}"
+
+    def rows(self, study, table=schema.responses, mode="real"):
+        return sorted(self.log.since(table, study, mode, 0), key=lambda row: row.revision)
+
+
+def begin(page, link):
+    """Consent and read the instructions."""
+    page.goto(link)
+    page.get_by_role("button", name="I agree").click()
+    page.get_by_role("button", name="Try two practice rounds").click()
+
+
+def ready(page, turn):
+    """The first choice of a turn, once it takes an answer."""
+    choice = page.locator(f'[data-turn="{turn}"] .choice').first
+    expect(choice).to_be_enabled()
+    return choice
+
+
+def play(page, turns, key="y"):
+    for turn in turns:
+        ready(page, turn)
+        page.keyboard.press(key)
+        if turn < 2:
+            page.get_by_role(
+                "button", name="Start the study" if turn else "Next", exact=True
+            ).click()
