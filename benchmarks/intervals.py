@@ -80,7 +80,8 @@ def main() -> None:
         covered = np.mean([c.low <= effect <= c.high for c in real])
         found = np.mean([c.low > 0 for c in real])
         print(
-            f"{design:8} {size:7} {false:15.1%} {effect:7.3f} {covered:9.1%} {found:6.1%} {power(settings, effect):16.1%}"
+            f"{design:8} {size:7} {false:15.1%} {effect:7.3f} {covered:9.1%} {found:6.1%} "
+            f"{power(settings, effect):16.1%}"
         )
 
 

@@ -44,7 +44,8 @@ with explained():
             st.button("Erase its painted maps", on_click=dataset.clear_painted, args=(item,))
     with canvas:
         st.html(
-            f'<p class="cf-question">{escape(item.question)} <span class="cf-note">Answer: {escape(item.answer)}</span></p>'
+            f'<p class="cf-question">{escape(item.question)} <span class="cf-note">Answer: '
+            f"{escape(item.answer)}</span></p>"
         )
         done = brush(image, item.id)
     if done and done[0] == item.id:

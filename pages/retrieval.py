@@ -45,7 +45,8 @@ with explained():
     if not matches:
         st.info(
             plain(
-                f"No image was asked that. The nearest questions are: {' '.join(retriever.suggestions(question))}"
+                "No image was asked that. The nearest questions are: "
+                f"{' '.join(retriever.suggestions(question))}"
             )
         )
         st.stop()
@@ -54,7 +55,11 @@ with explained():
     bars = alt.Data(
         values=[{"answer": answer, "images": n} for answer, n in answers.most_common(7)]
     )
-    counts = alt.X("images:Q", title=f"Commonest answers among {len(matches):,} images", axis=alt.Axis(tickMinStep=1, format="d"))
+    counts = alt.X(
+        "images:Q",
+        title=f"Commonest answers among {len(matches):,} images",
+        axis=alt.Axis(tickMinStep=1, format="d"),
+    )
     spread.altair_chart(
         alt.Chart(bars, height=210)
         .mark_bar(color=PALETTE[0])
@@ -91,7 +96,10 @@ with explained():
             image, title = as_shown(dataset.image_path(item)), f"True answer: {item.answer}"
             with columns[shown]:
                 st.html(
-                    card(image, title, f"Model: {said.answer}",
+                    card(
+                        image,
+                        title,
+                        f"Model: {said.answer}",
                         said.confidence,
                         flag="wrong" * wrong,
                         notes=notes,

@@ -103,7 +103,10 @@ def test_a_trials_file_from_a_spreadsheet_reads_alike_or_names_the_cause(workspa
         tmp_path,
         f"{HEADER}\na,CF-HAT,1,true,true\na,CF-HAT,2,false,true\nb,CF-HAT,2,false,false\n",
     )
-    messy = "Pilot;;;;\n\nParticipant;GROUP;Episode ;Outcome;Guess\na;CF-HAT;1;TRUE;yes\n;;;;\na;cf-hat;2;0;1\nb;CF-HAT;2;FALSCH;No\n"
+    messy = (
+        "Pilot;;;;\n\nParticipant;GROUP;Episode ;Outcome;Guess\na;CF-HAT;1;TRUE;yes\n;;;;\n"
+        "a;cf-hat;2;0;1\nb;CF-HAT;2;FALSCH;No\n"
+    )
     assert results(workspace, tmp_path, messy, "utf-8-sig") == clean
     for text, cause in (
         (f"{HEADER}\na,A,1,true,maybe", "line 2: guess is 'maybe'"),
@@ -131,7 +134,10 @@ def test_clustered_errors_agree_with_statsmodels(within, boxes):
     trials = trials[rng.random(len(trials)) > 0.1]
     database = new_database()
     database.register("t", trials)
-    query = 'SELECT *, 0 AS split, g::TEXT AS "group", b::TEXT AS box, o = 1 AS outcome, hit = outcome AS guess FROM t'
+    query = (
+        'SELECT *, 0 AS split, g::TEXT AS "group", b::TEXT AS box, o = 1 AS outcome, hit = '
+        "outcome AS guess FROM t"
+    )
     groups = moments(database, query)[0]
 
     cell = (trials.g * boxes + trials.b) * 2 + trials.o

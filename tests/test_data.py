@@ -82,7 +82,10 @@ def test_tables_as_people_save_them_read_alike(workspace, folder, name, data):
 def test_bad_rows_are_named_and_the_rest_goes_on(workspace, folder):
     (folder / "broken.jpg").write_bytes(as_shown(folder / "pics/a.png")[:300])
     (folder.parent / "outside.png").write_bytes((folder / "pics/a.png").read_bytes())
-    bad = "broken.jpg,Why?,no\ngone.png,Why?,no\n../outside.png,Why?,no\npics/a.png,Why?,\npics/a.png,Red, or blue?,red\n"
+    bad = (
+        "broken.jpg,Why?,no\ngone.png,Why?,no\n../outside.png,Why?,no\npics/a.png,Why?,\n"
+        "pics/a.png,Red, or blue?,red\n"
+    )
     (folder / "t.csv").write_text(CLEAN + bad, encoding="utf-8")
     result = cfvqa(workspace, "data", "add", "mine", folder / "t.csv")
     assert (result["items"], result["images"]) == (3, 2)

@@ -46,7 +46,10 @@ def proxy(server, tmp_path):
         f"{kind}_temp_path {tmp_path};"
         for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
-    config = f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders} {block} }}"
+    config = (
+        f"daemon off; master_process off; pid pid; events {{}} http "
+        f"{{ access_log off; {folders} {block} }}"
+    )
     (tmp_path / "nginx.conf").write_text(config)
     with subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as process:
         wait_until(lambda: listening(port))

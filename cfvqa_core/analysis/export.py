@@ -89,7 +89,8 @@ def _tables(live: LiveResults) -> dict[str, pyarrow.Table]:
         FROM people ORDER BY people.joined_at, id
     """
     trials = f"""
-        SELECT p.participant, "group", 'e' || episode AS episode, t.outcome, guess, guess = t.outcome AS correct,
+        SELECT p.participant, "group", 'e' || episode AS episode, t.outcome, guess,
+            guess = t.outcome AS correct,
             position, ms, t.box, t.question_type, question, model_answer,
             epoch_ms((answered_at * 1000)::BIGINT) AS answered_at, excluded, simulated
         FROM trials t JOIN ({people}) p ON p.id = t.participant JOIN episodes USING (episode)

@@ -56,7 +56,10 @@ def excluded(rules: Iterable[Exclusion]) -> str:
 
 
 def included_trials(rules: Iterable[Exclusion], split: str = "0") -> str:
-    return f"SELECT *, {split} AS split FROM trials ANTI JOIN (FROM people WHERE {excluded(rules)}) USING (participant)"
+    return (
+        f"SELECT *, {split} AS split FROM trials ANTI JOIN (FROM people WHERE {excluded(rules)}) "
+        "USING (participant)"
+    )
 
 
 class LiveResults:

@@ -48,13 +48,13 @@ def _variances(settings: Settings, people: int, spread: Spread) -> tuple[float, 
     return from_people, from_pool, freedom
 
 
-def power(settings: Settings, difference: float, spread: Spread = Spread()) -> float:  # noqa: B008
+def power(settings: Settings, difference: float, spread: Spread = Spread()) -> float:
     from_people, from_pool, freedom = _variances(settings, settings.participants, spread)
     shift = abs(difference) / math.sqrt(from_people + from_pool)
     return float(stdtr(freedom, shift - stdtrit(freedom, 0.975))) if freedom >= 1 else 0.0
 
 
-def plan(settings: Settings, wanted: float = 0.05, spread: Spread = Spread()) -> Plan:  # noqa: B008
+def plan(settings: Settings, wanted: float = 0.05, spread: Spread = Spread()) -> Plan:
     def detectable(people: int) -> float:
         from_people, from_pool, freedom = _variances(settings, people, spread)
         if freedom < 1:
@@ -76,7 +76,8 @@ def describe_plan(settings: Settings, wanted: float = 0.05) -> list[str]:
         return ["With one group there is nothing to compare. Add a control group."]
     found, points = plan(settings, wanted), f"{wanted * 100:.0f} points"
     lines = [
-        f"{settings.participants} people can detect a difference of about {found.detectable * 100:.0f} points, "
+        f"{settings.participants} people can detect a difference of about "
+        f"{found.detectable * 100:.0f} points, "
         "four times in five. The paper's differences were 1.5 to 7 points."
         if found.detectable
         else f"{settings.participants} people are too few to detect any difference between these groups."

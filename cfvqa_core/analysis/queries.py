@@ -127,7 +127,8 @@ def arrivals(live: LiveResults) -> dict[str, int]:
         FROM (
             SELECT coalesce(sum(people) FILTER (event = 'arrived'), 0) AS arrivals,
                 coalesce(sum(people) FILTER (event = 'declined'), 0) AS declined,
-                coalesce(sum(people) FILTER (event = 'withdrew'), 0) + (SELECT count(*) FROM people) AS consented
+                coalesce(sum(people) FILTER (event = 'withdrew'), 0)
+                    + (SELECT count(*) FROM people) AS consented
             FROM counts
         )
         """,

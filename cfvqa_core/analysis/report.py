@@ -68,7 +68,8 @@ def methods(study: Study) -> str:
     }
     sentences = [
         f"Following Alipour et al. (2021), participants predicted {_TASKS[settings.task]}.",
-        f"The model was {model['name']} (revision {model['revision'][:16]}), on the data set {settings.dataset}.",
+        f"The model was {model['name']} (revision {model['revision'][:16]}), on the data set "
+        f"{settings.dataset}.",
         model["prompt"] and f"Its prompt was \u201c{model['prompt']}\u201d.",
         inpainter
         and f"The inpainter was {inpainter['label']} (revision {inpainter['revision'][:19]}).",
@@ -77,15 +78,18 @@ def methods(study: Study) -> str:
         f"The groups were {groups}.",
         "Each person was assigned at consent to one of the least filled groups."
         if settings.design == "between"
-        else "Each person met every group, in blocks in Williams order, so learning may carry over between groups.",
-        f"Of {settings.participants} planned participants, each was to answer {PRACTICE} practice episodes, then "
+        else "Each person met every group, in blocks in Williams order, so learning may carry "
+        "over between groups.",
+        f"Of {settings.participants} planned participants, each was to answer {PRACTICE} "
+        "practice episodes, then "
         f"{settings.episodes} from an outcome-balanced pool of {settings.pool} (seed {settings.seed}), "
         f"with {settings.attention_checks} attention checks and no feedback.",
         settings.exclude
         and f"People were excluded if they {', or '.join(reasons[r] for r in settings.exclude)}.",
         "Normalized accuracy is the mean of the accuracies on the two outcomes"
         + (", averaged over the tested boxes that have both." if manifest.attention else "."),
-        "Intervals are 95% t intervals, clustered by participant and by episode with a small-sample correction.",
+        "Intervals are 95% t intervals, clustered by participant and by episode with a "
+        "small-sample correction.",
         main
         and f"The declared contrast was {main[0]} against {main[1]}; Holm's correction covers all contrasts.",
     ]

@@ -1,6 +1,6 @@
 """Episodes for the answer-change task: will filling in this box change the answer?"""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import islice
 
@@ -86,8 +86,16 @@ class _Screening:
 
     def candidates(self) -> list[Episode]:
         found = dict(self._kept)
-        for episode in sorted(self._spare, key=lambda episode: not episode.outcome):
-            found.setdefault(episode.original.source, episode)
+        spare = defaultdict(list)
+        for episode in self._spare:
+            spare[episode.original.source].append(episode)
+        lean = sum(2 * episode.outcome - 1 for episode in found.values())
+        for image, tests in spare.items():
+            if image not in found:  # it serves the outcome that is scarcer so far
+                found[image] = next(
+                    (each for each in tests if each.outcome == (lean <= 0)), tests[0]
+                )
+                lean += 2 * found[image].outcome - 1
         return list(found.values())
 
     def run(self, pairs: dict[str, int], budget: int) -> None:

@@ -63,7 +63,8 @@ def audit(study: Study) -> Audit:
         )
     trivial = trivial_scores(pool)
     warnings += [
-        f"The rule \u201c{rule}\u201d scores {score:.0%} on this pool, so people may do well without understanding."
+        f"The rule \u201c{rule}\u201d scores {score:.0%} on this pool, so people may do well "
+        "without understanding."
         for rule, score in trivial.items()
         if score >= TOO_EASY
     ]

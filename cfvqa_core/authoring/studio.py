@@ -77,5 +77,5 @@ class Studio:
     ) -> Panel:
         name = image_name(image)
         self.images[name] = image
-        shares = box and box.fractions(size_of(image))
+        shares = box.fractions(size_of(image)) if box else None
         return Panel(name, question, answer.answer, answer.confidence, item.image, shares)

@@ -19,7 +19,8 @@ MAX_LOCAL_WORKERS = 2  # each holds its own copy of the model
 IDLE_SECONDS = 900
 
 
-Given, Result = TypeVar("Given"), TypeVar("Result")
+Given = TypeVar("Given")
+Result = TypeVar("Result")
 
 
 class Workers:

@@ -3,10 +3,11 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Literal, NamedTuple
 
 from cfvqa_core.study.balance import Balancer
-from cfvqa_core.study.frozen import Study
+from cfvqa_core.study.frozen import Episode, Study
 from cfvqa_core.study.settings import Settings
 
 
@@ -54,12 +55,13 @@ def draw_plan(
     shown = Counter(" ".join(earlier).split())
     pool, practice = study.episodes.pool, study.episodes.practice
     balancer = Balancer(rng.sample(pool, len(pool)))
+
+    def times_shown(group: str, episode: Episode) -> int:
+        return shown[write_plan([Step("episode", episode.id, group)])]
+
     steps = []
     for group in groups:
-        wear = {each.id: shown[write_plan([Step("episode", each.id, group)])] for each in pool}
-        block = balancer.draw(
-            study.settings.episodes // len(groups), lambda each, w=wear: w[each.id]
-        )  # type: ignore[misc]
+        block = balancer.draw(study.settings.episodes // len(groups), partial(times_shown, group))
         steps += [Step("episode", each.id, group) for each in rng.sample(block, len(block))]
     checks = study.settings.attention_checks
     for place in [len(steps) * number // (checks + 1) for number in range(checks, 0, -1)]:

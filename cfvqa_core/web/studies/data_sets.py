@@ -12,7 +12,10 @@ from cfvqa_core.web.cards import card, grid, table
 from cfvqa_core.web.studies.job_list import NEW_STUDY, go_to
 from cfvqa_core.web.widgets import explained, pick_dataset
 
-EXAMPLE = "image,question,answer\nkitchen.jpg,What color is the cup?,red\nstreet.jpg,How many cars are there?,2"
+EXAMPLE = (
+    "image,question,answer\nkitchen.jpg,What color is the cup?,red\nstreet.jpg,How many cars "
+    "are there?,2"
+)
 SKIPS_SHOWN = 200
 
 

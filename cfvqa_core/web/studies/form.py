@@ -34,7 +34,9 @@ RECRUITMENT = {
 
 def study_form() -> None:
     """A new study, or a change to the one in the session's `changing`."""
-    start: Settings = st.session_state.get("changing") or Settings(name="pilot", dataset="sample")
+    start: Settings = st.session_state.get("changing") or parse_settings(
+        {"name": "pilot", "dataset": "sample"}
+    )
     fields, verdict = st.columns([2, 1], gap="large")
     with fields:
         left, right = st.columns(2)
@@ -78,7 +80,7 @@ def _choice(label: str, options: dict[str, str], start: str) -> str:
 def _groups(task: str, start: Settings, dataset: Dataset) -> list[str]:
     st.caption(
         "Groups: the two examples that people see before they predict. Edits remove the least, "
-"then the most, attended part of the original. The pictures are illustrations."
+        "then the most, attended part of the original. The pictures are illustrations."
     )
     ticked, chosen = start.groups if start.task == task else DEFAULT_GROUPS[task], []
     columns = st.columns(2)

@@ -73,6 +73,8 @@ def links(study: Study) -> None:
                     site.address() + stakeholder_path(status.share), language=None, wrap_lines=True
                 )
             label = "Revoke the stakeholders' link" if status.share else "Make a stakeholders' link"
-            st.button(label, on_click=log.share, args=(study, bool(status.share)))
+            if st.button(label):
+                log.share(study, revoke=bool(status.share))
+                st.rerun()
         if site.is_private():
             st.info(PRIVATE, icon=":material/lan:")

@@ -1,0 +1,81 @@
+"""How often each kind of box changes BLIP's answer: `python benchmarks/boxes.py DATA WORKSPACE`.
+
+DATA is the VQA v2 folder whose photos the GAN was trained on with `--hold-out 300`. One question is
+asked about each of the 200 photos held out for reporting, or of the other 100 with `--tuning`.
+WORKSPACE keeps the cache, so a stopped run resumes.
+"""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from cfvqa_core import Box, find_boxes
+from cfvqa_core.counterfactuals.lab import Lab
+from cfvqa_core.datasets.answers import normalise
+from cfvqa_core.datasets.dataset import Item, dataset_names, open_dataset
+from cfvqa_core.datasets.images import as_shown, size_of
+from cfvqa_core.datasets.importing import add_dataset
+from cfvqa_core.datasets.photos import split_photos
+from cfvqa_core.models.catalogue import describe_model
+from cfvqa_core.models.inpainting import choose_inpainter
+from cfvqa_core.models.workers import start_workers
+from cfvqa_core.workspace import Workspace
+
+BOXES = ["gradient:max", "gradient:min", "last-layer:max", "occlusion:max", "random:max", "centre"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("workspace", type=Workspace.find)
+    parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--boxes", nargs="+", default=BOXES)
+    parser.add_argument("--items", type=int, default=200)
+    options = parser.parse_args()
+    if "photos" not in dataset_names(options.workspace):
+        add_dataset(options.workspace, "photos", options.data)
+    dataset, held_out = (
+        open_dataset(options.workspace, "photos"),
+        split_photos(options.data / "val2014", 300)[1],
+    )
+    photos = (held_out[200:] if options.tuning else held_out[:200])[: options.items]
+    items = [min(dataset.by_image[path.name], key=lambda item: item.id) for path in photos]
+    methods = sorted({name.split(":")[0] for name in options.boxes} - {"centre"})
+    inpainters = {"changed": choose_inpainter("builtin"), "survived": choose_inpainter("telea")}
+
+    def changes(item: Item) -> list[tuple[str, str]]:
+        image, found = as_shown(dataset.image_path(item)), []
+        before, heatmaps = lab.look(image, item.question, methods)
+        boxes = {
+            f"{m}:{size}": box
+            for m, h in zip(methods, heatmaps, strict=True)
+            for size, box in vars(find_boxes(h)).items()
+        }
+        boxes["centre"] = Box(
+            *(
+                round(side * (0.5 + sign * 0.15**0.5 / 2))
+                for sign in (-1, 1)
+                for side in size_of(image)
+            )
+        )
+        for name in options.boxes:
+            for event, inpainter in inpainters.items():
+                after = lab.answer(lab.fill(image, boxes[name], inpainter), item.question)
+                if normalise(after.answer) == normalise(before.answer):
+                    break
+                found.append((name, event))
+        return found
+
+    with start_workers() as workers:
+        lab = Lab(options.workspace, workers, describe_model())
+        counts = Counter(event for found in workers.map(changes, items) for event in found)
+    for name in options.boxes:
+        changed = counts[name, "changed"]
+        print(
+            f"{name}: {changed / len(items):.1%} of {len(items)} change; "
+            f"{counts[name, 'survived']} of those {changed} also with Telea"
+        )
+
+
+if __name__ == "__main__":
+    main()
