@@ -18,7 +18,7 @@ from cfvqa_core.study import schema
 from cfvqa_core.study.log import open_log
 
 CFVQA = [sys.executable, "-m", "cfvqa_core"]
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=int(os.environ.get("QUICK", 40_000)))
 
 
 def need(found, reason):
@@ -100,7 +100,7 @@ class Server:
     def post(self, study, action, headers=None, **body):
         url = f"{self.url}/api/studies/{study.name}/{action}"
         return self.http.request(
-            "POST", url, json=body, headers=headers, retries=urllib3.Retry(1, allowed_methods=None)
+            "POST", url, json=body, headers=headers, retries=urllib3.Retry(1, allowed_methods=None, respect_retry_after_header=False)
         )
 
     def join(self, study):

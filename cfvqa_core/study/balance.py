@@ -34,13 +34,9 @@ class Balancer(Generic[Drawn]):
         def cost(stratum: tuple[str | None, bool]) -> tuple[int, ...]:
             box, step = stratum[0], 1 if stratum[1] else -1
             leans = (self._lean.total(), self._lean.total() - before, self._lean[box])
+            overall, in_block, in_box = (max(abs(lean + step) - 1, 0) for lean in leans)
             worn, place, _ = strata[stratum][0]
-            return (
-                sum(max(abs(lean + step) - 1, 0) for lean in leans),
-                worn,
-                self._count[box],
-                place,
-            )
+            return overall + in_block, in_box, worn, self._count[box], place
 
         for _ in range(min(count, len(self.left))):
             box, outcome = min((stratum for stratum in strata if strata[stratum]), key=cost)

@@ -129,6 +129,7 @@ function visit() {
   }
 
   addEventListener("keydown", (event) => {
+    if (event.key === "Escape") dialog.close(); // Streamlit cancels the key's own effect
     const guess = KEYS[event.key?.toLowerCase()];
     if (guess === undefined || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     if (!dialog.open) choose?.(guess);
@@ -141,6 +142,8 @@ export default function ({ parentElement }) {
   // Streamlit runs this again whenever it reconnects; the visit must carry on undisturbed.
   const root = (window.cfvqaVisit ??= visit());
   if (root.parentNode !== parentElement) parentElement.append(root);
+  // Without this, Streamlit's hidden "connection error" dialog would make the visit inert.
+  parentElement.host.setAttribute("data-react-aria-top-layer", "true");
   // Keep Streamlit's one-letter shortcuts out of the comment box.
   root.onkeydown = (event) => event.target.matches("textarea") && event.stopPropagation();
 }
