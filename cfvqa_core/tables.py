@@ -44,7 +44,7 @@ def read_table(
         readings: Iterable[Lines] = _sheets(path, data)
     else:
         text = _decode(path, data)
-        if text.lstrip().startswith(("{", "[")):
+        if path.suffix.lower() in (".jsonl", ".ndjson") or re.match(r"[\s\[]*\{", text):
             return _json_rows(path, text, columns, required)
         readings = (_split(path, text, separator) for separator in ",;\t|")
     closest: list[str | None] = []
@@ -144,6 +144,7 @@ def _sheets(path: Path, data: bytes) -> Iterator[Lines]:
 
 def _text(value: object) -> str:
     if isinstance(value, str):
+        value = value.replace("\0", "")
         if value.isascii():
             return value.strip()
         return unicodedata.normalize(
@@ -165,7 +166,7 @@ def _column(header: str, columns: Columns) -> str | None:
 
 def _rows(path: Path, lines: Lines, header: list[str], names: list[str | None]) -> Iterator[Row]:
     for number, values in lines:
-        if not any(values) or values == header:
+        if not any(values) or values == header or values == ["```"]:
             continue
         cells: dict[str, list[str]] = {}
         for name, value in zip(names, values, strict=False):

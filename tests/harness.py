@@ -100,7 +100,11 @@ class Server:
     def post(self, study, action, headers=None, **body):
         url = f"{self.url}/api/studies/{study.name}/{action}"
         return self.http.request(
-            "POST", url, json=body, headers=headers, retries=urllib3.Retry(1, allowed_methods=None, respect_retry_after_header=False)
+            "POST",
+            url,
+            json=body,
+            headers=headers,
+            retries=urllib3.Retry(1, allowed_methods=None, respect_retry_after_header=False),
         )
 
     def join(self, study):

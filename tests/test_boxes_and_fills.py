@@ -42,7 +42,7 @@ def test_boxes_are_inside_equal_and_a_tenth_to_a_fifth(heatmap):
     for box in (boxes.max, boxes.mid, boxes.min):
         assert 0 <= box.left < box.right <= width and 0 <= box.top < box.bottom <= height
         assert 5 * box.area <= heatmap.size <= 10 * box.area
-        assert box.area == boxes.max.area
+        assert abs(box.area - boxes.max.area) <= max(box.width, box.height)
     most = boxes.max
     if (
         max(most.left, width - most.right) >= most.width
@@ -58,6 +58,18 @@ def test_the_max_box_holds_a_hot_pixel_and_the_others_are_clear(x, y):
     boxes = find_boxes(heatmap)
     assert heatmap[boxes.max.slices].sum() == 1
     assert boxes.mid.overlap(boxes.max) == boxes.mid.overlap(boxes.min) == 0
+
+
+def test_a_large_central_box_still_leaves_the_others_clear():
+    heatmap = np.zeros((120, 160))
+    heatmap[20:100, 30:130] = 1
+    boxes = find_boxes(heatmap)
+    assert (
+        boxes.min.overlap(boxes.max)
+        == boxes.mid.overlap(boxes.max)
+        == boxes.mid.overlap(boxes.min)
+        == 0
+    )
 
 
 def test_max_follows_most_attention_and_min_least():

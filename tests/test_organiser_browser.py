@@ -60,7 +60,7 @@ def test_from_a_zip_to_a_stakeholders_view(server, new_page, tmp_path):
     page.get_by_text("Real alternatives", exact=True).click()
     for label, value in (("Episodes each", 2), ("Episodes to build", 2), ("People", 12)):
         fill(page, label, value)
-    expect(page.get_by_text("12 people can detect")).to_be_visible()
+    expect(page.get_by_text("12 people are too few")).to_be_visible()
     page.get_by_role("button", name="Build the study").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.close()

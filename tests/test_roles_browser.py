@@ -96,7 +96,7 @@ def test_each_role_through_a_proxy(server, proxy, new_page):
     expect(guest.get_by_text("with your filters")).to_be_visible()
     expect(guest.get_by_text("After consent")).to_be_visible()
     assert guest.locator("[data-testid=stVegaLiteChart]").first.evaluate("chart => chart.kept")
-    guest.get_by_role("button", name="Download").click()
+    guest.get_by_test_id("stPopoverButton").click()
     expect(guest.get_by_role("button", name="Data (CSV)")).to_have_count(0)
     with guest.expect_download() as download:
         guest.get_by_role("button", name="Report").click()

@@ -76,7 +76,9 @@ def test_images_need_the_pass_and_belong_to_the_study(server, study):
         f"{image_pass}/..%2Fepisodes.json",
     ):
         refused = server.http.request("GET", "/".join([server.url, *start, ending]))
-        assert b"outcome" not in refused.data and refused.headers.get("Content-Type") != "image/jpeg"
+        assert (
+            b"outcome" not in refused.data and refused.headers.get("Content-Type") != "image/jpeg"
+        )
 
 
 @pytest.mark.parametrize("mode", ["preview", "simulated"])

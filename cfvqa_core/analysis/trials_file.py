@@ -1,6 +1,7 @@
 """Read a file of trials, even one that has been through a spreadsheet."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import pyarrow
@@ -75,7 +76,9 @@ def _id(row: Row, column: str) -> str:
             f"{row.where}: the {column} {row.get(column)} was rounded by a spreadsheet, which merges ids. "
             "Import that column as text."
         )
-    return row.get(column)
+    if re.fullmatch(r"(?i)nan|-?inf(inity)?|n/a|null|#[a-z/0]+[!?]?", row.get(column)):
+        raise UserError(f"{row.where}: the {column} is {row.get(column)}. Fill in its id.")
+    return unicodedata.normalize("NFKC", row.get(column))
 
 
 def _truth(row: Row, column: str) -> bool:

@@ -11,6 +11,7 @@ from cfvqa_core.errors import UserError
 
 SMALLEST, LARGEST = 0.10, 0.20  # of the image's area
 THRESHOLD = 0.2  # of the smoothed map's range
+STRETCHES = (1, 1.25, 0.8, 1.5, 0.67, 2, 0.5, 3, 0.33)
 SMOOTHING = 0.04  # of each side
 
 
@@ -22,7 +23,7 @@ class Boxes:
 
 
 def find_boxes(heatmap: np.ndarray) -> Boxes:
-    """Three boxes of equal size on an [H, W] map, each 10% to 20% of its area."""
+    """Three boxes of about equal area on an [H, W] map, each 10% to 20% of its area."""
     values = np.nan_to_num(np.asarray(heatmap, np.float64), posinf=0, neginf=0)
     if values.ndim != 2 or values.size < 10:
         raise UserError(
@@ -64,20 +65,27 @@ def _fit(box: Box, width: int, height: int) -> Box:
 
 
 def _coolest_window(values: np.ndarray, like: Box, avoid: list[Box]) -> Box:
-    """Among the windows that overlap `avoid` least, the one with least attention."""
-    down, across = like.height, like.width
-    table = cv2.integral(values)
-    sums = (
-        table[down:, across:]
-        - table[:-down, across:]
-        - table[down:, :-across]
-        + table[:-down, :-across]
-    )
-    tops, lefts = np.arange(sums.shape[0]), np.arange(sums.shape[1])
-    overlap = np.zeros(sums.shape, int)
-    for box in avoid:
-        rows, columns = down - np.abs(tops - box.top), across - np.abs(lefts - box.left)
-        overlap += np.outer(rows.clip(0), columns.clip(0))
-    best = np.where(overlap == overlap.min(), sums.round(6), np.inf).argmin()
-    top, left = divmod(int(best), sums.shape[1])
-    return Box(left, top, left + across, top + down)
+    """The least attended window of `like`'s area that is clear of `avoid`, or overlaps it least.
+
+    It has `like`'s shape unless only a flatter or a narrower one fits.
+    """
+    height, width = values.shape
+    table, found = cv2.integral(values), []
+    for stretch in STRETCHES:
+        across = min(max(round(like.width * stretch), -(-like.area // height)), width)
+        shape = _fit(Box(0, 0, across, max(1, round(like.area / across))), width, height)
+        down, across = shape.height, shape.width
+        sums = table[down:, across:] - table[:-down, across:]
+        sums += table[:-down, :-across] - table[down:, :-across]
+        tops, lefts = np.arange(sums.shape[0]), np.arange(sums.shape[1])
+        overlap = np.zeros(sums.shape, int)
+        for box in avoid:
+            rows = np.minimum(tops + down, box.bottom) - np.maximum(tops, box.top)
+            columns = np.minimum(lefts + across, box.right) - np.maximum(lefts, box.left)
+            overlap += np.outer(rows.clip(0), columns.clip(0))
+        best = np.where(overlap == overlap.min(), sums.round(6), np.inf).argmin()
+        top, left = divmod(int(best), sums.shape[1])
+        found.append((overlap.min(), Box(left, top, left + across, top + down)))
+        if not overlap.min():
+            break
+    return min(found, key=lambda each: each[0])[1]

@@ -24,6 +24,7 @@ from cfvqa_core.workspace import NAME_RULE, Workspace, is_name
 
 MAX_QUESTION = 500
 MAX_ANSWER = 200
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")  # as models were trained
 
 
 def check_new_name(workspace: Workspace, name: str) -> None:
@@ -104,7 +105,7 @@ def write_dataset(
                 skipped.append(Skipped(entry.where, f"{error} The question was kept without it."))
         if key in items:
             answers, names = items[key].answers + answers, [*items[key].maps, *names]
-        question = " ".join(entry.question.split())
+        question = " ".join(entry.question.translate(_STRAIGHT_QUOTES).split())
         items[key] = Item(
             key, image, question, _commonest(answers), answers, tuple(dict.fromkeys(names))
         )

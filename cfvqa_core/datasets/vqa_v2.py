@@ -60,7 +60,7 @@ def read_annotations(files: list[Path]) -> Iterator[Annotated | Skipped]:
         if annotations not in named:
             raise UserError(f"{name} has no answers beside it. Add {annotations} to the folder.")
         answers = {
-            record.get("question_id"): record.get("answers")
+            str(record.get("question_id")): record.get("answers")
             or [record.get("multiple_choice_answer")]
             for record in _records(named[annotations], "annotations")
         }
@@ -69,7 +69,7 @@ def read_annotations(files: list[Path]) -> Iterator[Annotated | Skipped]:
             where = f"{name}, question {record.get('question_id')}"
             try:
                 image, question = int(record["image_id"]), record["question"].strip()
-                given = tuple(answer.strip() for answer in answers[record["question_id"]])
+                given = tuple(answer.strip() for answer in answers[str(record["question_id"])])
             except (KeyError, TypeError, ValueError, AttributeError):
                 yield Skipped(where, "Its image_id, question or answer is missing.")
                 continue

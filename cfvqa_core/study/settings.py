@@ -135,7 +135,7 @@ def parse_settings(given: Mapping[str, Any], where: str = "") -> Settings:
 
 
 def read_settings(path: Path) -> Settings:
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     try:
         return parse_settings(tomllib.loads(text), path.name)
     except tomllib.TOMLDecodeError as error:
