@@ -86,9 +86,9 @@ def cpu(workspace: Workspace, otree: str, people: int = 50) -> None:
             images = re.findall(r'<img src="(/static/\d+.jpg)', page.data.decode())
             assert [http.request("GET", url + image).status for image in images] == [200] * 4
             time.sleep(1)
-            page = http.request(
-                "POST", urljoin(url, page.url), fields={"guess": "True"}, encode_multipart=False
-            )
+            form = {"fields": {"guess": "True"}, "encode_multipart": False, "redirect": False}
+            sent = http.request("POST", urljoin(url, page.url), **form)
+            page = http.request("GET", urljoin(url, sent.headers["Location"]))
         assert "OutOfRange" in page.url
 
     with started([otree, "prodserver", address], url, cwd=project, env=environment) as process:

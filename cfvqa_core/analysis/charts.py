@@ -114,4 +114,4 @@ def lines(series: tuple[str, ...], steps: tuple[str, ...], title: str) -> Spec:
             tooltip=[alt.Tooltip("series:N", title="Group"), *_tooltip(".1%")[1:]],
         )
     )
-    return _spec(alt.layer(line, _reference(0.5, "y"), data=_ROWS).properties(height=340))
+    return _spec(alt.layer(line, _reference(0.5, "y"), data=_ROWS).properties(height=420))

@@ -206,7 +206,7 @@ def _patterns(live: LiveResults, rules: Rules) -> list[Figure]:
     figures = [
         Figure(
             "Learning as the study goes on",
-            "People get no feedback during the study, so a rise comes from the examples alone.",
+            "People are not told how they are doing until the end.",
             _split_rows(live, rules, f"(position - 1) // {size}", steps.__getitem__),
             charts.lines(labels, steps, "Episode"),
         ),

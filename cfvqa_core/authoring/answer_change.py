@@ -101,8 +101,8 @@ class _Screening:
     def run(self, pairs: dict[str, int], budget: int) -> None:
         """Screen until each box has that many of both outcomes, or the budget or data runs out."""
         spare, self._spare = self._spare, []
-        for episode in spare:
-            self._offer(episode, pairs)
+        for earlier in spare:
+            self._offer(earlier, pairs)
         while budget > 0 and (short := {box for box in pairs if self.pairs(box) < pairs[box]}):
             batch = self._next(short, min(ROUND, budget))
             if not batch:

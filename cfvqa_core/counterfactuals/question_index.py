@@ -41,7 +41,7 @@ class QuestionIndex:
     def nearest(self, question: str, count: int) -> list[tuple[str, float]]:
         """Questions and their similarity, best first."""
         if question in self._rows:
-            vector = self._index.reconstruct(self._rows[question])[None]
+            vector = np.asarray(self._index.reconstruct(self._rows[question]))[None]
         else:
             vector = self._workers.run(calls.embed, EMBEDDER, self._revision, [question])
         scores, rows = self._index.search(vector, min(count, len(self._questions)))
@@ -60,7 +60,9 @@ class QuestionIndex:
                 )
                 vectors[rows[rows >= 0]] = earlier.reconstruct_n()[rows >= 0]
                 outgrown += [listing, listing.with_suffix(".faiss")] if rows.min() >= 0 else []
-        new = sorted(np.flatnonzero(~vectors.any(1)), key=lambda row: len(self._questions[row]))
+        new = sorted(
+            np.flatnonzero(~vectors.any(1)).tolist(), key=lambda row: len(self._questions[row])
+        )
         chunks = [new[start : start + CHUNK] for start in range(0, len(new), CHUNK)]
 
         def embed(rows: list[int]) -> int:
