@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -83,9 +83,11 @@ def start_download(workspace: Workspace, name: str, images: int, mirror: str) ->
 
 
 def start_adding(
-    workspace: Workspace, name: str, path: str, uploads: Iterable[tuple[str, bytes]]
+    workspace: Workspace, name: str, path: str, uploads: Sequence[tuple[str, bytes]]
 ) -> None:
     """Add the uploaded (file name, contents), or else what is at `path`."""
+    if bool(path) == bool(uploads):
+        raise UserError("Upload files or name a folder, but not both.")
     job = _new_id()
     folder = _folder(workspace, job) / "upload"
     for file, data in uploads:
@@ -93,8 +95,6 @@ def start_adding(
     if folder.exists():
         first, *others = folder.iterdir()
         path = str(first if first.suffix.lower() == ".zip" and not others else folder)
-    elif not path:
-        raise UserError("Upload files, or name a folder.")
     start(workspace, Job(job, f"Adding {name}", "add", {"name": name, "path": path}))
 
 
@@ -179,6 +179,7 @@ def _run(workspace: Workspace, job: Job) -> None:
             )
             os._exit(0)
         _save(workspace, job)
+    _save(workspace, job)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def read_table(
     closest: list[str | None] = []
     for lines in readings:
         for _, header in islice(lines, HEADER_WITHIN):
-            names = [_column(cell, columns) for cell in header]
+            names = _names(header, columns)
             if set(required) <= set(names):
                 for name in columns:
                     if names.count(name) > 1 and name not in repeatable:
@@ -159,9 +159,17 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _column(header: str, columns: Columns) -> str | None:
-    plain = re.sub(r"[\W_]", "", header.casefold())
-    return next((name for name, pattern in columns.items() if re.fullmatch(pattern, plain)), None)
+def _names(header: list[str], columns: Columns) -> list[str | None]:
+    """Each header's column. Where a column goes by its own name, its other spellings are ignored."""
+    plain = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header]
+    patterns = {
+        name: own if any(re.fullmatch(own := rf"{name}s?\d*", cell) for cell in plain) else pattern
+        for name, pattern in columns.items()
+    }
+    return [
+        next((name for name, p in patterns.items() if re.fullmatch(p, cell)), None)
+        for cell in plain
+    ]
 
 
 def _rows(path: Path, lines: Lines, header: list[str], names: list[str | None]) -> Iterator[Row]:
@@ -200,14 +208,14 @@ def _json_rows(path: Path, text: str, columns: Columns, required: Sequence[str])
         where = f"{path.name}, line {line}"
         try:
             record, end = decoder.raw_decode(text, start)
-            fields = record.items()
+            keys = list(record.keys())
         except (ValueError, AttributeError, RecursionError):
             end = text.find("\n", start) + 1 or len(text)
             yield Row(where, {}, "it is not a JSON object")
             continue
         cells: dict[str, list[str]] = {}
-        for key, value in fields:
-            if name := _column(key, columns):
+        for name, value in zip(_names(keys, columns), record.values(), strict=True):
+            if name:
                 values = value if isinstance(value, list) else [value]
                 texts = [_text(v.get(name) if isinstance(v, dict) else v) for v in values]
                 cells[name] = cells.get(name, []) + [text for text in texts if text]

@@ -20,7 +20,7 @@ with explained():
                 study = pick_study()
         if study:
             live = pick_responses(study)
-            downloads(live, with_data=token is None)
+            downloads(live, token)
     if study:
         dashboard(live, check_access, organiser=token is None)
     else:

@@ -5,7 +5,7 @@ import streamlit as st
 from cfvqa_core.web.access import require_organiser
 from cfvqa_core.web.studies import review, sharing
 from cfvqa_core.web.studies.data_sets import data_sets
-from cfvqa_core.web.studies.form import study_form
+from cfvqa_core.web.studies.form import keep_form, study_form
 from cfvqa_core.web.studies.job_list import NEW_STUDY, TABS, go_to, job_list
 from cfvqa_core.web.widgets import explained, pick_study
 
@@ -15,6 +15,8 @@ job_list()
 if "next_tab" in st.session_state:
     st.session_state.studies_tab = st.session_state.pop("next_tab")
 yours, new, data = st.tabs(TABS, key="studies_tab", on_change="rerun")
+if not new.open:
+    keep_form()
 
 if yours.open:
     with yours, explained():

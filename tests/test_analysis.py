@@ -172,6 +172,12 @@ def test_clustered_errors_agree_with_statsmodels(within, boxes):
     )
 
 
+def test_a_crowd_cannot_make_two_episodes_certain(workspace, tmp_path):
+    lines = [f"p{n},{'AB'[n % 2]},{e},{e},{(n + e) % 7 > 2}" for n in range(3000) for e in (0, 1)]
+    (found,) = results(workspace, tmp_path, "\n".join([HEADER, *lines])).contrasts
+    assert found.high - found.low > 0.25
+
+
 def test_holm_agrees_with_statsmodels():
     values = [0.04, 0.001, 0.03, 0.03, 0.7]
     adjusted = holm([Contrast("a", "b", p=p) for p in [*values, None]])

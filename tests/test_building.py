@@ -150,7 +150,7 @@ def test_a_study_with_responses_never_changes(build, blocks):
     take(Desk(first, log))
     log.set_state(first, "closed")
     assert build().name == "s"
-    assert build(seed=5).name == "s-2"
+    assert [build(seed=seed).name for seed in (5, 6, 5)] == ["s-2", "s-3", "s-2"]
     assert open_study(blocks, "s").key == first.key
 
 

@@ -96,6 +96,15 @@ def test_bad_rows_are_named_and_the_rest_goes_on(workspace, folder):
     assert "already" in cfvqa(workspace, "data", "add", "mine", folder, ok=False)
 
 
+def test_neither_a_namesake_file_nor_a_label_column_is_taken_by_mistake(workspace, folder):
+    (folder / "t.csv").write_text(
+        "image,question,answer,label\na.png,Why?,no,pets\nx/cats/b.png,Why?,no,pets\n"
+    )
+    dataset = add_dataset(workspace, "mine", folder)
+    assert [item.answers for item in dataset.items] == [("no",)]
+    assert "x/cats/b.png was not found" in dataset.skipped[0].reason
+
+
 def test_a_missing_column_is_named_and_nothing_is_added(workspace, folder):
     (folder / "t.csv").write_text("image,question\npics/a.png,Why?\n")
     with pytest.raises(UserError, match="no column for: answer"):

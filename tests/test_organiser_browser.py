@@ -61,6 +61,10 @@ def test_from_a_zip_to_a_stakeholders_view(server, new_page, tmp_path):
     for label, value in (("Episodes each", 2), ("Episodes to build", 2), ("People", 12)):
         fill(page, label, value)
     expect(page.get_by_text("12 people are too few")).to_be_visible()
+    page.get_by_role("tab", name="Your studies").click()
+    expect(page.get_by_text("A study appears here")).to_be_visible()
+    page.get_by_role("tab", name="New study").click()
+    expect(page.get_by_label("People", exact=True)).to_have_value("12")
     page.get_by_role("button", name="Build the study").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.close()

@@ -8,6 +8,7 @@ from typing import Any
 from scipy.special import stdtr, stdtrit
 
 from cfvqa_core.analysis.database import Database
+from cfvqa_core.analysis.planner import Spread
 
 _QUERY = Path(__file__).with_suffix(".sql").read_text()
 
@@ -21,6 +22,8 @@ class Moments:
     people: int
     responses: int
     episode_freedom: int
+    lone: float
+    """The squared weights of cells that hold a single episode."""
     by_response: float
     by_person: dict[str, float]
     by_episode: dict[str, float]
@@ -104,6 +107,9 @@ def uncertainty(terms: Sequence[tuple[int, Moments]]) -> tuple[float, float] | N
     variance = max(people + episodes - sum(group.by_response for group in groups), people, episodes)
     if variance < 1e-12:
         return None
+    # A lone episode cannot show how episodes differ, so the planner's spreads stand in for that.
+    assumed = Spread.episode_by_group**2 * sum(group.lone for group in groups)
+    assumed += Spread.episode**2 * sum(sign * group.lone**0.5 for sign, group in terms) ** 2
     shares = [(group.by_person[group.group], group.people - 1) for group in groups]
     if groups[-1].group in groups[0].by_person or people < 1e-12:  # the same people
         people_freedom = float(min(freedom for _, freedom in shares))
@@ -114,7 +120,7 @@ def uncertainty(terms: Sequence[tuple[int, Moments]]) -> tuple[float, float] | N
     freedom = max(people, episodes, variance) ** 2 / (
         people**2 / people_freedom + episodes**2 / episode_freedom
     )
-    return variance**0.5, max(freedom, min(people_freedom, episode_freedom))
+    return (variance + assumed) ** 0.5, max(freedom, min(people_freedom, episode_freedom))
 
 
 def _margin(error: float, freedom: float) -> float:

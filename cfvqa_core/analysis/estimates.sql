@@ -53,10 +53,10 @@ means AS (
     SELECT split, g,
         CASE WHEN sum(weight) > 0.999999 THEN sum(weight * accuracy) END AS accuracy,
         sum(weight * weight * accuracy * (1 - accuracy) / greatest(total - 1, 1)) AS by_response,
-        sum(episodes - 1) AS episode_freedom
+        sum(episodes - 1) AS episode_freedom, sum(if(episodes = 1, weight * weight, 0)) AS lone
     FROM cells GROUP BY ALL
 )
-SELECT split, g, accuracy, people, responses, episode_freedom, by_response, by_person, by_episode
+SELECT split, g, accuracy, people, responses, episode_freedom, lone, by_response, by_person, by_episode
 FROM sizes
 LEFT JOIN means USING (split, g)
 LEFT JOIN person_covariance USING (split, g)

@@ -17,7 +17,12 @@ from cfvqa_core.study.groups import GROUPS
 EXAMPLES_EFFORT = 2
 
 
-def make_episodes(studio: Studio, items: list[Item], source: str) -> Episodes:
+class PoolNotFilled(UserError):
+    """Screening ran out of images or budget."""
+
+
+def make_episodes(studio: Studio, source: str) -> Episodes:
+    items = studio.dataset.mapped_items() if source == "human" else list(studio.dataset.items)
     settings, screening = studio.settings, _Screening(studio, items, source)
     # The two practice episodes come from the max box, where both outcomes are common.
     pairs = {box: (settings.pool // 2 + place) // 3 for place, box in enumerate(BOXES)}
@@ -35,7 +40,7 @@ def make_episodes(studio: Studio, items: list[Item], source: str) -> Episodes:
     if len(practice) < PRACTICE or abs(2 * changed - len(pool)) > 1:
         changes = sum(episode.outcome for episode in found)
         fits = min(2 * min(changes, len(found) - changes), len(found) - PRACTICE)
-        raise UserError(
+        raise PoolNotFilled(
             f"A pool of {settings.pool} needs {settings.pool // 2} images whose answer changes, as many "
             f"whose answer stays, and {PRACTICE} for practice, but screening found {changes} and "
             f"{len(found) - changes}. "
@@ -61,6 +66,10 @@ def make_episodes(studio: Studio, items: list[Item], source: str) -> Episodes:
         made.append(each)
         studio.advance(EXAMPLES_EFFORT, EXAMPLES_EFFORT * (PRACTICE + len(pool) - len(made)))
     return Episodes(tuple(made[:PRACTICE]), tuple(made[PRACTICE:]))
+
+
+def _episode_id(item: Item, box: str) -> str:
+    return digest(item.id, box, length=12)
 
 
 class _Screening:
@@ -143,8 +152,8 @@ class _Screening:
     def _test(self, trial: tuple[Item, str]) -> Episode | str:
         """An episode without its examples, or why there is none."""
         item, box = trial
-        name = digest(item.id, box, length=12)
-        if name in self._studio.settings.dropped:
+        # With another box as its test, a dropped episode would show the same fills.
+        if any(_episode_id(item, each) in self._studio.settings.dropped for each in BOXES):
             return DROPPED
         original, boxes = self._studio.original(item, item.question, [self._source])
         test = self._studio.edited(item, original, getattr(boxes[self._source], box))
@@ -152,7 +161,7 @@ class _Screening:
         if outcome is None:
             return UNCLEAR
         kind = question_type(item.question, item.answer)
-        return Episode(name, kind, original, {}, test, outcome, tested_box=box)
+        return Episode(_episode_id(item, box), kind, original, {}, test, outcome, tested_box=box)
 
     def _offer(self, episode: Episode, pairs: dict[str, int]) -> None:
         stratum = episode.tested_box, episode.outcome

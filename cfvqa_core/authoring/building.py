@@ -53,9 +53,17 @@ def build_study(
         episodes = correctness.make_episodes(studio, family)
     else:
         source = attention_source(settings, dataset, model)
-        items = dataset.mapped_items() if source == "human" else list(dataset.items)
         progress("Loading the model", 0, 0)
-        episodes = answer_change.make_episodes(studio, items, source)
+        try:
+            episodes = answer_change.make_episodes(studio, source)
+        except answer_change.PoolNotFilled:
+            if source != "human" or settings.attention != "auto":
+                raise
+            source, studio = (
+                model.methods[0],
+                Studio(settings, dataset, studio.lab, inpainter, progress),
+            )
+            episodes = answer_change.make_episodes(studio, source)
 
     used = {panel.image for each in episodes.practice + episodes.pool for panel in each.panels}
     makers = {maker for image, maker in studio.map_makers.items() if image in used}
@@ -81,7 +89,10 @@ def _under_free_name(workspace: Workspace, manifest: Manifest, episodes: Episode
     while existing := find_study(workspace, manifest.settings.name):
         log = open_log(workspace)
         in_use = log.people(existing)[0] or log.status(existing).state == "open"
-        if not in_use or existing.key == study_key(manifest, episodes):
+        # Only the study that was named may be replaced, not a draft that has the copy's name.
+        if (existing.name == asked.name and not in_use) or existing.key == study_key(
+            manifest, episodes
+        ):
             break
         name = f"{asked.name[:55]}-{next(numbers)}"
         manifest = replace(manifest, settings=asked.model_copy(update={"name": name}))

@@ -90,7 +90,8 @@ def check_castable(settings: Settings, dataset: Dataset, family: Family) -> None
         )
         raise UserError(
             f"A pool of {settings.pool} and its practice need {needed} tests, and {dataset.name} can give "
-            f"{found}. A test needs its question on three more images, with different answers. "
+            f"{found}. A test needs one agreed answer, and its question on three more images "
+            "with different answers. "
             + (f"Lower pool to {found - PRACTICE}, or add" if found >= PRACTICE + 2 else "Add")
             + f" images for the same questions.{maps if need_maps else ''}"
         )

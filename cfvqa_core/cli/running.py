@@ -32,7 +32,8 @@ def serve(
         int | None, Option(min=1, max=65535, help="Default: 8501, or the next that is free.")
     ] = None,
     public_url: Annotated[
-        str | None, Option(help="The address that others use, for links.")
+        str | None,
+        Option(envvar="CFVQA_PUBLIC_URL", help="The address that others use, for links."),
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
     new_key: Annotated[

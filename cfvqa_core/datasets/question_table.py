@@ -72,15 +72,17 @@ class _Finder:
             if exact.is_file():
                 return exact
         parts = _parts(written)
-        found = self._by_name().get(parts[-1] if parts else "", [])
-        for length in range(2, len(parts) + 1):
-            closer = [path for path in found if _parts(str(path))[-length:] == parts[-length:]]
-            if not closer:
-                # cats/1.jpg is not dogs/1.jpg, but a path from another computer may end here.
-                loose = wanted.anchor or ".." in parts or length > 2
-                found = [path for path in found if loose or path.parent == self._beside]
-                break
-            found = closer
+        named = self._by_name().get(parts[-1] if parts else "", [])
+        # One path must end with the other: cats/1.jpg is not dogs/1.jpg, but may be C:\x\cats\1.jpg.
+        depths = {}
+        for path in named:
+            base = self._beside if path.is_relative_to(self._beside) else self._root
+            shared = list(
+                zip(_parts(str(path.parent.relative_to(base)))[::-1], parts[-2::-1], strict=False)
+            )
+            if all(ours == theirs for ours, theirs in shared):
+                depths[path] = len(shared)
+        found = [path for path, depth in depths.items() if depth == max(depths.values())]
         if len(found) > 1:
             raise UserError(f"Several files could be {written}. Write its folder too.")
         if not found:

@@ -32,6 +32,7 @@ dessert pastry | lunch dinner supper | eating grazing feeding | many lot lots se
 | 0 no nothing nobody | yes true | no false | us usa america american | england uk britain london
 | rectangle square | circle round oval circular | middle center centre | umbrella parasol
 | chair seat bench stool | plate dish | wild africa savanna safari | kitchen cooking | ski snow
+| wristband sweatband bracelet
 """
 
 

@@ -44,7 +44,7 @@ class _Ticket:
 
 
 class Desk:
-    """Every call can be repeated safely, and returns the screen that the person should now see."""
+    """Each call returns the screen to show now. Repeating one never doubles a person or an answer."""
 
     def __init__(self, study: Study, log: ResponseLog, rng: random.Random | None = None) -> None:
         self.study, self._log, self._rng = study, log, rng or random.Random()

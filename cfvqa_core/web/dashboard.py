@@ -48,18 +48,27 @@ def pick_responses(study: Study) -> LiveResults:
     return _live(study, study.key, choice == "Simulated")
 
 
-def downloads(live: LiveResults, with_data: bool) -> None:
+def downloads(live: LiveResults, token: str | None) -> None:
+    """With a stakeholder's token, only the report, and only while the token holds."""
+
+    def report() -> str:
+        if token is not None and site.log().shared_key(token) != live.study.key:
+            return "This link no longer works."
+        return report_html(live)
+
     name = live.study.name + "-simulated" * live.simulated
     with st.popover("Download", icon=":material/download:"):
         st.download_button(
             "Report (HTML)",
-            lambda: report_html(live),
+            report,
             f"{name}.html",
             on_click="ignore",
             width="stretch",
         )
         for label, suffix in (
-            (("CSV", ".csv"), ("Parquet", ".parquet"), ("DuckDB", ".duckdb")) if with_data else ()
+            (("CSV", ".csv"), ("Parquet", ".parquet"), ("DuckDB", ".duckdb"))
+            if token is None
+            else ()
         ):
             data = _exporter(live, name + suffix)
             st.download_button(

@@ -50,7 +50,8 @@ def progress_bar() -> Iterator[Progress]:
 def remembered(label: str, options: list[str], key: str) -> str:
     """A choice that holds from page to page."""
     last = st.session_state.get(key)
-    st.session_state[f"_{key}"] = last if last in options else options[0]
+    # Stored even if never touched, or a new first option would take the place of the one on show.
+    st.session_state[key] = st.session_state[f"_{key}"] = last if last in options else options[0]
 
     def keep() -> None:
         st.session_state[key] = st.session_state[f"_{key}"]

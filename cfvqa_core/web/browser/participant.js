@@ -27,7 +27,7 @@ function visit() {
 
   async function send(action, body = {}, then = show) {
     if (busy) return;
-    busy = true;
+    busy = footer.inert = true; // nobody leaves or hands over with an answer unsent
     let retried = false;
     const waiting = action === "answer" ? "Your answer is not saved yet. Retrying…" : "Retrying…";
     const slow = setTimeout(() => say(action === "answer" ? "Saving…" : "One moment…"), 1000);
@@ -41,7 +41,7 @@ function visit() {
       reply = { stage: "notice", title: "That didn't work", text: `${refusal.message} Reload the page to carry on.` };
     }
     clearTimeout(slow);
-    busy = false;
+    busy = footer.inert = false;
     say("");
     if (action === "answer") {
       kept.write({ token });

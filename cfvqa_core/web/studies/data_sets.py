@@ -42,7 +42,7 @@ def _add_own() -> None:
             with explained():
                 check_new_name(site.workspace(), name)
                 jobs.start_adding(
-                    site.workspace(), name, path, ((file.name, file.getvalue()) for file in files)
+                    site.workspace(), name, path, [(file.name, file.getvalue()) for file in files]
                 )
 
 

@@ -32,6 +32,12 @@ RECRUITMENT = {
 }
 
 
+def keep_form() -> None:
+    """Widgets forget their values while hidden, so what was typed becomes the form's starting point."""
+    if "typed_settings" in st.session_state:
+        st.session_state.changing = st.session_state.pop("typed_settings")
+
+
 def study_form() -> None:
     """A new study, or a change to the one in the session's `changing`."""
     start: Settings = st.session_state.get("changing") or parse_settings(
@@ -49,7 +55,9 @@ def study_form() -> None:
         given |= _size(start) | _participants(start) | _more(start, given)
     with verdict, st.container(border=True), explained():
         st.subheader("What this study can show", anchor=False)
-        settings = parse_settings(given | {"dataset": dataset.name, "dropped": start.dropped})
+        dropped = start.dropped if given["name"] == start.name else []
+        settings = parse_settings(given | {"dataset": dataset.name, "dropped": dropped})
+        st.session_state.typed_settings = settings
         wanted = st.slider("A difference that would matter, in points", 1, 30, 10)
         for line in describe_plan(settings, wanted / 100):
             st.write(line)
@@ -63,7 +71,7 @@ def study_form() -> None:
         check_feasible(settings, dataset, describe_model(settings.model))
         if st.button("Build the study", type="primary", width="stretch"):
             jobs.start_build(site.workspace(), settings)
-            go_to(STUDIES, changing=None)
+            go_to(STUDIES)
         st.download_button(
             "Save as study.toml", settings.to_toml(), "study.toml", type="tertiary", width="stretch"
         )
@@ -129,7 +137,12 @@ def _participants(start: Settings) -> dict[str, Any]:
         "consent": st.text_area("Consent text", start.consent, height=130),
         "recruitment": _choice("People come from", RECRUITMENT, start.recruitment),
     }
-    if given["recruitment"] != "link" or start.return_url or start.completion_code:
+    if (
+        given["recruitment"] != "link"
+        or start.return_url
+        or start.completion_code
+        or start.id_parameter
+    ):
         code, back, parameter = st.columns([1, 2, 1])
         given["completion_code"] = code.text_input(
             "Completion code", start.completion_code, help="Empty: one for each person."
@@ -153,7 +166,10 @@ def _more(start: Settings, given: dict[str, Any]) -> dict[str, Any]:
     unused = given["task"] != "answer-change"
     return {
         "contrast": left.selectbox(
-            "Main contrast", pairs, format_func=lambda pair: " against ".join(pair or ())
+            "Main contrast",
+            pairs,
+            key="contrast",
+            format_func=lambda pair: " against ".join(pair or ()),
         ),
         "exclude": left.multiselect(
             "Leave people out for", EXCLUSIONS, start.exclude, format_func=RULES.__getitem__

@@ -38,6 +38,7 @@ def controls(study: Study) -> None:
         opening = state != "open"
         pressed = st.button(
             "Open the study" if opening else "Close the study",
+            key=f"state-{study.key}-{state}",
             type="primary" if opening else "secondary",
         )
     if pressed:
