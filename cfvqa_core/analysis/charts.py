@@ -84,7 +84,7 @@ def intervals(
         )
     if reference is not None:
         layers.append(_reference(reference, "x"))
-    height = len(labels) * max(50, 14 * len(series) + 16) + 60 + 20 * -(-len(series) // 2)
+    height = len(labels) * max(50, 14 * len(series) + 16) + 90 + 20 * -(-len(series) // 2)
     return _spec(alt.layer(*layers, data=_ROWS).properties(height=height))
 
 
