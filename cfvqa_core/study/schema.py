@@ -75,12 +75,13 @@ def connect(url: sql.URL) -> sql.Engine:
     if embedded:
         sql.event.listen(engine, "connect", _make_durable)
     with engine.begin() as database:
-        if sql.inspect(database).has_table("meta"):
+        if created := sql.inspect(database).has_table("meta"):
             found = database.scalar(sql.select(meta.c.value).where(meta.c.name == "format"))
             check_format(int(found or 0), FORMAT, "The response log")
-            return engine
-        if embedded:
+        if embedded:  # every time, since a log restored from a backup has lost the setting
             database.exec_driver_sql("PRAGMA journal_mode = WAL")
+        if created:
+            return engine
         # Two servers may start at once.
         database.exec_driver_sql(
             "BEGIN IMMEDIATE" if embedded else "SELECT pg_advisory_xact_lock(7301)"
