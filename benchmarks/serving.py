@@ -105,8 +105,8 @@ def cpu(workspace: Workspace, otree: str, people: int = 50) -> None:
     )
 
 
-def memory(workspace: Workspace) -> None:
-    """50,000 answers without their images, with a dashboard open."""
+def memory(workspace: Workspace, viewers: int) -> None:
+    """50,000 answers without their images."""
     study, log = demo_copy(workspace, "memory", participants=100_000), open_log(workspace)
     log.set_state(study, "open")
     http = urllib3.PoolManager(
@@ -114,7 +114,7 @@ def memory(workspace: Workspace) -> None:
     )
     with (
         server(workspace) as (url, process),
-        dashboards(url, log.share(study), 1),
+        dashboards(url, log.share(study), viewers),
         ThreadPoolExecutor(4) as threads,
     ):
 
@@ -145,13 +145,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["latency", "building", "cpu", "memory"])
     parser.add_argument("--otree", default="otree")
+    parser.add_argument(
+        "--dashboards", type=int, default=0, help="how many are open in the memory part"
+    )
     options = parser.parse_args()
     for part in options.parts:
         with tempfile.TemporaryDirectory() as folder:
             if part == "cpu":
                 cpu(Workspace(Path(folder)), options.otree)
             elif part == "memory":
-                memory(Workspace(Path(folder)))
+                memory(Workspace(Path(folder)), options.dashboards)
             else:
                 latency(Workspace(Path(folder)), building=part == "building")
 

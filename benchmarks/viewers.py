@@ -50,7 +50,7 @@ def dashboards(url: str, token: str, count: int) -> Iterator[list[int]]:
                     sum("vega" in (r.delta.new_element.WhichOneof("type") or "") for r in replies)
                 )
 
-    with ThreadPoolExecutor(count) as threads:
+    with ThreadPoolExecutor(count + 1) as threads:
         watching = [threads.submit(watch, number) for number in range(count)]
         try:
             loaded.wait()
