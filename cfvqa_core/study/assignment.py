@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from cfvqa_core.study.balance import Balancer
@@ -52,7 +53,7 @@ def draw_plan(
     study: Study, groups: list[str], earlier: Iterable[str], rng: random.Random
 ) -> list[Step]:
     """Practice, then a block for each group, favouring what `earlier` plans showed it least."""
-    shown = Counter(" ".join(earlier).split())
+    shown = Counter(chain.from_iterable(map(str.split, earlier)))
     pool, practice = study.episodes.pool, study.episodes.practice
     balancer = Balancer(rng.sample(pool, len(pool)))
 

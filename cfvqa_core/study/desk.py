@@ -3,7 +3,6 @@
 import random
 import secrets
 import time
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -96,8 +95,7 @@ class Desk:
         ticket, settings, now = self._read(token), self.study.settings, time.time()
         with self._log.writing(self.study, ticket.mode) as log:
             if not (person := log.person(ticket.person)):
-                holders = log.holders(self.study)
-                places = Counter(holder.arm for holder in holders)
+                places = log.places(self.study)
                 if ticket.mode == "real" and (refusal := self._refusal(log.state, places)):
                     return refusal
                 orders = arms(settings)
@@ -105,9 +103,8 @@ class Desk:
                     arm for arm, groups in orders.items() if groups[0] == ticket.preview_group
                 )
                 arm = next(wanted, None) or choose_arm(settings, places, self._rng)
-                plan = draw_plan(
-                    self.study, orders[arm], (holder.plan for holder in holders), self._rng
-                )
+                earlier = log.plans(self.study, arm if settings.design == "between" else None)
+                plan = draw_plan(self.study, orders[arm], earlier, self._rng)
                 log.add_person(
                     id=ticket.person,
                     external_id=ticket.external_id,

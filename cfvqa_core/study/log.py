@@ -134,8 +134,7 @@ class ResponseLog:
 
     def places(self, study: Study) -> dict[str, int]:
         """Real people who hold a place, by arm."""
-        query = sql.select(participants.c.arm, sql.func.count()).where(_holding(study, "real"))
-        return {row[0]: row[1] for row in self._rows(query.group_by(participants.c.arm))}
+        return {row[0]: row[1] for row in self._rows(_places(study, "real"))}
 
     def since(self, table: sql.Table, study: Study, mode: Mode, revision: int) -> Sequence[Row]:
         """The participants or responses written after a revision."""
@@ -186,12 +185,13 @@ class Writer:
     def person(self, person: str) -> Row | None:
         return self.database.execute(_PERSON, {"person": person}).first()
 
-    def holders(self, study: Study) -> Sequence[Row]:
-        """The (arm, plan) of everyone who has finished or is still active."""
-        query = sql.select(participants.c.arm, participants.c.plan).where(
-            _holding(study, self.mode)
-        )
-        return self.database.execute(query).all()
+    def places(self, study: Study) -> dict[str, int]:
+        return {row[0]: row[1] for row in self.database.execute(_places(study, self.mode))}
+
+    def plans(self, study: Study, arm: str | None) -> Iterator[str]:
+        """The plans of those who hold a place, in one arm or in all, read one at a time."""
+        query = sql.select(participants.c.plan).where(_holding(study, self.mode))
+        return self.database.scalars(query.where(participants.c.arm == arm) if arm else query)
 
     def add_person(self, **values: object) -> None:
         self.database.execute(participants.insert(), self._stamp | values)
@@ -216,6 +216,11 @@ def _of(table: sql.Table, study: str, mode: Mode) -> sql.ColumnElement[bool]:
 def _holding(study: Study, mode: Mode) -> sql.ColumnElement[bool]:
     active = participants.c.seen_at > time.time() - 60 * study.settings.abandon_minutes
     return _of(participants, study.key, mode) & (participants.c.finished_at.is_not(None) | active)
+
+
+def _places(study: Study, mode: Mode) -> sql.Executable:
+    query = sql.select(participants.c.arm, sql.func.count()).where(_holding(study, mode))
+    return query.group_by(participants.c.arm)
 
 
 def open_log(workspace: Workspace) -> ResponseLog:
