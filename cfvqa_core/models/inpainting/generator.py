@@ -71,9 +71,9 @@ class _Block(nn.Module):
         self.merge = nn.Sequential(nn.Conv2d(channels, channels, 3, padding=1, bias=False), norm)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        spectrum = torch.fft.rfft2(self.narrow(features), norm="ortho")
-        real, imaginary = self.spectral(torch.cat([spectrum.real, spectrum.imag], 1)).chunk(2, 1)
-        mixed = torch.fft.irfft2(torch.complex(real, imaginary), features.shape[-2:], norm="ortho")
+        spectrum = torch.fft.rfft2(self.narrow(features).float(), norm="ortho")
+        parts = self.spectral(torch.cat([spectrum.real, spectrum.imag], 1)).float().chunk(2, 1)
+        mixed = torch.fft.irfft2(torch.complex(*parts), features.shape[-2:], norm="ortho")
         return features + self.merge(self.local(features) + self.widen(mixed))
 
 

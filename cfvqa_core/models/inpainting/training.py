@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from cfvqa_core.box import Box
 from cfvqa_core.errors import UserError
-from cfvqa_core.models.devices import best_device
+from cfvqa_core.models.devices import best_device, has_bfloat16
 from cfvqa_core.models.inpainting.catalogue import BUILTIN_WEIGHTS
 from cfvqa_core.models.inpainting.critic import Discriminator, Features
 from cfvqa_core.models.inpainting.generator import (
@@ -80,10 +80,13 @@ def train(
             part.load_state_dict(saved[name])
 
     for step in range(done + 1, steps + 1):
-        generator_steps.param_groups[0]["lr"] = recipe.learning_rate * min(1, step / 50)
+        # The step size rises over the first steps, and falls to nothing over the last third.
+        pace = min(1, step / 50, 3 * (steps - step + 1) / steps)
+        generator_steps.param_groups[0]["lr"] = recipe.learning_rate * pace
         inputs, real = (part.to(device) for part in _batch(photos, np.random.default_rng(step)))
-        fake, hole = generator(inputs), inputs[:, 3:]
-        real_maps, fake_maps = features(real), features(fake)
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
+            fake, hole = generator(inputs), inputs[:, 3:]
+            real_maps, fake_maps = ([m.float() for m in features(each)] for each in (real, fake))
         holes = [functional.adaptive_avg_pool2d(hole, maps.shape[-1]) for maps in real_maps]
 
         discriminator.requires_grad_(True)
@@ -131,7 +134,7 @@ def _batch(photos: list[np.ndarray], rng: np.random.Generator) -> tuple[torch.Te
         gain = (rng.uniform(0.8, 1.15) * rng.uniform(0.92, 1.08, 3)).astype(np.float32)
         pixels = np.ascontiguousarray(np.minimum(pixels * gain, 1))
         height, width = pixels.shape[:2]
-        side, stretch = rng.uniform(0.2, 0.46), np.exp(rng.uniform(-0.35, 0.35))
+        side, stretch = rng.uniform(0.14, 0.48), np.exp(rng.uniform(-0.35, 0.35))
         across, down = max(1, int(width * side * stretch)), max(1, int(height * side / stretch))
         # Drawn past the edges and pushed back in, since least-attended boxes often touch them.
         left = int(np.clip(rng.uniform(-0.25, 1.25), 0, 1) * (width - across))
