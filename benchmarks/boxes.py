@@ -34,10 +34,8 @@ def main() -> None:
     options = parser.parse_args()
     if "photos" not in dataset_names(options.workspace):
         add_dataset(options.workspace, "photos", options.data)
-    dataset, held_out = (
-        open_dataset(options.workspace, "photos"),
-        split_photos(options.data / "val2014", 300)[1],
-    )
+    dataset = open_dataset(options.workspace, "photos")
+    held_out = split_photos(options.data / "val2014", 300)[1]
     photos = (held_out[200:] if options.tuning else held_out[:200])[: options.items]
     items = [min(dataset.by_image[path.name], key=lambda item: item.id) for path in photos]
     methods = sorted({name.split(":")[0] for name in options.boxes} - {"centre"})

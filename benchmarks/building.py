@@ -49,10 +49,8 @@ def baseline(pairs: list[Pair]) -> dict[Pair, tuple[str, float]]:
     """Each pair's answer and seconds, with the model already loaded."""
     from transformers import AutoProcessor, BlipForQuestionAnswering
 
-    processor, model = (
-        AutoProcessor.from_pretrained(DEFAULT_MODEL),
-        BlipForQuestionAnswering.from_pretrained(DEFAULT_MODEL),
-    )
+    processor = AutoProcessor.from_pretrained(DEFAULT_MODEL)
+    model = BlipForQuestionAnswering.from_pretrained(DEFAULT_MODEL)
 
     def answer(image: bytes, question: str) -> str:
         inputs = processor(images=decode(image), text=question, return_tensors="pt")

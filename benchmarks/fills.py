@@ -85,10 +85,8 @@ def main() -> None:
     sheet = Image.new("RGB", (400 * (len(fills) + 1), 300 * 6))
     for seed, path in enumerate(photos):
         image = load_image(path)
-        real, filled = (
-            perception.features(image),
-            [f(image, random_box(image, seed)) for f in fills.values()],
-        )
+        real = perception.features(image)
+        filled = [f(image, random_box(image, seed)) for f in fills.values()]
         distances.append([perception.distance(real, each) for each in filled])
         for column, each in enumerate([image, *filled]):
             sheet.paste(each.resize((400, 300)), (400 * column, 300 * seed))

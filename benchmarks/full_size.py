@@ -59,10 +59,8 @@ def start_up(workspace: Workspace) -> None:
 def annotations(rows: list[dict[str, str]], count: int, folder: Path) -> None:
     questions, answers = [], []
     for number, row in enumerate(islice(cycle(rows), count)):
-        ids, answer = (
-            {"image_id": int(row["image_id"]), "question_id": 10**8 + number},
-            row["most_frequent_answer"],
-        )
+        ids = {"image_id": int(row["image_id"]), "question_id": 10**8 + number}
+        answer = row["most_frequent_answer"]
         questions.append(ids | {"question": row["question"]})
         ten = [{"answer": answer, "answer_confidence": "yes", "answer_id": n} for n in range(1, 11)]
         answers.append(
@@ -105,10 +103,8 @@ def index(rows: list[dict[str, str]], workspace: Workspace, workers: Workers) ->
         start = time.perf_counter()
         retriever.search(f"Tell me, {row['question']}")
         times.append(time.perf_counter() - start)
-    size, start = (
-        sum(path.stat().st_size for path in workspace.index.iterdir()),
-        time.perf_counter(),
-    )
+    size = sum(path.stat().st_size for path in workspace.index.iterdir())
+    start = time.perf_counter()
     QuestionIndex(
         workspace, workers, [*dataset.by_question, *(f"who is number {n}" for n in range(100))]
     )

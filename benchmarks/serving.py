@@ -71,10 +71,8 @@ def cpu(workspace: Workspace, otree: str, people: int = 50) -> None:
     for number, name in enumerate(sorted(study.images)[:84]):
         shutil.copy(study.image_path(name), project / "_static" / f"{number}.jpg")
     address = f"127.0.0.1:{free_port()}"
-    url, http = (
-        f"http://{address}",
-        urllib3.PoolManager(maxsize=people, retries=urllib3.Retry(allowed_methods=None)),
-    )
+    url = f"http://{address}"
+    http = urllib3.PoolManager(maxsize=people, retries=urllib3.Retry(allowed_methods=None))
     environment = os.environ | {
         "OTREE_PRODUCTION": "1",
         "PATH": f"{Path(otree).parent}{os.pathsep}{os.environ['PATH']}",

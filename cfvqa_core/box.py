@@ -38,8 +38,6 @@ class Box:
     def fractions(self, size: tuple[int, int]) -> tuple[float, float, float, float]:
         """Left, top, right and bottom as shares of an image's (width, height)."""
         width, height = size
-        across, down = (
-            (self.left / width, self.right / width),
-            (self.top / height, self.bottom / height),
-        )
+        across = (self.left / width, self.right / width)
+        down = (self.top / height, self.bottom / height)
         return round(across[0], 4), round(down[0], 4), round(across[1], 4), round(down[1], 4)

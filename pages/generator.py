@@ -89,22 +89,18 @@ with explained():
     images = {"original": image}
 
     if own_box:
-        cards, row = (
-            [
-                card(image, "Original", before.answer, before.confidence),
-                card(None, "Your box removed"),
-            ],
-            st.empty(),
-        )
+        cards = [
+            card(image, "Original", before.answer, before.confidence),
+            card(None, "Your box removed"),
+        ]
+        row = st.empty()
         row.html(grid(cards))
         edit = probe(lab, inpainter, image, question, own_box)
         row.html(grid([cards[0], edit_card("Your box removed", edit, before)]))
         images["own-box"] = edit.image
     for source in sources:
-        cards, row = (
-            [card(None, title) for title in (probing.ATTENTION[source], *TITLES.values())],
-            st.empty(),
-        )
+        cards = [card(None, title) for title in (probing.ATTENTION[source], *TITLES.values())]
+        row = st.empty()
         row.html(grid(cards))
         heatmap = lab.look(image, question, [source])[1][0]
         boxes, images[f"{source}-heatmap"] = vars(find_boxes(heatmap)), draw_heatmap(image, heatmap)
@@ -116,10 +112,8 @@ with explained():
         for place, (name, box) in enumerate(boxes.items(), 1):
             row.html(grid(cards))
             edit = probe(lab, inpainter, image, question, box)
-            cards[place], images[f"{source}-{name}"] = (
-                edit_card(TITLES[name], edit, before),
-                edit.image,
-            )
+            cards[place] = edit_card(TITLES[name], edit, before)
+            images[f"{source}-{name}"] = edit.image
         row.html(grid(cards))
     st.download_button(
         "Download the images",

@@ -202,11 +202,9 @@ def knowing(study, rng, skill):
 
 def test_the_verdict_waits_for_the_planned_sample_or_a_close(workspace, log):
     study = fake_study(workspace, log, groups=["CG-NoExp", "CF-Grad"], participants=8)
-    desk, live, guess = (
-        Desk(study, log),
-        LiveResults(study, log),
-        knowing(study, random.Random(0), (0.45, 0.97)),
-    )
+    desk = Desk(study, log)
+    live = LiveResults(study, log)
+    guess = knowing(study, random.Random(0), (0.45, 0.97))
     for _ in range(7):
         take(desk, guess)
     summary = live.compute(summarise)
@@ -228,11 +226,9 @@ def test_counts_add_up_agree_with_the_export_and_follow_a_withdrawal(workspace, 
         episodes=4,
         question="=1+1 é",
     )
-    desk, live, guess = (
-        Desk(study, log),
-        LiveResults(study, log),
-        knowing(study, random.Random(0), (0.6, 0.6)),
-    )
+    desk = Desk(study, log)
+    live = LiveResults(study, log)
+    guess = knowing(study, random.Random(0), (0.6, 0.6))
     tokens = [take(desk, guess)[0] for _ in range(5)]
     desk.comment(tokens[1], '=HYPERLINK("x")')
     take(desk, guess, ms=200)

@@ -165,10 +165,8 @@ def test_training_resumes_to_the_same_weights(workspace, tmp_path):
 
     from cfvqa_core.models.inpainting.training import Recipe, train
 
-    photos, recipe = (
-        [load_image(path) for path in sorted((SAMPLE / "images").iterdir())[:3]],
-        Recipe(0.4, 0.01, 1e-3),
-    )
+    photos = [load_image(path) for path in sorted((SAMPLE / "images").iterdir())[:3]]
+    recipe = Recipe(0.4, 0.01, 1e-3)
     whole, stopped = tmp_path / "whole.safetensors", tmp_path / "stopped.safetensors"
     train(photos, whole, 2, recipe)
     train(photos, stopped, 1, recipe)

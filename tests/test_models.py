@@ -106,10 +106,8 @@ def test_the_contract(model):
 
 def test_blip_gives_the_answers_and_attention_of_plain_transformers(workspace):
     processor = transformers.AutoProcessor.from_pretrained(DEFAULT_MODEL)
-    plain, ours = (
-        transformers.BlipForQuestionAnswering.from_pretrained(DEFAULT_MODEL),
-        loaded(DEFAULT_MODEL),
-    )
+    plain = transformers.BlipForQuestionAnswering.from_pretrained(DEFAULT_MODEL)
+    ours = loaded(DEFAULT_MODEL)
     seen, dataset = [], open_dataset(workspace, "sample")
     plain.text_encoder.encoder.layer[-1].crossattention.self.register_forward_hook(
         lambda *call: seen.append(call[2][1])

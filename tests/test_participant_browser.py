@@ -72,10 +72,8 @@ def test_the_demo_from_consent_to_results_without_torch_or_a_model(workspace, ne
 @pytest.mark.parametrize(("width", "height", "theme"), [(1366, 650, "light"), (375, 667, "dark")])
 def test_every_screen_fits_and_is_accessible(server, study, new_page, width, height, theme):
     text = "<img src=x onerror=alert(1)> **Agree?**"
-    made, page = (
-        study(episodes=2, consent=text, attention_checks=1),
-        new_page(width, height, color_scheme=theme),
-    )
+    made = study(episodes=2, consent=text, attention_checks=1)
+    page = new_page(width, height, color_scheme=theme)
 
     def check():
         page.wait_for_timeout(250)

@@ -26,10 +26,8 @@ PAGES = {
 @pytest.fixture
 def proxy(server, tmp_path):
     """The address of an nginx that adds TLS."""
-    nginx, port = (
-        need(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx is not installed"),
-        free_port(),
-    )
+    nginx = need(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx is not installed")
+    port = free_port()
     certificate = (
         "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key.pem -out cert.pem"
     )

@@ -62,10 +62,8 @@ def test_every_action_needs_a_token(server, study, action):
 
 def test_images_need_the_pass_and_belong_to_the_study(server, study):
     path = server.join(study)[1]["test"]["image"]
-    response, (*start, image_pass, name) = (
-        server.http.request("GET", f"{server.url}/{path}"),
-        path.split("/"),
-    )
+    response = server.http.request("GET", f"{server.url}/{path}")
+    (*start, image_pass, name) = path.split("/")
     assert (
         response.data == study.image_path(name).read_bytes()
         and "immutable" in response.headers["Cache-Control"]
@@ -232,10 +230,8 @@ def test_export_works_while_fifty_people_answer(server, study, tmp_path):
 
 def test_two_servers_share_one_study_through_postgresql(workspace, postgres):
     with Server(workspace) as first, Server(workspace) as second, ThreadPoolExecutor(16) as threads:
-        study, servers = (
-            fake_study(workspace, first.log, participants=32, episodes=4),
-            [first, second],
-        )
+        study = fake_study(workspace, first.log, participants=32, episodes=4)
+        servers = [first, second]
         joined = list(threads.map(lambda n: servers[n % 2].join(study), range(32)))
         assert sorted(first.log.places(study).values()) == [8] * 4
         # Every answer is sent to both servers at once.

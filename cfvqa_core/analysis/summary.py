@@ -69,10 +69,8 @@ def compare(
 
 def filtered(live: LiveResults, rules: Rules) -> Summary:
     """The results under a viewer's exclusion rules."""
-    groups, settings = (
-        moments(live.database, included_trials(rules)).get(0, {}),
-        live.study.settings,
-    )
+    groups = moments(live.database, included_trials(rules)).get(0, {})
+    settings = live.study.settings
     return compare(groups, settings.groups, settings.main_contrast, live.simulated)
 
 

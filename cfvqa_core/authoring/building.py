@@ -59,10 +59,8 @@ def build_study(
         except answer_change.PoolNotFilled:
             if source != "human" or settings.attention != "auto":
                 raise
-            source, studio = (
-                model.methods[0],
-                Studio(settings, dataset, studio.lab, inpainter, progress),
-            )
+            source = model.methods[0]
+            studio = Studio(settings, dataset, studio.lab, inpainter, progress)
             episodes = answer_change.make_episodes(studio, source)
 
     used = {panel.image for each in episodes.practice + episodes.pool for panel in each.panels}

@@ -43,10 +43,8 @@ def make_episodes(studio: Studio, family: Family) -> Episodes:
             else:
                 examples[group.code] = ()
         kind = question_type(question, test.answer)
-        shown, correct = (
-            studio.real(test, question),
-            vqa_accuracy(original.answer, cast.original.answers) >= 0.9,
-        )
+        shown = studio.real(test, question)
+        correct = vqa_accuracy(original.answer, cast.original.answers) >= 0.9
         return Episode(
             test.id,
             kind,

@@ -148,10 +148,8 @@ def generate(
 
     with start_workers(count=1) as workers, progress_bar() as progress:
         progress("Asking the model", 0, 0)
-        lab, chosen = (
-            Lab(Workspace.find(workspace), workers, describe_model(model)),
-            choose_inpainter(inpainter),
-        )
+        lab = Lab(Workspace.find(workspace), workers, describe_model(model))
+        chosen = choose_inpainter(inpainter)
         result = edits.generate(lab, chosen, image, question, attention, out)
     rows = [
         (

@@ -55,10 +55,8 @@ def grid(cards: Iterable[str], columns: int = 4) -> str:
 def panel_card(
     study: Study, panel: Panel, title: str, flag: str = "", notes: Iterable[str] = ()
 ) -> str:
-    image, boxes = (
-        study.image_path(panel.image).read_bytes(),
-        {"": panel.box} if panel.box else None,
-    )
+    image = study.image_path(panel.image).read_bytes()
+    boxes = {"": panel.box} if panel.box else None
     return card(image, title, panel.answer, panel.confidence, boxes=boxes, flag=flag, notes=notes)
 
 

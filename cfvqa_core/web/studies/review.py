@@ -52,10 +52,8 @@ def show_audit(study: Study) -> None:
 
 
 def browse(study: Study) -> None:
-    episodes, marked = (
-        list(study.by_id.values()),
-        st.session_state.setdefault(f"drop-{study.key}", set()),
-    )
+    episodes = list(study.by_id.values())
+    marked = st.session_state.setdefault(f"drop-{study.key}", set())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         groups = study.settings.groups
         group = st.selectbox(
