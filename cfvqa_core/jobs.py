@@ -67,19 +67,13 @@ def start_build(workspace: Workspace, settings: Settings) -> None:
         raise UserError(
             "A model that is Python code can only be built from the command line, with `cfvqa build`."
         )
-    start(
-        workspace,
-        Job(_new_id(), f"Building {settings.name}", "build", settings.model_dump(mode="json")),
-    )
+    given = settings.model_dump(mode="json")
+    start(workspace, Job(_new_id(), f"Building {settings.name}", "build", given))
 
 
 def start_download(workspace: Workspace, name: str, images: int, mirror: str) -> None:
-    start(
-        workspace,
-        Job(
-            _new_id(), f"Fetching {name}", "get", {"name": name, "images": images, "mirror": mirror}
-        ),
-    )
+    given = {"name": name, "images": images, "mirror": mirror}
+    start(workspace, Job(_new_id(), f"Fetching {name}", "get", given))
 
 
 def start_adding(
@@ -125,6 +119,10 @@ class _Cancelled(Exception):
     pass
 
 
+def _cancelled(job: Job) -> Job:
+    return replace(job, state="cancelled", message="Cancelled. Finished work is kept.")
+
+
 def _work(workspace: Workspace, job: Job, progress: Progress) -> str:
     from cfvqa_core.authoring.building import build_study
     from cfvqa_core.datasets.download import get_vqa_v2
@@ -158,7 +156,7 @@ def _run(workspace: Workspace, job: Job) -> None:
             made = _work(workspace, job, progress)
             job = replace(job, state="done", made=made, share=1, message=f"{made} is ready.")
         except _Cancelled:
-            job = replace(job, state="cancelled", message="Cancelled. Finished work is kept.")
+            job = _cancelled(job)
         except (UserError, OSError) as error:
             job = replace(job, state="failed", message=str(error))
         except Exception:
@@ -173,10 +171,7 @@ def _run(workspace: Workspace, job: Job) -> None:
         thread.join(1)
         patience -= (folder / "cancel").exists()
         if patience < 0:  # a model's download or a slow call does not stop to ask
-            _save(
-                workspace,
-                replace(job, state="cancelled", message="Cancelled. Finished work is kept."),
-            )
+            _save(workspace, _cancelled(job))
             os._exit(0)
         _save(workspace, job)
     _save(workspace, job)

@@ -2,38 +2,15 @@
 
 import streamlit as st
 
-from cfvqa_core.counterfactuals.boxes import find_boxes
-from cfvqa_core.counterfactuals.edits import Edit, check_question, draw_heatmap, probe
+from cfvqa_core.counterfactuals.edits import check_question
 from cfvqa_core.datasets.images import as_shown, size_of
-from cfvqa_core.models.contract import Answer
 from cfvqa_core.models.inpainting.catalogue import LABELS
-from cfvqa_core.storage import digest
+from cfvqa_core.storage import digest, zipped
 from cfvqa_core.web import probing
 from cfvqa_core.web.access import require_organiser
-from cfvqa_core.web.cards import card, grid
 from cfvqa_core.web.components import drag_box
+from cfvqa_core.web.edit_rows import EditRows
 from cfvqa_core.web.widgets import explained, pick_dataset, plain
-
-TITLES = {"max": "Most attended removed", "mid": "Middle removed", "min": "Least attended removed"}
-
-
-def edit_card(title: str, edit: Edit, before: Answer) -> str:
-    left, moved = edit.confidence_in_original, ""
-    if left is not None and before.confidence is not None:
-        moved = (
-            f"Confidence in \u201c{before.answer}\u201d: {before.confidence:.0%} \u2192 {left:.0%}"
-        )
-    boxes = {"": edit.box.fractions(size_of(edit.image))}
-    return card(
-        edit.image,
-        title,
-        edit.answer.answer,
-        edit.answer.confidence,
-        boxes=boxes,
-        flag="changed" * edit.changed,
-        notes=[moved],
-    )
-
 
 require_organiser()
 st.title("Generator", anchor=False)
@@ -46,7 +23,7 @@ with explained():
         with left:
             dataset = pick_dataset()
         sent = st.session_state.get("sent_item")
-        sent = sent if sent and sent in dataset.by_image.get(sent.image, ()) else dataset.items[0]
+        sent = sent if sent and sent in dataset else dataset.items[0]
         names = list(dict.fromkeys([sent.image, *list(dataset.by_image)[:2000]]))
         name = middle.selectbox("Image", names)
         item = sent if name == sent.image else dataset.by_image[name][0]
@@ -67,7 +44,7 @@ with explained():
             lab.model.methods,
             selection_mode="multi",
             default=lab.model.methods[0],
-            format_func=probing.ATTENTION.__getitem__,
+            format_func=probing.attention_label,
         )
     with picture:
         own_box = drag_box(image, size_of(image), key=f"box-{digest(image)}")
@@ -86,38 +63,14 @@ with explained():
     with st.spinner(f"Asking the model. {probing.FIRST_USE}"):
         before = lab.answer(image, question)
     st.caption(plain(f"Model: {lab.model.name} · Inpainter: {inpainter.label}. {inpainter.reason}"))
-    images = {"original": image}
-
+    rows = EditRows(lab, inpainter, image, question, before)
     if own_box:
-        cards = [
-            card(image, "Original", before.answer, before.confidence),
-            card(None, "Your box removed"),
-        ]
-        row = st.empty()
-        row.html(grid(cards))
-        edit = probe(lab, inpainter, image, question, own_box)
-        row.html(grid([cards[0], edit_card("Your box removed", edit, before)]))
-        images["own-box"] = edit.image
+        rows.show_own(own_box)
     for source in sources:
-        cards = [card(None, title) for title in (probing.ATTENTION[source], *TITLES.values())]
-        row = st.empty()
-        row.html(grid(cards))
-        heatmap = lab.look(image, question, [source])[1][0]
-        boxes, images[f"{source}-heatmap"] = vars(find_boxes(heatmap)), draw_heatmap(image, heatmap)
-        outlines = {name: box.fractions(size_of(image)) for name, box in boxes.items()}
-        title = f"Original · {probing.ATTENTION[source]}"
-        cards[0] = card(
-            images[f"{source}-heatmap"], title, before.answer, before.confidence, boxes=outlines
-        )
-        for place, (name, box) in enumerate(boxes.items(), 1):
-            row.html(grid(cards))
-            edit = probe(lab, inpainter, image, question, box)
-            cards[place] = edit_card(TITLES[name], edit, before)
-            images[f"{source}-{name}"] = edit.image
-        row.html(grid(cards))
+        rows.show_attention(source)
     st.download_button(
         "Download the images",
-        lambda: probing.zipped(images),
+        lambda: zipped({"original.jpg": image} | rows.files),
         "counterfactuals.zip",
         icon=":material/download:",
         on_click="ignore",

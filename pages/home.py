@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from cfvqa_core.study.frozen import find_study, read_study
+from cfvqa_core.study.demo import shipped_study, telling_episode
+from cfvqa_core.study.frozen import find_study
 from cfvqa_core.web import site
 from cfvqa_core.web.access import require_organiser
 from cfvqa_core.web.cards import show_episode
 from cfvqa_core.web.links import participant_path
 from cfvqa_core.web.widgets import explained
-from cfvqa_core.workspace import SAMPLE
 
 require_organiser()
 st.title("Do people understand your model?", anchor=False)
@@ -18,19 +18,9 @@ st.write(
     "whether they predict better for it."
 )
 
-sample = read_study(SAMPLE / "studies" / "demo-correctness")
-telling = max(
-    sample.episodes.pool,
-    key=lambda each: (
-        [panel.answer != each.original.answer for panel in each.examples["CF-Grad"]]
-        == [False, True],
-        bool(each.original_correct),
-        each.question_type == "count",
-        not each.outcome,
-    ),
-)
+sample = shipped_study("correctness")
 with st.container(border=True):
-    show_episode(sample, telling, "CF-Grad")
+    show_episode(sample, telling_episode(sample, "CF-Grad"), "CF-Grad")
     st.caption(
         "Under each picture is the model's answer and how sure it is. The examples remove what it ignores, "
         "then what it looks at. A participant sees those, and predicts whether it gets the test right. "

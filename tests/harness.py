@@ -18,7 +18,7 @@ from cfvqa_core.study import schema
 from cfvqa_core.study.log import open_log
 
 CFVQA = [sys.executable, "-m", "cfvqa_core"]
-expect.set_options(timeout=int(os.environ.get("QUICK", 40_000)))
+expect.set_options(timeout=40_000)
 
 
 def need(found, reason):

@@ -17,8 +17,8 @@ from harness import free_port, serving
 from cfvqa_core import UserError, find_boxes, load_vqa
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import load_image
-from cfvqa_core.models import endpoint
 from cfvqa_core.models.catalogue import describe_model
+from cfvqa_core.models.kinds import endpoint
 from cfvqa_core.models.names import DEFAULT_MODEL
 from cfvqa_core.workspace import SAMPLE
 

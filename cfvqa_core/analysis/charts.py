@@ -115,3 +115,11 @@ def lines(series: tuple[str, ...], steps: tuple[str, ...], title: str) -> Spec:
         )
     )
     return _spec(alt.layer(line, _reference(0.5, "y"), data=_ROWS).properties(height=420))
+
+
+@lru_cache(maxsize=16)
+def bars(title: str) -> Spec:
+    """A bar for each label, in the rows' order, whose `value` is a count."""
+    x = alt.X("value:Q", title=title, axis=alt.Axis(tickMinStep=1, format="d"))
+    chart = alt.Chart(_ROWS, height=210).mark_bar(color=PALETTE[0])
+    return _spec(chart.encode(x, alt.Y("label:N", sort=None, title=None)))

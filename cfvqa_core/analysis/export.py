@@ -2,6 +2,7 @@
 
 import csv
 import io
+import tempfile
 from pathlib import Path
 
 import duckdb
@@ -12,7 +13,7 @@ from cfvqa_core.analysis.live import LiveResults, excluded
 from cfvqa_core.analysis.queries import status_of_people
 from cfvqa_core.analysis.report import report_html
 from cfvqa_core.errors import UserError
-from cfvqa_core.storage import new_file, write_file
+from cfvqa_core.storage import new_file, write_file, zipped
 
 FORMATS = (".csv", ".parquet", ".duckdb", ".html")
 _EXCLUDED = "The person is left out by the rules declared before launch."
@@ -75,6 +76,14 @@ def export_study(live: LiveResults, path: Path) -> list[Path]:
         with new_file(target) as partial:
             (_write_csv if suffix == ".csv" else pyarrow.parquet.write_table)(table, partial)
     return paths
+
+
+def export_zip(live: LiveResults, name: str) -> bytes:
+    """What `export_study` writes under that file name, as one download."""
+    with tempfile.TemporaryDirectory() as folder:
+        return zipped(
+            {path.name: path.read_bytes() for path in export_study(live, Path(folder, name))}
+        )
 
 
 def _tables(live: LiveResults) -> dict[str, pyarrow.Table]:

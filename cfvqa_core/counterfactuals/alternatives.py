@@ -1,11 +1,12 @@
 """Find real images with the same question and another answer."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from cfvqa_core.counterfactuals.lab import Lab
 from cfvqa_core.counterfactuals.question_index import QuestionIndex
-from cfvqa_core.datasets.answers import differ
+from cfvqa_core.datasets.answers import differ, normalise
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.questions import normalise_question, same_meaning
@@ -42,13 +43,27 @@ class Retriever:
             if same or (related is not None and similarity >= related):
                 items = self.dataset.by_question[other]
                 matches += [Match(item, round(similarity, 4), same) for item in items]
-        matches = [match for match in matches if not unlike or differ(match.item.answer, unlike)]
-        return sorted(matches, key=lambda match: not match.same_question)
+        return sorted(narrow(matches, unlike), key=lambda match: not match.same_question)
 
     def suggestions(self, question: str) -> list[str]:
         """The data set's nearest questions, for when none is the same."""
         nearest = self._index.nearest(normalise_question(question), 3)
         return [self.dataset.by_question[text][0].question for text, _ in nearest]
+
+
+def narrow(matches: Iterable[Match], unlike: str | None, only: Collection[str] = ()) -> list[Match]:
+    """Those whose true answer differs from `unlike` and, normalised, is among `only`, if given."""
+    return [
+        match
+        for match in matches
+        if (not unlike or differ(match.item.answer, unlike))
+        and (not only or normalise(match.item.answer) in only)
+    ]
+
+
+def count_answers(matches: Iterable[Match]) -> dict[str, int]:
+    """Normalised true answers, the commonest first."""
+    return dict(Counter(normalise(match.item.answer) for match in matches).most_common())
 
 
 def judge_matches(

@@ -13,11 +13,11 @@ import numpy as np
 from cfvqa_core.datasets.images import load_map
 from cfvqa_core.datasets.questions import normalise_question
 from cfvqa_core.errors import UserError
-from cfvqa_core.storage import read_manifest, reading, write_file
+from cfvqa_core.storage import check_format, read_manifest, reading, write_file
 from cfvqa_core.workspace import SAMPLE, Workspace, is_name
 
 FORMAT = 1
-PAINTED_FOLDER = "painted-v1"
+PAINTED_FORMAT = 1  # in their folder's name, since the sample's have no manifest beside them
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +62,9 @@ class Dataset:
         for item in self.items:
             found[item.image].append(item)
         return dict(found)
+
+    def __contains__(self, item: Item) -> bool:
+        return item in self.by_image.get(item.image, ())
 
     def image_path(self, item: Item) -> Path:
         return self.folder / "images" / item.image
@@ -113,7 +116,10 @@ def open_dataset(workspace: Workspace, name: str) -> Dataset:
             "or add it with `cfvqa data add NAME PATH`."
         )
     folder = SAMPLE if name == "sample" else workspace.datasets / name
-    painted = workspace.datasets / name / PAINTED_FOLDER
+    for path in (workspace.datasets / name).glob("painted-v*"):
+        if (version := path.name.removeprefix("painted-v")).isdecimal():
+            check_format(int(version), PAINTED_FORMAT, path)
+    painted = workspace.datasets / name / f"painted-v{PAINTED_FORMAT}"
     return _read(name, folder, painted, (folder / "dataset.json").stat().st_mtime_ns)
 
 

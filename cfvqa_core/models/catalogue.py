@@ -1,39 +1,40 @@
 """Tell what a model's name stands for, without loading it, and load it on demand."""
 
+import ast
 import importlib
 import importlib.util
 import json
 import os
 import re
 import sys
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from cfvqa_core.errors import UserError
-from cfvqa_core.models.contract import ANY_MODEL_METHODS, SHORT_ANSWER_PROMPT, ModelInfo, VQAModel
+from cfvqa_core.models.contract import (
+    ANY_MODEL_METHODS,
+    SHORT_ANSWER_PROMPT,
+    Kind,
+    ModelInfo,
+    VQAModel,
+)
 from cfvqa_core.models.hub import locate
 from cfvqa_core.models.names import DEFAULT_MODEL, is_function
 from cfvqa_core.storage import digest
 
 
-@dataclass(frozen=True)
-class Kind:
-    """A family of models: the class `Model` in the module `cfvqa_core.models.<its key>`."""
-
-    architectures: str = ""
-    """A pattern for the architecture in a transformers config.json."""
-    methods: tuple[str, ...] = ()
-    prompt: str | None = None
-
-
-KINDS = {
-    "blip": Kind("BlipForQuestionAnswering", ("gradient", "last-layer")),
-    "vilt": Kind("ViltForQuestionAnswering", ("gradient", "last-layer")),
-    "chat": Kind(r"(?!Blip|T5|Bart).*ForConditionalGeneration", prompt=SHORT_ANSWER_PROMPT),
-    "endpoint": Kind(prompt=SHORT_ANSWER_PROMPT),
-    "function": Kind(),
-}
+@cache
+def _kinds() -> dict[str, Kind]:
+    """Each file's `KIND`, read from its source, since importing the file would bring in torch."""
+    found = {}
+    for path in sorted(Path(__file__).with_name("kinds").glob("*.py")):
+        for statement in ast.parse(path.read_bytes()).body:
+            match statement:
+                case ast.Assign([ast.Name("KIND")], ast.Call(keywords=keywords)):
+                    given = {str(each.arg): ast.literal_eval(each.value) for each in keywords}
+                    found[path.stem] = Kind(**given)
+    return found
 
 
 def describe_model(name: str = DEFAULT_MODEL) -> ModelInfo:
@@ -45,15 +46,15 @@ def describe_model(name: str = DEFAULT_MODEL) -> ModelInfo:
     else:
         config, revision = locate(name)
         kind = _kind(name, config)
-    return ModelInfo(
-        name, kind, revision, KINDS[kind].methods + ANY_MODEL_METHODS, KINDS[kind].prompt
-    )
+    offers = _kinds()[kind]
+    prompt = SHORT_ANSWER_PROMPT if offers.prompted else None
+    return ModelInfo(name, kind, revision, offers.methods + ANY_MODEL_METHODS, prompt)
 
 
 def load_vqa(model: str | ModelInfo = DEFAULT_MODEL) -> VQAModel:
     """Load a model in this process: BLIP unless told otherwise."""
     info = describe_model(model) if isinstance(model, str) else model
-    loaded: VQAModel = importlib.import_module(f"cfvqa_core.models.{info.kind}").Model(info)
+    loaded: VQAModel = importlib.import_module(f"{__package__}.kinds.{info.kind}").Model(info)
     return loaded
 
 
@@ -62,7 +63,10 @@ def _kind(name: str, config: Path) -> str:
         architecture = json.loads(config.read_bytes())["architectures"][0]
     except (ValueError, KeyError, TypeError, IndexError):
         architecture = "model of unknown architecture"
-    for key, kind in KINDS.items():
+    # A kind that names the architecture outright goes before one whose pattern fits it.
+    for key, kind in sorted(
+        _kinds().items(), key=lambda pair: pair[1].architectures != architecture
+    ):
         if re.fullmatch(kind.architectures, architecture):
             return key
     raise UserError(f"{name} is a {architecture}. Name a BLIP or ViLT VQA model, or a chat VLM.")

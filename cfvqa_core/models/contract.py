@@ -22,6 +22,18 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Kind:
+    """What a file in kinds/ offers. Write it with keywords and literals: it is read, not run."""
+
+    architectures: str = ""
+    """A pattern for the architecture in a transformers config.json."""
+    methods: tuple[str, ...] = ()
+    """Its own attention methods, the best first."""
+    prompted: bool = False
+    """Whether it is asked with SHORT_ANSWER_PROMPT."""
+
+
+@dataclass(frozen=True)
 class ModelInfo:
     """Names a model exactly: enough to load it in a worker, key the cache, and credit a study."""
 

@@ -1,12 +1,33 @@
-"""Put the shipped studies in a workspace, open them, and give them simulated participants."""
+"""The shipped studies: as illustrations, and in a workspace with simulated participants."""
 
 import shutil
 
 from cfvqa_core.storage import new_folder
-from cfvqa_core.study.frozen import Study, open_study
+from cfvqa_core.study.frozen import Episode, Study, open_study, read_study
+from cfvqa_core.study.groups import Task
 from cfvqa_core.study.log import open_log
 from cfvqa_core.study.simulation import simulate
 from cfvqa_core.workspace import SAMPLE, Workspace
+
+
+def shipped_study(task: Task) -> Study:
+    return read_study(SAMPLE / "studies" / f"demo-{task}")
+
+
+def telling_episode(study: Study, group: str) -> Episode:
+    """The one that best shows the idea: only the max box changes a right answer."""
+
+    def merit(episode: Episode) -> tuple[bool, ...]:
+        changed = [panel.answer != episode.original.answer for panel in episode.examples[group]]
+        counting = episode.question_type == "count"
+        return (
+            changed == [False, True],
+            bool(episode.original_correct),
+            counting,
+            not episode.outcome,
+        )
+
+    return max(study.episodes.pool, key=merit)
 
 
 def install_demo(workspace: Workspace) -> list[Study]:

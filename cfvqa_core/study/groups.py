@@ -87,6 +87,7 @@ _ROWS = (
     ),
 )
 GROUPS = {group.code: group for group in _ROWS}
+ATTENTION_SOURCES = ("auto", *dict.fromkeys(group.attention for group in _ROWS if group.attention))
 
 
 def group_label(code: str, maps_by: str = "human") -> str:

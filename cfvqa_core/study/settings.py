@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from cfvqa_core.errors import UserError
 from cfvqa_core.models.names import DEFAULT_MODEL
-from cfvqa_core.study.groups import GROUPS, Task, default_contrast
+from cfvqa_core.study.groups import ATTENTION_SOURCES, GROUPS, Task, default_contrast
 from cfvqa_core.tables import read_text
 from cfvqa_core.workspace import NAME_RULE, is_name
 
@@ -47,7 +47,7 @@ class Settings(BaseModel):
 
     model: str = DEFAULT_MODEL
     inpainter: str = "auto"
-    attention: Literal["auto", "human", "gradient", "last-layer", "occlusion", "random"] = "auto"
+    attention: str = "auto"
     screening: int = Field(6, ge=1, le=100)
     dropped: list[str] = []
 
@@ -89,6 +89,9 @@ class Settings(BaseModel):
                 )
             if self.groups.count(code) > 1:
                 raise ValueError(f"groups: {code} is there twice. Remove one.")
+        if self.attention not in ATTENTION_SOURCES:
+            nearest = _nearest(self.attention, ATTENTION_SOURCES)
+            raise ValueError(f"attention: there is no {self.attention!r}. {nearest}")
         if self.episodes > self.pool:
             raise ValueError(
                 f"episodes: {self.episodes} is more than the pool of {self.pool}. Raise pool."

@@ -53,6 +53,6 @@ def brush(image: bytes, item: str) -> tuple[str, bytes | int] | None:
     ).done
     if not done:
         return None
-    return done["item"], base64.b64decode(done["png"].split(",")[1]) if "png" in done else int(
-        done["move"]
-    )
+    if "png" in done:
+        return done["item"], base64.b64decode(done["png"].split(",")[1])
+    return done["item"], int(done["move"])

@@ -1,16 +1,13 @@
 """Draw a study's results. Viewers share the queries and the charts, so ten cost little more than one."""
 
-import io
-import tempfile
-import zipfile
 from collections.abc import Callable
+from functools import partial
 from html import escape
-from pathlib import Path
 
 import streamlit as st
 
 from cfvqa_core.analysis import wording
-from cfvqa_core.analysis.export import export_study
+from cfvqa_core.analysis.export import export_zip
 from cfvqa_core.analysis.figures import SECTIONS, Figure, describe_test, groups_figure
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.queries import comments
@@ -23,6 +20,7 @@ from cfvqa_core.web.cards import card, grid, table
 from cfvqa_core.web.widgets import explained
 
 REFRESH_SECONDS = 3
+DATA_FORMATS = {"CSV": "csv", "Parquet": "parquet", "DuckDB": "duckdb"}
 RULES = {
     "unfinished": "Not finishing",
     "failed-check": "Failing a check",
@@ -57,41 +55,17 @@ def downloads(live: LiveResults, token: str | None) -> None:
         return report_html(live)
 
     name = live.study.name + "-simulated" * live.simulated
-    with st.popover("Download", icon=":material/download:"):
-        st.download_button(
-            "Report (HTML)",
-            report,
-            f"{name}.html",
-            on_click="ignore",
-            width="stretch",
+    files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
+        "Report (HTML)": (f"{name}.html", report)
+    }
+    for label, ending in DATA_FORMATS.items() if token is None else ():
+        files[f"Data ({label})"] = (
+            f"{name}-{ending}.zip",
+            partial(export_zip, live, f"{name}.{ending}"),
         )
-        for label, suffix in (
-            (("CSV", ".csv"), ("Parquet", ".parquet"), ("DuckDB", ".duckdb"))
-            if token is None
-            else ()
-        ):
-            data = _exporter(live, name + suffix)
-            st.download_button(
-                f"Data ({label})",
-                data,
-                f"{name}-{suffix[1:]}.zip",
-                on_click="ignore",
-                width="stretch",
-            )
-
-
-def _exporter(live: LiveResults, file: str) -> Callable[[], bytes]:
-    def export() -> bytes:
-        buffer = io.BytesIO()
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive,
-        ):
-            for path in export_study(live, Path(folder, file)):
-                archive.write(path, path.name)
-        return buffer.getvalue()
-
-    return export
+    with st.popover("Download", icon=":material/download:"):
+        for label, (file, data) in files.items():
+            st.download_button(label, data, file, on_click="ignore", width="stretch")
 
 
 @st.fragment(run_every=REFRESH_SECONDS)

@@ -1,9 +1,5 @@
 """The models behind the generator and retrieval pages, shared by all who use them."""
 
-import io
-import zipfile
-from collections.abc import Mapping
-
 import streamlit as st
 
 from cfvqa_core.counterfactuals.alternatives import Retriever
@@ -21,7 +17,7 @@ FIRST_USE = "A model is downloaded on first use (BLIP is 1.5 GB), and takes a fe
 MODEL_HELP = (
     "Pick one, or type a Hugging Face name, a folder, or an endpoint as https://host/v1#model."
 )
-ATTENTION = {
+_ATTENTION = {
     "gradient": "Gradient",
     "last-layer": "Last layer (the paper's)",
     "occlusion": "Occlusion (slow)",
@@ -33,6 +29,10 @@ _retrievers: dict[str, Retriever] = {}
 @st.cache_resource(show_spinner=False)
 def _workers() -> Workers:
     return local_workers(1)  # one worker with every core answers a single question soonest
+
+
+def attention_label(method: str) -> str:
+    return _ATTENTION.get(method, method)
 
 
 def pick_model(default: str = SUGGESTED_MODELS[0], key: str | None = None) -> str:
@@ -62,11 +62,3 @@ def retriever(dataset: Dataset) -> Retriever:
                 site.workspace(), _workers(), dataset, progress
             )
     return kept
-
-
-def zipped(images: Mapping[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in images.items():
-            archive.writestr(f"{name}.jpg", data)
-    return buffer.getvalue()

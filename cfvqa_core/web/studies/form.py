@@ -1,6 +1,6 @@
 """The form for a study's settings, with the planner's verdict beside it."""
 
-from typing import Any, get_args
+from typing import Any
 
 import streamlit as st
 
@@ -11,8 +11,9 @@ from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.models.catalogue import describe_model
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.models.names import BLIP_NOTE, DEFAULT_MODEL
-from cfvqa_core.study.frozen import read_study, study_names
-from cfvqa_core.study.groups import GROUPS, Group, default_contrast, group_label
+from cfvqa_core.study.demo import shipped_study
+from cfvqa_core.study.frozen import study_names
+from cfvqa_core.study.groups import ATTENTION_SOURCES, GROUPS, Group, default_contrast, group_label
 from cfvqa_core.study.settings import DEFAULT_GROUPS, EXCLUSIONS, Settings, parse_settings
 from cfvqa_core.web import site
 from cfvqa_core.web.cards import card, grid
@@ -20,7 +21,6 @@ from cfvqa_core.web.dashboard import RULES
 from cfvqa_core.web.probing import pick_model
 from cfvqa_core.web.studies.job_list import STUDIES, go_to
 from cfvqa_core.web.widgets import explained, pick_dataset, plain
-from cfvqa_core.workspace import SAMPLE
 
 TASKS = {"correctness": "Whether the model is right", "answer-change": "Whether its answer changes"}
 DESIGNS = {"between": "One group", "within": "Every group, in turn"}
@@ -106,7 +106,7 @@ def _groups(task: str, start: Settings, dataset: Dataset) -> list[str]:
 
 
 def _illustration(group: Group) -> str:
-    study = read_study(SAMPLE / "studies" / f"demo-{group.task}")
+    study = shipped_study(group.task)
     episode = study.episodes.pool[0]
     panels = episode.examples.get(group.code, episode.examples.get("CF-Grad")) or (
         episode.original,
@@ -159,7 +159,6 @@ def _participants(start: Settings) -> dict[str, Any]:
 def _more(start: Settings, given: dict[str, Any]) -> dict[str, Any]:
     left, right = st.expander("More settings").columns(2, gap="medium")
     inpainters = list(dict.fromkeys([start.inpainter, *LABELS]))
-    sources = get_args(Settings.model_fields["attention"].annotation)
     groups, usual = given["groups"], default_contrast(given["groups"])
     pairs = [start.contrast or usual, usual, *((a, b) for a in groups for b in groups if a != b)]
     pairs = [pair for pair in dict.fromkeys(pairs) if pair and set(pair) <= set(groups)]
@@ -189,7 +188,10 @@ def _more(start: Settings, given: dict[str, Any]) -> dict[str, Any]:
             "Inpainter", inpainters, format_func=lambda name: LABELS.get(name, name)
         ),
         "attention": right.selectbox(
-            "Attention (answer change)", sources, sources.index(start.attention), disabled=unused
+            "Attention (answer change)",
+            ATTENTION_SOURCES,
+            ATTENTION_SOURCES.index(start.attention),
+            disabled=unused,
         ),
         "screening": right.number_input(
             "Tests to screen for each episode", 1, 100, start.screening, disabled=unused

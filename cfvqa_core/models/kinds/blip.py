@@ -9,10 +9,11 @@ from PIL import Image
 from torch.nn import functional
 from transformers import AutoProcessor, BlipForQuestionAnswering
 
-from cfvqa_core.models.contract import Answer, ModelInfo, VQAModel
+from cfvqa_core.models.contract import Answer, Kind, ModelInfo, VQAModel
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
 
+KIND = Kind(architectures="BlipForQuestionAnswering", methods=("gradient", "last-layer"))
 MAX_ANSWER_TOKENS = 20
 
 

@@ -9,8 +9,9 @@ import urllib3
 from PIL import Image
 
 from cfvqa_core.errors import UserError
-from cfvqa_core.models.contract import SHORT_ANSWER_PROMPT, Answer, VQAModel
+from cfvqa_core.models.contract import SHORT_ANSWER_PROMPT, Answer, Kind, VQAModel
 
+KIND = Kind(prompted=True)
 TIMEOUT = urllib3.Timeout(connect=10, read=120)
 RETRIES = urllib3.Retry(
     total=4,

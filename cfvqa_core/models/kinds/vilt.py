@@ -7,9 +7,11 @@ import torch
 from PIL import Image
 from transformers import AutoProcessor, ViltForQuestionAnswering
 
-from cfvqa_core.models.contract import Answer, ModelInfo, VQAModel
+from cfvqa_core.models.contract import Answer, Kind, ModelInfo, VQAModel
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
+
+KIND = Kind(architectures="ViltForQuestionAnswering", methods=("gradient", "last-layer"))
 
 
 class Model(VQAModel):

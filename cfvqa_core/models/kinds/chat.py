@@ -5,10 +5,11 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from cfvqa_core.errors import UserError
-from cfvqa_core.models.contract import SHORT_ANSWER_PROMPT, Answer, ModelInfo, VQAModel
+from cfvqa_core.models.contract import SHORT_ANSWER_PROMPT, Answer, Kind, ModelInfo, VQAModel
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
 
+KIND = Kind(architectures="(?!Blip|T5|Bart).*ForConditionalGeneration", prompted=True)
 MAX_ANSWER_TOKENS = 16
 
 

@@ -6,7 +6,9 @@ from typing import SupportsFloat
 from PIL import Image
 
 from cfvqa_core.errors import UserError
-from cfvqa_core.models.contract import Answer, ModelInfo, VQAModel
+from cfvqa_core.models.contract import Answer, Kind, ModelInfo, VQAModel
+
+KIND = Kind()
 
 
 class Model(VQAModel):

@@ -1,0 +1,1 @@
+"""One file for each kind of VQA model, with its `KIND` and its class `Model`."""
