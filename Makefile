@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-install lint
 
 run: .venv/installed
 	$(BIN)/cfvqa demo
 
 test: lint
 	$(BIN)/pytest
+
+test-install: .venv/installed-dev
+	$(BIN)/pytest tests/installed.py $(PYTEST_FLAGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -5,7 +5,7 @@ from collections import Counter
 
 import psutil
 import pytest
-from fakes import QUESTIONS, block_table, fake_study, take
+from fakes import QUESTIONS, block_table, take
 from harness import CFVQA, cfvqa, free_port, wait_until
 
 from cfvqa_core import UserError
@@ -279,8 +279,3 @@ def test_a_mistake_in_the_settings_is_named(tmp_path, line, message):
     (tmp_path / "study.toml").write_text(f'name = "a"\ndataset = "b"\n{line}', encoding="utf-8-sig")
     with pytest.raises(UserError, match=message):
         read_settings(tmp_path / "study.toml")
-
-
-def test_a_study_in_a_newer_format_is_refused(workspace):
-    (fake_study(workspace).folder / "manifest.json").write_text('{"format": 2}')
-    assert "Upgrade cfvqa" in cfvqa(workspace, "results", "fake", ok=False)

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import openpyxl
 import pytest
-from fakes import block_image, block_table
+from fakes import block_image
 from harness import cfvqa
 from PIL import Image, ImageOps
 
@@ -188,16 +188,6 @@ def test_painted_maps_are_averaged_and_never_mixed_with_the_renderers(workspace)
     assert dataset.map_maker(item) == "human" and dataset.painted(item)[0].is_relative_to(
         workspace.root
     )
-
-
-def test_a_newer_format_is_refused_and_left_alone(workspace, tmp_path):
-    manifest = (
-        add_dataset(workspace, "mine", block_table(tmp_path / "in", 2)).folder / "dataset.json"
-    )
-    manifest.write_text('{"format": 99}')
-    with pytest.raises(UserError, match="Upgrade cfvqa"):
-        open_dataset(workspace, "mine")
-    assert manifest.read_text() == '{"format": 99}'
 
 
 def test_the_sample_is_large_enough_and_small_enough(workspace):

@@ -2,7 +2,6 @@
 
 import json
 import random
-import sqlite3
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -10,13 +9,11 @@ from itertools import pairwise
 
 import pytest
 from fakes import fake_study, take
-from harness import cfvqa
 
 from cfvqa_core import UserError
 from cfvqa_core.study import schema
 from cfvqa_core.study.assignment import read_plan, williams_orders
 from cfvqa_core.study.desk import Desk, OutOfTurn, UnknownVisitor
-from cfvqa_core.study.log import open_log
 from cfvqa_core.study.simulation import simulate
 
 
@@ -228,12 +225,3 @@ def test_a_token_opens_only_its_own_study(desk):
     token, _ = take(desk(), turns=0)
     with pytest.raises(UnknownVisitor):
         desk(name="other").join(token)
-
-
-def test_a_log_in_a_newer_format_is_refused_and_left_alone(workspace):
-    fake_study(workspace, open_log(workspace))
-    with sqlite3.connect(workspace.data / "responses.sqlite") as database:
-        database.execute("UPDATE meta SET value = '2' WHERE name = 'format'")
-    before = list(database.iterdump())
-    assert "Upgrade cfvqa" in cfvqa(workspace, "close", "fake", ok=False)
-    assert list(database.iterdump()) == before

@@ -1,0 +1,106 @@
+"""Write a small workspace in today's formats: `python tests/released/write_workspace.py NAME.zip`.
+
+Add one whenever a stored format changes, and never replace an earlier one. Every response in it is
+this script's, including those stored as real.
+"""
+
+import io
+import json
+import os
+import random
+import shutil
+import sqlite3
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(TESTS))
+os.environ["PYTHONPATH"] = str(TESTS)
+
+from fakes import block_table, take  # noqa: E402
+from harness import cfvqa  # noqa: E402
+from test_released_formats import contents  # noqa: E402
+
+from cfvqa_core.datasets.dataset import open_dataset  # noqa: E402
+from cfvqa_core.study.desk import Desk  # noqa: E402
+from cfvqa_core.study.frozen import open_study  # noqa: E402
+from cfvqa_core.study.log import open_log  # noqa: E402
+from cfvqa_core.workspace import Workspace  # noqa: E402
+
+COMMON = (
+    'dataset = "blocks"\nmodel = "fakes:block_model"\ninpainter = "builtin"\nparticipants = 8\n'
+)
+STUDIES = {
+    "right": """
+        groups = ["CG-RandIQ", "CF-HAT"]
+        design = "within"
+        episodes = 4
+        pool = 6
+        attention_checks = 1
+        recruitment = "prolific"
+        completion_code = "C0DE"
+    """,
+    "change": 'task = "answer-change"\npool = 6\nconsent = "D\u00e9j\u00e0 vu?"',
+}
+
+
+def paint(workspace):
+    for name, corners in (
+        ("blocks", (4, 4, 20, 20)),
+        ("blocks", (30, 9, 50, 40)),
+        ("sample", (9, 9, 30, 30)),
+    ):
+        dataset, image, png = (
+            open_dataset(workspace, name),
+            Image.new("RGBA", (64, 48)),
+            io.BytesIO(),
+        )
+        ImageDraw.Draw(image).ellipse(corners, "orange")
+        image.save(png, "PNG")
+        dataset.add_painted(dataset.items[0], png.getvalue())
+
+
+def visit(workspace, name):
+    """Six finish, and one each declines, withdraws and stops at turn 3."""
+    desk, rng = Desk(open_study(workspace, name), open_log(workspace)), random.Random(name)
+
+    def person(number, **options):
+        link = {"PROLIFIC_PID": f"id{number}"}
+        return take(desk, lambda _: rng.random() < 0.6, link=link, **options)[0]
+
+    for number in range(6):
+        desk.comment(person(number, ms=500 + 900 * number), f"=Comment {number}, na\u00efve")
+    desk.decline(desk.arrive(None, {"PROLIFIC_PID": "id6"})["token"])
+    desk.withdraw(person(7))
+    return {"token": person(8, turns=3), "share": cfvqa(workspace, "share", name)["path"]}
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace, links = Workspace(Path(scratch, "workspace")), {}
+        table = block_table(Path(scratch, "table"), images=20, maps=20)
+        (table / "19.png").write_text("not an image")
+        cfvqa(workspace, "data", "add", "blocks", table)
+        paint(workspace)
+        for name, settings in STUDIES.items():
+            Path(scratch, "study.toml").write_text(f'name = "{name}"\n{COMMON}{settings}', "utf-8")
+            cfvqa(workspace, "build", Path(scratch, "study.toml"))
+            cfvqa(workspace, "open", name)
+            links[name] = visit(workspace, name)
+            cfvqa(workspace, "simulate", name, "--participants", 2)
+        kept = Path(scratch, "kept")
+        for folder in ("datasets", "studies"):
+            shutil.copytree(workspace.data / folder, kept / "data" / folder)
+        sqlite3.connect(workspace.data / "responses.sqlite").execute(
+            "VACUUM INTO ?", [str(kept / "data" / "responses.sqlite")]
+        )
+        expected = {"links": links, "contents": contents(workspace)}
+        (kept / "expected.json").write_text(json.dumps(expected, indent=1))
+        shutil.make_archive(sys.argv[1].removesuffix(".zip"), "zip", kept)
+
+
+if __name__ == "__main__":
+    main()
