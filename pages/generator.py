@@ -34,6 +34,10 @@ with explained():
         question = st.text_input(
             "Question", "" if upload else item.question, placeholder="What is on the table?"
         )
+    with picture:
+        own_box = drag_box(image, size_of(image), key=f"box-{digest(image)}")
+        st.caption("Drag on the picture to remove a part of your own choice.")
+    with choices:
         left, right = st.columns(2)
         with left:
             model = probing.pick_model()
@@ -46,9 +50,6 @@ with explained():
             default=lab.model.methods[0],
             format_func=probing.attention_label,
         )
-    with picture:
-        own_box = drag_box(image, size_of(image), key=f"box-{digest(image)}")
-        st.caption("Drag on the picture to remove a part of your own choice.")
 
     if not st.session_state.get("generating"):
         choices.button(

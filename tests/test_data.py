@@ -15,7 +15,7 @@ from cfvqa_core import UserError
 from cfvqa_core.datasets import archives
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.datasets.images import as_shown, load_image
-from cfvqa_core.datasets.importing import add_dataset
+from cfvqa_core.datasets.importing import add_dataset, start_table
 from cfvqa_core.workspace import SAMPLE
 
 ROWS = [
@@ -188,6 +188,21 @@ def test_painted_maps_are_averaged_and_never_mixed_with_the_renderers(workspace)
     assert dataset.map_maker(item) == "human" and dataset.painted(item)[0].is_relative_to(
         workspace.root
     )
+
+
+def test_a_started_table_lists_the_images_and_reads_back_once_filled_in(workspace, tmp_path):
+    folder = tmp_path / "photos"
+    (folder / "more").mkdir(parents=True)
+    for number, name in enumerate(["=1+1.png", "caf\u00e9, au lait.png", "more/c.PNG"]):
+        block_image(number)[0].save(folder / name)
+    (folder / "notes.pdf").touch()
+    blank = start_table(str(folder), [])
+    assert b"\n=" not in blank and b"notes" not in blank
+    (folder / "questions.csv").write_bytes(blank.replace(b",,\r", b",Why?,no\r"))
+    dataset = add_dataset(workspace, "mine", folder)
+    assert len(dataset.by_image) == 3 and not dataset.skipped
+    with pytest.raises(UserError, match="unzipped"):
+        start_table("", ["photos.zip"])
 
 
 def test_the_sample_is_large_enough_and_small_enough(workspace):

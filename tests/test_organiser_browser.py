@@ -1,11 +1,13 @@
 """The organiser's pages in Chromium, with BLIP and the GAN."""
 
 import csv
+import re
 import shutil
+import socket
 import zipfile
 
 from fakes import fake_study
-from harness import begin, play, wait_until
+from harness import CFVQA, Server, begin, play, wait_until
 from playwright.sync_api import expect
 
 from cfvqa_core import jobs
@@ -146,3 +148,24 @@ def test_users_text_stays_text_and_empty_results_are_calm(server, new_page):
         assert (
             "NaN" not in page.inner_text("body") and not page.get_by_test_id("stException").count()
         )
+
+
+def test_offline_the_demo_works_and_the_other_pages_say_what_they_need(
+    workspace, new_page, tmp_path
+):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        offline = {"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path / "empty")}
+        command = (*CFVQA, "demo", "--no-browser", "--port")
+        with Server(workspace, command=command, environment=offline) as server:
+            page = new_page()
+            for path, model in (("generator", "blip-vqa-base"), ("retrieval", "MiniLM")):
+                page.goto(f"{server.url}/{path}")
+                expect(page.get_by_role("alert")).to_contain_text(
+                    re.compile(f"{model}.*cannot be reached")
+                )
+            begin(page, f"{server.url}/participant?study=demo-answer-change")
+            play(page, range(3))
+            page.goto(f"{server.url}/results")
+            expect(page.get_by_text("planned people have finished")).to_be_visible()

@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from cfvqa_core.datasets.archives import unpack
 from cfvqa_core.datasets.dataset import FORMAT, Dataset, Item, Skipped, dataset_names, open_dataset
 from cfvqa_core.datasets.entries import Entry, files_in
 from cfvqa_core.datasets.images import load_image, load_map
-from cfvqa_core.datasets.question_table import read_question_table
+from cfvqa_core.datasets.question_table import blank_table, read_question_table
 from cfvqa_core.datasets.questions import normalise_question
 from cfvqa_core.datasets.vqa_v2 import is_vqa_v2, read_vqa_v2
 from cfvqa_core.errors import UserError
@@ -54,6 +54,15 @@ def add_dataset(
     return open_dataset(workspace, name)
 
 
+def start_table(path: str, names: Sequence[str]) -> bytes:
+    """A table to fill in, for the images among the uploaded `names`, or else in the folder `path`."""
+    if path and not names:
+        if not (folder := Path(path).expanduser()).is_dir():
+            raise UserError(f"There is no folder at {folder}. Name the one that holds the images.")
+        names = [file.relative_to(folder).as_posix() for file in files_in(folder)]
+    return blank_table(names)
+
+
 def _read(path: Path) -> Iterable[Entry | Skipped]:
     if path.is_file():
         return read_question_table(path, path.parent)
@@ -71,7 +80,7 @@ def _read(path: Path) -> Iterable[Entry | Skipped]:
         )
     raise UserError(
         "Found neither VQA v2 files nor a table. Put a table (CSV, TSV, xlsx or JSON Lines) with "
-        "the columns image, question and answer beside the images."
+        "the columns image, question and answer beside the images. The Studies page can start one."
     )
 
 

@@ -1,9 +1,11 @@
 """Read a table of image, question and answers, and find the files that it names."""
 
+import csv
+import io
 import json
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 
 from cfvqa_core.datasets.dataset import Skipped
@@ -30,6 +32,18 @@ def read_question_table(table: Path, root: Path) -> Iterator[Entry | Skipped]:
             yield _entry(row, finder)
         except UserError as error:
             yield Skipped(row.where, str(error))
+
+
+def blank_table(files: Iterable[str]) -> bytes:
+    """A CSV with a row to fill in for each image among these relative paths."""
+    images = [file for file in files if Path(file).suffix.lower() in SUFFIXES]
+    if not images:
+        raise UserError("There are no images to list. Upload them unzipped, or name their folder.")
+    text = io.StringIO()
+    # A spreadsheet would take a name that starts with a sign for a formula or a number.
+    rows = [(image if image[0].isalnum() else f"./{image}", "", "") for image in images]
+    csv.writer(text).writerows([REQUIRED, *rows])
+    return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
 def _entry(row: Row, finder: "_Finder") -> Entry:

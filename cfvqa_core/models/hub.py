@@ -1,10 +1,13 @@
 """Find a pretrained model's files, in a folder or on the Hugging Face hub."""
 
+import textwrap
 from pathlib import Path
 from typing import Any
 
 from cfvqa_core.errors import UserError
 from cfvqa_core.storage import digest
+
+PATIENCE_SECONDS = 10
 
 
 def locate(name: str) -> tuple[Path, str]:
@@ -22,10 +25,36 @@ def locate(name: str) -> tuple[Path, str]:
 
     try:
         found = try_to_load_from_cache(name, "config.json")
-        config = Path(found if isinstance(found, str) else hf_hub_download(name, "config.json"))
+        if not isinstance(found, str):
+            _check_reachable(name)
+            found = hf_hub_download(name, "config.json")
+    except UserError:
+        raise
     except Exception as error:  # the hub client raises its HTTP library's errors as well as its own
         raise _unavailable(name, error) from error
-    return config, config.parent.name
+    return Path(found), Path(found).parent.name
+
+
+def _check_reachable(name: str) -> None:
+    """One try, where a download would retry for half a minute before it says anything."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
+
+    url = hf_hub_url(name, "config.json")
+    try:
+        get_hf_file_metadata(url, timeout=PATIENCE_SECONDS)
+    except HfHubHTTPError as error:
+        if error.response.status_code in (401, 403, 404):
+            raise UserError(
+                f"{name} is neither a folder nor a model that huggingface.co offers you. Check the "
+                "spelling, and for a private model run `hf auth login`."
+            ) from error
+    except Exception as error:
+        raise UserError(
+            f"This needs the model {name}, which is not on this machine yet, and huggingface.co "
+            "cannot be reached. Connect to the internet and try again; it is downloaded only once. "
+            "Studies that are already built, and their results, work without it."
+        ) from error
 
 
 def pretrained(loader: Any, name: str, revision: str, **options: Any) -> Any:
@@ -50,7 +79,7 @@ def pretrained(loader: Any, name: str, revision: str, **options: Any) -> Any:
 
 
 def _unavailable(name: str, error: Exception) -> UserError:
-    cause = (str(error).strip() or type(error).__name__).splitlines()[0][:160]
+    cause = textwrap.shorten(str(error) or type(error).__name__, 160, placeholder="...")
     return UserError(
         f"The model {name} could not be loaded. It is downloaded from huggingface.co on first use: "
         f"check the name and the connection, or name a local folder. ({cause})"

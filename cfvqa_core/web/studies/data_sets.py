@@ -6,7 +6,7 @@ from cfvqa_core import jobs
 from cfvqa_core.authoring.feasibility import describe_capacity
 from cfvqa_core.datasets.download import TERMS
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.datasets.importing import check_new_name
+from cfvqa_core.datasets.importing import check_new_name, start_table
 from cfvqa_core.web import site
 from cfvqa_core.web.cards import card, grid, table
 from cfvqa_core.web.studies.job_list import NEW_STUDY, go_to
@@ -38,12 +38,29 @@ def _add_own() -> None:
         name = st.text_input("Name for the data set", placeholder="my-photos").strip()
         files = st.file_uploader("A zip, or a table with its images", accept_multiple_files=True)
         path = st.text_input("Or a folder on the server", placeholder="~/photos").strip().strip('"')
-        if st.form_submit_button("Add data set", type="primary"):
-            with explained():
-                check_new_name(site.workspace(), name)
-                jobs.start_adding(
-                    site.workspace(), name, path, [(file.name, file.getvalue()) for file in files]
-                )
+        buttons = st.container(horizontal=True)
+        adding = buttons.form_submit_button("Add data set", type="primary")
+        listing = buttons.form_submit_button("No table yet? Start one", type="tertiary")
+    if not (adding or listing):
+        return
+    with explained():
+        if adding:
+            check_new_name(site.workspace(), name)
+            uploads = [(file.name, file.getvalue()) for file in files]
+            jobs.start_adding(site.workspace(), name, path, uploads)
+        else:
+            blank = start_table(path, [file.name for file in files])
+            st.download_button(
+                "questions.csv",
+                blank,
+                "questions.csv",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+            st.caption(
+                "It lists your images. Fill in the questions and answers, copying a row to ask more "
+                "about one image. Save it beside the images, or upload it with them."
+            )
 
 
 def _fetch() -> None:
