@@ -49,6 +49,7 @@ with explained():
             selection_mode="multi",
             default=lab.model.methods[0],
             format_func=probing.attention_label,
+            wrap=True,
         )
 
     if not st.session_state.get("generating"):

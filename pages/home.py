@@ -33,9 +33,7 @@ with first, explained():
         st.markdown("**1. Take a study**  \nFive minutes, as a participant sees it.")
         st.link_button("Take the demo study", participant_path(demo), type="primary")
     else:
-        st.markdown(
-            "**1. Probe the model**  \nRemove part of a picture and see if the answer holds."
-        )
+        st.markdown("**1. Probe the model**  \nRemove a part, and see if the answer holds.")
         st.page_link(
             "pages/generator.py", label="Open the generator", icon=":material/arrow_forward:"
         )

@@ -13,7 +13,7 @@ check_access = require_organiser if token is None else partial(shared_study, tok
 study = check_access()
 
 with explained():
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom", key="results-heading"):
         st.title(f"Results: {plain(study.name)}" if study else "Results", anchor=False)
         if not study:
             with st.container(width=260):

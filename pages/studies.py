@@ -6,7 +6,7 @@ from cfvqa_core.web.access import require_organiser
 from cfvqa_core.web.studies import review, sharing
 from cfvqa_core.web.studies.data_sets import data_sets
 from cfvqa_core.web.studies.form import keep_form, study_form
-from cfvqa_core.web.studies.job_list import NEW_STUDY, TABS, go_to, job_list
+from cfvqa_core.web.studies.job_list import DATA_SETS, NEW_STUDY, TABS, go_to, job_list
 from cfvqa_core.web.widgets import explained, pick_study
 
 require_organiser()
@@ -32,8 +32,11 @@ if yours.open:
             st.info(
                 "A study appears here once it is built. Start from the sample, or add your own images first."
             )
-            if st.button("Make a study", type="primary"):
+            buttons = st.container(horizontal=True)
+            if buttons.button("Make a study", type="primary"):
                 go_to(NEW_STUDY)
+            if buttons.button("Add your images"):
+                go_to(DATA_SETS)
 if new.open:
     with new, explained():
         study_form()

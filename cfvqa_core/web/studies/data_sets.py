@@ -40,7 +40,7 @@ def _add_own() -> None:
         path = st.text_input("Or a folder on the server", placeholder="~/photos").strip().strip('"')
         buttons = st.container(horizontal=True)
         adding = buttons.form_submit_button("Add data set", type="primary")
-        listing = buttons.form_submit_button("No table yet? Start one", type="tertiary")
+        listing = buttons.form_submit_button("No table yet? Start one")
     if not (adding or listing):
         return
     with explained():

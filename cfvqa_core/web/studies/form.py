@@ -80,7 +80,7 @@ def study_form() -> None:
 def _choice(label: str, options: dict[str, str], start: str) -> str:
     return str(
         st.segmented_control(
-            label, options, default=start, required=True, format_func=options.__getitem__
+            label, options, default=start, required=True, format_func=options.__getitem__, wrap=True
         )
     )
 
@@ -91,10 +91,11 @@ def _groups(task: str, start: Settings, dataset: Dataset) -> list[str]:
         "then the most, attended part of the original. The pictures are illustrations."
     )
     ticked, chosen = start.groups if start.task == task else DEFAULT_GROUPS[task], []
-    columns = st.columns(2)
-    for place, group in enumerate(each for each in GROUPS.values() if each.task == task):
-        with columns[place % 2].container(
-            border=True, horizontal=True, vertical_alignment="center"
+    offered = [group for group in GROUPS.values() if group.task == task]
+    places = [column for _ in offered[::2] for column in st.columns(2)]
+    for place, group in zip(places, offered, strict=False):
+        with place.container(
+            height="stretch", border=True, horizontal=True, vertical_alignment="center"
         ):
             st.html(_illustration(group), width=130)
             with st.container(gap=None):
