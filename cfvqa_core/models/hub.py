@@ -70,12 +70,21 @@ def pretrained(loader: Any, name: str, revision: str, **options: Any) -> Any:
     try:
         try:
             logging.disable_progress_bar()
-            return loader.from_pretrained(source, local_files_only=True, **options)
+            return _whole(loader.from_pretrained(source, local_files_only=True, **options))
         except (OSError, ValueError, TypeError):
             logging.enable_progress_bar()
-            return loader.from_pretrained(source, **options)
+            return _whole(loader.from_pretrained(source, **options))
     except Exception as error:
         raise _unavailable(name, error) from error
+
+
+def _whole(loaded: Any) -> Any:
+    """Without its files a tokenizer still loads, and then reads every word as unknown."""
+    tokenizer = getattr(loaded, "tokenizer", loaded)
+    special = getattr(tokenizer, "all_special_tokens", None)
+    if special is not None and tokenizer.vocab_size <= len(special):
+        raise ValueError("Its tokenizer's vocabulary is missing.")
+    return loaded
 
 
 def _unavailable(name: str, error: Exception) -> UserError:
