@@ -1,5 +1,6 @@
 """Write files and folders whole or not at all, and read them only in a known format."""
 
+import base64
 import hashlib
 import io
 import json
@@ -57,6 +58,10 @@ def new_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(old, ignore_errors=True)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def data_url(data: bytes, kind: str = "image/jpeg") -> str:
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:

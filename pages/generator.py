@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from cfvqa_core.counterfactuals.edits import check_question
 from cfvqa_core.datasets.images import as_shown, size_of
+from cfvqa_core.datasets.questions import check_question
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.storage import digest, zipped
 from cfvqa_core.web import probing
@@ -61,7 +61,7 @@ with explained():
         )
         choices.caption(probing.FIRST_USE)
         st.stop()
-    question, inpainter = check_question(question), probing.inpainter(inpainter_name)
+    question, inpainter = check_question(question), probing.inpainter(lab, inpainter_name)
     with st.spinner(f"Asking the model. {probing.FIRST_USE}"):
         before = lab.answer(image, question)
     st.caption(plain(f"Model: {lab.model.name} · Inpainter: {inpainter.label}. {inpainter.reason}"))

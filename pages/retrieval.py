@@ -4,8 +4,8 @@ import streamlit as st
 
 from cfvqa_core.analysis import charts
 from cfvqa_core.counterfactuals.alternatives import count_answers, narrow
-from cfvqa_core.counterfactuals.edits import check_question
 from cfvqa_core.datasets.answers import normalise
+from cfvqa_core.datasets.questions import check_question
 from cfvqa_core.web import probing
 from cfvqa_core.web.access import require_organiser
 from cfvqa_core.web.match_cards import show_matches

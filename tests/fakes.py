@@ -16,6 +16,7 @@ from cfvqa_core.study.frozen import (
     Episodes,
     Manifest,
     Panel,
+    Screened,
     image_name,
     write_study,
 )
@@ -106,7 +107,7 @@ def fake_study(workspace, log=None, name="fake", question="What color is it?", *
 
     made = [episode(number) for number in range(settings.pool + 2)]
     model = {"name": "fakes:block_model", "revision": "0", "prompt": None}
-    screened = dict.fromkeys(BOXES if changing else ["all"], (20, 20))
+    screened = dict.fromkeys(BOXES if changing else ["all"], Screened(20, 20))
     manifest = Manifest(
         settings, model, None, "gradient" if changing else None, "human", screened, {}
     )

@@ -16,6 +16,8 @@ from cfvqa_core.datasets.questions import same_meaning
         ("don't", "dont"),
         ("t-shirt", "t shirt"),
         ("A", "a"),
+        ("-5", "-5"),
+        ("3-4", "3 4"),
     ],
 )
 def test_normalising(written, plain):
@@ -37,6 +39,10 @@ def test_vqa_accuracy_steps():
     "pair",
     [
         "2|3",
+        "1.5|2",
+        "twelve|3",
+        "-5|5",
+        "10:30|11:30",
         "2 dogs|3 dogs",
         "red car|blue car",
         "tan|brown",

@@ -121,7 +121,15 @@ def test_an_answer_change_study_says_when_a_box_falls_short(build):
     assert any(
         "too few cases to balance the min box" in warning for warning in audit(study).warnings
     )
+    again = study.settings_without([study.episodes.pool[0].id])
+    assert (again.attention, again.inpainter) == ("human", "telea")
     assert build(**CHANGE, pool=16, screening=2).manifest.attention == "occlusion"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_tested_box_is_balanced(build, seed):
+    study = build(**CHANGE, pool=12, attention="random", screening=20, seed=seed)
+    assert all(abs(box.true - box.false) <= 1 for box in audit(study).boxes)
 
 
 @pytest.mark.parametrize(
@@ -149,7 +157,10 @@ def test_a_study_with_responses_never_changes(build, blocks):
     log.set_state(first, "open")
     take(Desk(first, log))
     log.set_state(first, "closed")
-    assert build().name == "s"
+    lost, written = first.image_path(min(first.images)), (first.folder / "manifest.json").stat()
+    lost.unlink()
+    assert build().name == "s" and lost.exists()
+    assert (first.folder / "manifest.json").stat().st_mtime_ns == written.st_mtime_ns
     assert [build(seed=seed).name for seed in (5, 6, 5)] == ["s-2", "s-3", "s-2"]
     assert open_study(blocks, "s").key == first.key
 
@@ -224,7 +235,10 @@ def test_the_index_embeds_only_new_questions(workspace, workers):
     assert index.nearest("who won", 1) == [("who won", pytest.approx(1))]
 
 
-def test_retrieve_finds_a_paraphrase_with_another_answer(workspace):
+def test_on_first_use_retrieve_finds_a_paraphrase_with_another_answer(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
     found = cfvqa(workspace, "retrieve", "sample", "What colour is this cup?", "--unlike", "Red")
     assert {each["question"] for each in found} == {"What color is the cup?"}
     assert all(each["answer"] != "red" and 0.8 < each["similarity"] < 1 for each in found)
@@ -273,6 +287,8 @@ def test_the_shipped_studies_follow_the_protocol(name):
         ('design = "within"\nepisodes = 10', "Try 8"),
         ('return_url = "javascript:alert(1)"', "https://"),
         ("seed = zero", "line 3"),
+        ('attention = "gradiant"', "Did you mean 'gradient'"),
+        ('recruitment = "mturk"\nshared_computer = true', "own link"),
     ],
 )
 def test_a_mistake_in_the_settings_is_named(tmp_path, line, message):

@@ -60,6 +60,7 @@ def test_from_a_zip_to_a_stakeholders_view(server, new_page, tmp_path):
     expect(page.get_by_text("needs at least 45 images, and mine has 20")).to_be_visible()
     page.get_by_text("Random examples", exact=True).click()
     page.get_by_text("Real alternatives", exact=True).click()
+    expect(page.get_by_text("compare edits by gradient attention with no examples")).to_be_visible()
     for label, value in (("Episodes each", 2), ("Episodes to build", 2), ("People", 12)):
         fill(page, label, value)
     expect(page.get_by_text("12 people are too few")).to_be_visible()

@@ -1,6 +1,5 @@
 """The results as one HTML file that opens offline."""
 
-import base64
 import datetime
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from cfvqa_core.analysis import wording
 from cfvqa_core.analysis.figures import SECTIONS, Figure, describe_test, groups_figure
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.summary import declared_rules, summarise
+from cfvqa_core.storage import data_url
 from cfvqa_core.study.frozen import PRACTICE, Study
 
 _TASKS = {
@@ -37,7 +37,7 @@ def report_html(live: LiveResults) -> str:
         methods=methods(study),
         draw=_draw,
         describe_test=describe_test,
-        picture=lambda name: _data_url("image/jpeg", study.image_path(name).read_bytes()),
+        picture=lambda name: data_url(study.image_path(name).read_bytes()),
         **live.compute(gather),
     )
 
@@ -49,11 +49,7 @@ def _draw(figure: Figure) -> str:
     svg = vl_convert.vegalite_to_svg(
         spec | {"config": {"view": {"stroke": None}, "axis": {"gridColor": "#eee"}}}
     )
-    return _data_url("image/svg+xml", svg.encode())
-
-
-def _data_url(kind: str, data: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
+    return data_url(svg.encode(), "image/svg+xml")
 
 
 def methods(study: Study) -> str:

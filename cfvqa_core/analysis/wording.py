@@ -2,6 +2,11 @@
 
 DASH = "\u2013"
 MINUS = "\u2212"
+RULES = {
+    "unfinished": "Not finishing",
+    "failed-check": "Failing a check",
+    "too-fast": "Being too fast",
+}
 SIMULATED = (
     "Simulated responses: a script gave these by simple rules. They say nothing about people."
 )

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import islice
 
-from cfvqa_core.authoring.studio import DROPPED, ROUND, UNCLEAR, Studio
+from cfvqa_core.authoring.studio import ROUND, Studio
 from cfvqa_core.datasets.answers import has_changed
 from cfvqa_core.datasets.dataset import Item
 from cfvqa_core.datasets.questions import normalise_question, question_type
 from cfvqa_core.errors import UserError
 from cfvqa_core.storage import digest
-from cfvqa_core.study.balance import Balancer
-from cfvqa_core.study.frozen import BOXES, PRACTICE, Episode, Episodes
+from cfvqa_core.study.balance import Balancer, whole_pairs
+from cfvqa_core.study.frozen import BOXES, PRACTICE, Episode, Episodes, Skip
 from cfvqa_core.study.groups import GROUPS
 
 EXAMPLES_EFFORT = 2
@@ -24,7 +24,7 @@ class PoolNotFilled(UserError):
 def make_episodes(studio: Studio, source: str) -> Episodes:
     items = studio.dataset.mapped_items() if source == "human" else list(studio.dataset.items)
     settings, screening = studio.settings, _Screening(studio, items, source)
-    # The two practice episodes come from the max box, where both outcomes are common.
+    # The max box, where both outcomes are common, also finds the pair that practice needs.
     pairs = {box: (settings.pool // 2 + place) // 3 for place, box in enumerate(BOXES)}
     pairs["max"] += settings.pool % 2 + PRACTICE // 2
     screening.run(pairs, budget=settings.screening * settings.pool)
@@ -33,8 +33,9 @@ def make_episodes(studio: Studio, source: str) -> Episodes:
     screening.run({"max": pairs["max"]}, budget=settings.screening * settings.pool)
 
     found = screening.candidates()
-    balancer = Balancer(found)
-    pool = balancer.draw(settings.pool)
+    pool = whole_pairs(screening.kept.values(), settings.pool // 2)
+    balancer = Balancer(episode for episode in found if episode not in pool)
+    pool += balancer.draw(settings.pool - len(pool))
     practice = Balancer(balancer.left).draw(PRACTICE)
     changed = sum(episode.outcome for episode in pool)
     if len(practice) < PRACTICE or abs(2 * changed - len(pool)) > 1:
@@ -84,17 +85,18 @@ class _Screening:
             key=lambda t: digest(seed, t[0].id, t[1]),
         )
         self._untried = dict.fromkeys(order)
-        self._kept: dict[str, Episode] = {}  # by image, of which each serves one episode
+        self.kept: dict[str, Episode] = {}  # by image, of which each serves one episode
         self._spare: list[Episode] = []
         self._have: Counter[tuple[str | None, bool]] = Counter()
         self._asked: set[str] = set()
+        self._repeating = False
         self.items: dict[str, Item] = {}
 
     def pairs(self, box: str) -> int:
         return min(self._have[box, True], self._have[box, False])
 
     def candidates(self) -> list[Episode]:
-        found = dict(self._kept)
+        found = dict(self.kept)
         spare = defaultdict(list)
         for episode in self._spare:
             spare[episode.original.source].append(episode)
@@ -136,40 +138,43 @@ class _Screening:
                 )
 
     def _next(self, boxes: set[str], size: int) -> list[tuple[Item, str]]:
-        """Questions that no kept test asks come first."""
-        for repeat in (False, True):
-            fitting = (
-                (item, box)
-                for item, box in self._untried
-                if box in boxes
-                and item.image not in self._kept
-                and (repeat or normalise_question(item.question) not in self._asked)
-            )
-            if batch := list(islice(fitting, size)):
-                return batch
-        return []
+        """Tests of different questions that no kept test asks, until there are none."""
+        batch: dict[str, tuple[Item, str]] = {}
+        fitting = (t for t in self._untried if t[1] in boxes and t[0].image not in self.kept)
+        if self._repeating:
+            return list(islice(fitting, size))
+        for item, box in fitting:
+            if (question := normalise_question(item.question)) not in self._asked:
+                batch.setdefault(question, (item, box))
+                if len(batch) == size:
+                    break
+        self._repeating = not batch
+        return list(batch.values()) or self._next(boxes, size)
 
-    def _test(self, trial: tuple[Item, str]) -> Episode | str:
+    def _test(self, trial: tuple[Item, str]) -> Episode | Skip:
         """An episode without its examples, or why there is none."""
         item, box = trial
         # With another box as its test, a dropped episode would show the same fills.
         if any(_episode_id(item, each) in self._studio.settings.dropped for each in BOXES):
-            return DROPPED
+            return "dropped"
         original, boxes = self._studio.original(item, item.question, [self._source])
         test = self._studio.edited(item, original, getattr(boxes[self._source], box))
         outcome = has_changed(original.answer, test.answer)
         if outcome is None:
-            return UNCLEAR
+            return "unclear"
         kind = question_type(item.question, item.answer)
         return Episode(_episode_id(item, box), kind, original, {}, test, outcome, tested_box=box)
 
     def _offer(self, episode: Episode, pairs: dict[str, int]) -> None:
         stratum = episode.tested_box, episode.outcome
-        if episode.original.source not in self._kept and self._have[stratum] < pairs.get(
-            str(stratum[0]), 0
+        question = normalise_question(episode.original.question)
+        if (
+            episode.original.source not in self.kept
+            and self._have[stratum] < pairs.get(str(episode.tested_box), 0)
+            and (self._repeating or question not in self._asked)
         ):
-            self._kept[episode.original.source] = episode
+            self.kept[episode.original.source] = episode
             self._have[stratum] += 1
-            self._asked.add(normalise_question(episode.original.question))
+            self._asked.add(question)
         else:
             self._spare.append(episode)

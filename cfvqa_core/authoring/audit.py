@@ -34,13 +34,16 @@ class Audit:
 
 def audit(study: Study) -> Audit:
     pool, boxes, warnings = study.episodes.pool, [], []
-    for box, (false, true) in study.manifest.screened.items():
+    for box, met in study.manifest.screened.items():
         outcomes = [each.outcome for each in pool if (each.tested_box or "all") == box]
         boxes.append(
-            BoxAudit(box, sum(outcomes), len(outcomes) - sum(outcomes), false + true, true)
+            BoxAudit(
+                box, sum(outcomes), len(outcomes) - sum(outcomes), met.false + met.true, met.true
+            )
         )
     for each in boxes:
-        if each.box in BOXES and min(each.true, each.false) < max(1, len(pool) // 6):
+        short = min(each.true, each.false) < max(1, len(pool) // 6)
+        if each.box in BOXES and (short or abs(each.true - each.false) > 1):
             warnings.append(
                 f"There were too few cases to balance the {each.box} box: its answer changed in "
                 f"{each.screened_true} of {each.screened} screened, and it has {each.true} changed and "
@@ -59,7 +62,7 @@ def audit(study: Study) -> Audit:
         )
     if repeats := len(pool) - len({normalise_question(each.test.question) for each in pool}):
         warnings.append(
-            f"{repeats} episodes repeat a question, because the data ran out of new ones."
+            f"{repeats} episodes repeat a question, because too few new ones gave usable tests."
         )
     trivial = trivial_scores(pool)
     warnings += [
@@ -76,10 +79,7 @@ def _example_changes(study: Study) -> dict[str, tuple[int, int]]:
     for group, examples in study.episodes.pool[0].examples.items():
         if study.settings.task == "correctness" and examples and examples[0].box:
             least, most = (
-                sum(
-                    each.examples[group][n].answer != each.original.answer
-                    for each in study.episodes.pool
-                )
+                sum(each.changes(each.examples[group][n]) for each in study.episodes.pool)
                 for n in (0, 1)
             )
             changes[group] = least, most

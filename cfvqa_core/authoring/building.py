@@ -10,13 +10,14 @@ from cfvqa_core.counterfactuals.alternatives import Retriever
 from cfvqa_core.counterfactuals.lab import Lab
 from cfvqa_core.datasets.dataset import Item, open_dataset
 from cfvqa_core.models.catalogue import describe_model
-from cfvqa_core.models.inpainting import choose_inpainter
 from cfvqa_core.models.workers import Workers
 from cfvqa_core.progress import Progress, silent
+from cfvqa_core.storage import write_file
 from cfvqa_core.study.frozen import (
     BOXES,
     Episodes,
     Manifest,
+    Screened,
     Study,
     find_study,
     study_key,
@@ -33,14 +34,17 @@ def build_study(
 ) -> Study:
     """A study that people have joined is never replaced: a changed one gets a numbered name."""
     progress("Checking the data and the model", 0, 0)
-    open_log(workspace)  # if it cannot be opened, say so before the long part
+    # If either cannot be opened, say so before the long part.
+    open_log(workspace)
+    find_study(workspace, settings.name)
     dataset, model = open_dataset(workspace, settings.dataset), describe_model(settings.model)
     check_feasible(settings, dataset, model)
+    lab = Lab(workspace, workers, model)
     edits = settings.task == "answer-change" or any(
         GROUPS[code].attention for code in settings.groups
     )
-    inpainter = choose_inpainter(settings.inpainter) if edits else None
-    studio = Studio(settings, dataset, Lab(workspace, workers, model), inpainter, progress)
+    inpainter = lab.inpainter(settings.inpainter) if edits else None
+    studio = Studio(settings, dataset, lab, inpainter, progress)
     source = None
     if settings.task == "correctness":
         retriever = Retriever(workspace, workers, dataset, progress)
@@ -60,7 +64,7 @@ def build_study(
             if source != "human" or settings.attention != "auto":
                 raise
             source = model.methods[0]
-            studio = Studio(settings, dataset, studio.lab, inpainter, progress)
+            studio = Studio(settings, dataset, lab, inpainter, progress)
             episodes = answer_change.make_episodes(studio, source)
 
     used = {panel.image for each in episodes.practice + episodes.pool for panel in each.panels}
@@ -72,26 +76,28 @@ def build_study(
         source,
         " and ".join(sorted(makers)) or dataset.maps_by,
         {
-            box: (studio.screened[box, False], studio.screened[box, True])
+            box: Screened(studio.screened[box, True], studio.screened[box, False])
             for box in (BOXES if source else ["all"])
         },
         dict(studio.skipped),
     )
-    manifest = _under_free_name(workspace, manifest, episodes)
-    images = {name: studio.images[name] for name in used}
-    return write_study(workspace.studies / manifest.settings.name, manifest, episodes, images)
+    return _store(workspace, manifest, episodes, {name: studio.images[name] for name in used})
 
 
-def _under_free_name(workspace: Workspace, manifest: Manifest, episodes: Episodes) -> Manifest:
-    asked, numbers = manifest.settings, count(2)
+def _store(
+    workspace: Workspace, manifest: Manifest, episodes: Episodes, images: dict[str, bytes]
+) -> Study:
+    asked, numbers, log = manifest.settings, count(2), open_log(workspace)
     while existing := find_study(workspace, manifest.settings.name):
-        log = open_log(workspace)
         in_use = log.people(existing)[0] or log.status(existing).state == "open"
+        same = existing.key == study_key(manifest, episodes)
+        if in_use and same:
+            for name in existing.damaged_images():
+                write_file(existing.image_path(name), images[name])
+            return existing
         # Only the study that was named may be replaced, not a draft that has the copy's name.
-        if (existing.name == asked.name and not in_use) or existing.key == study_key(
-            manifest, episodes
-        ):
+        if same or (existing.name == asked.name and not in_use):
             break
         name = f"{asked.name[:55]}-{next(numbers)}"
         manifest = replace(manifest, settings=asked.model_copy(update={"name": name}))
-    return manifest
+    return write_study(workspace.studies / manifest.settings.name, manifest, episodes, images)

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import count, islice
 
 from cfvqa_core.authoring.casting import Casting, Family
-from cfvqa_core.authoring.studio import DROPPED, ROUND, UNCLEAR, Studio
+from cfvqa_core.authoring.studio import ROUND, Studio
 from cfvqa_core.datasets.answers import is_correct, vqa_accuracy
 from cfvqa_core.datasets.dataset import Item
 from cfvqa_core.datasets.questions import question_type
@@ -91,7 +91,7 @@ def _screen(studio: Studio, casting: Casting, effort: int) -> dict[Item, bool]:
                 outcomes |= judged
                 for item, outcome in judged.items():
                     if outcome is None or item.id in studio.settings.dropped:
-                        studio.skipped[UNCLEAR if outcome is None else DROPPED] += 1
+                        studio.skipped["unclear" if outcome is None else "dropped"] += 1
                         outcomes[item] = None
                     else:
                         studio.screened["all", outcome] += 1

@@ -13,12 +13,10 @@ from cfvqa_core.datasets.images import as_shown, size_of
 from cfvqa_core.models.contract import Answer
 from cfvqa_core.models.inpainting import InpainterInfo
 from cfvqa_core.progress import Progress
-from cfvqa_core.study.frozen import Panel, image_name
+from cfvqa_core.study.frozen import Panel, Skip, image_name
 from cfvqa_core.study.settings import Settings
 
 BUILDING = "Building episodes"
-UNCLEAR = "a person could dispute the outcome"
-DROPPED = "dropped in review"
 ROUND = 8  # tests screened at once; fixed, so that the number of workers changes no draw
 
 
@@ -31,7 +29,7 @@ class Studio:
     progress: Progress
     images: dict[str, bytes] = field(default_factory=dict)
     screened: Counter[tuple[str, bool]] = field(default_factory=Counter)
-    skipped: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[Skip] = field(default_factory=Counter)
     map_makers: dict[str, str] = field(default_factory=dict)  # by image name
     done: int = 0
 

@@ -143,13 +143,12 @@ def generate(
     from cfvqa_core.counterfactuals import edits
     from cfvqa_core.counterfactuals.lab import Lab
     from cfvqa_core.models.catalogue import describe_model
-    from cfvqa_core.models.inpainting import choose_inpainter
     from cfvqa_core.models.workers import start_workers
 
     with start_workers(count=1) as workers, progress_bar() as progress:
         progress("Asking the model", 0, 0)
         lab = Lab(Workspace.find(workspace), workers, describe_model(model))
-        chosen = choose_inpainter(inpainter)
+        chosen = lab.inpainter(inpainter)
         result = edits.generate(lab, chosen, image, question, attention, out)
     rows = [
         (
@@ -184,8 +183,8 @@ def retrieve(
 ) -> None:
     """Find real images that were asked the same question."""
     from cfvqa_core.counterfactuals.alternatives import Retriever
-    from cfvqa_core.counterfactuals.edits import check_question
     from cfvqa_core.datasets.dataset import open_dataset
+    from cfvqa_core.datasets.questions import check_question
     from cfvqa_core.models.workers import start_workers
 
     place = Workspace.find(workspace)

@@ -14,8 +14,7 @@ from cfvqa_core.counterfactuals.boxes import find_boxes
 from cfvqa_core.counterfactuals.lab import Lab
 from cfvqa_core.datasets.answers import normalise
 from cfvqa_core.datasets.images import as_shown, decode, encode, load_map, size_of
-from cfvqa_core.datasets.importing import MAX_QUESTION
-from cfvqa_core.errors import UserError
+from cfvqa_core.datasets.questions import check_question
 from cfvqa_core.models.contract import Answer
 from cfvqa_core.models.inpainting import InpainterInfo
 from cfvqa_core.storage import write_file
@@ -28,12 +27,6 @@ class Edit:
     answer: Answer
     changed: bool
     confidence_in_original: float | None
-
-
-def check_question(question: str) -> str:
-    if not 0 < len(question.strip()) <= MAX_QUESTION:
-        raise UserError(f"Ask a question of up to {MAX_QUESTION} characters.")
-    return " ".join(question.split())
 
 
 def probe(lab: Lab, inpainter: InpainterInfo, image: bytes, question: str, box: Box) -> Edit:

@@ -12,7 +12,7 @@ from cfvqa_core.box import Box
 from cfvqa_core.datasets.images import size_of
 from cfvqa_core.models import calls
 from cfvqa_core.models.contract import Answer, ModelInfo
-from cfvqa_core.models.inpainting import InpainterInfo
+from cfvqa_core.models.inpainting import InpainterInfo, choose_inpainter
 from cfvqa_core.models.workers import Workers
 from cfvqa_core.storage import digest, write_file
 from cfvqa_core.workspace import Workspace
@@ -52,6 +52,10 @@ class Lab:
             image, [("answer", question, ""), ("probability", question, earlier)]
         )
         return _answer(answer), _number(left)
+
+    def inpainter(self, name: str) -> InpainterInfo:
+        """Chosen in a worker, since the choice may have to run a model."""
+        return self.workers.run(choose_inpainter, name)
 
     def fill(self, image: bytes, box: Box, inpainter: InpainterInfo) -> bytes:
         path = self._path("fills", inpainter.name, inpainter.revision, image, box)

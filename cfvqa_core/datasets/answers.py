@@ -8,31 +8,17 @@ from functools import lru_cache
 from cfvqa_core.datasets.vocabulary import COLOURS, NUMBERS, concept, related
 
 _ARTICLES = {"a", "an", "the"}
-_LINKS = {
-    "and",
-    "or",
-    "of",
-    "on",
-    "in",
-    "at",
-    "to",
-    "for",
-    "with",
-    "is",
-    "are",
-    "it",
-    "its",
-    "there",
-}
+_LINKS = set("and or of on in at to for with is are it its there".split())
+_NUMBER = re.compile(r"-?\d*[.:]?\d+")
+# Punctuation, unless it is a number's point, colon or minus.
+_PUNCTUATION = re.compile(r"(?<![^\W\d])\.(?=\d)|(?<=\d):(?=\d)|(?<!\S)-(?=\d)|([\W_])")
 
 
 @lru_cache(maxsize=100_000)
 def normalise(answer: str) -> str:
     """Lower case, digits for small numbers, and no articles or punctuation outside numbers."""
     text = re.sub(r"['\u2019]|(?<=\d),(?=\d{3})", "", answer.casefold())
-    text = re.sub(
-        r"(?<![^\W\d])\.(?=\d)|(?<=\d):(?=\d)|([\W_])", lambda m: " " if m[1] else m[0], text
-    )
+    text = _PUNCTUATION.sub(lambda found: " " if found[1] else found[0], text)
     words = [NUMBERS.get(word, word) for word in text.split()]
     return " ".join([word for word in words if word not in _ARTICLES] or words) or answer.strip()
 
@@ -54,7 +40,7 @@ def differ(first: str, second: str) -> bool:
     if words[0] == words[1]:
         return False
     ours, theirs = ({concept(word) for word in side - _LINKS or side} for side in words)
-    numbers = {word for word in ours | theirs if word.isdigit()}
+    numbers = {word for word in ours | theirs if _NUMBER.fullmatch(word)}
     # "Sunny" may mean yes, and "a couple" may mean 2.
     if any(bool(ours & kind) != bool(theirs & kind) for kind in (numbers, {"yes", "no"})):
         return False

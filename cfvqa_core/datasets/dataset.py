@@ -131,5 +131,6 @@ def _read(name: str, folder: Path, painted: Path, written: int) -> Dataset:
             Item(**row | {"answers": tuple(row["answers"]), "maps": tuple(row["maps"])})
             for row in map(json.loads, lines)
         )
-    skipped = tuple(Skipped(**row) for row in manifest["skipped"])
-    return Dataset(name, folder, painted, items, manifest["maps_by"], skipped)
+    with reading(folder / "dataset.json"):
+        skipped = tuple(Skipped(**row) for row in manifest["skipped"])
+        return Dataset(name, folder, painted, items, manifest["maps_by"], skipped)

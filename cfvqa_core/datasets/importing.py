@@ -15,14 +15,13 @@ from cfvqa_core.datasets.dataset import FORMAT, Dataset, Item, Skipped, dataset_
 from cfvqa_core.datasets.entries import Entry, files_in
 from cfvqa_core.datasets.images import load_image, load_map
 from cfvqa_core.datasets.question_table import blank_table, read_question_table
-from cfvqa_core.datasets.questions import normalise_question
+from cfvqa_core.datasets.questions import MAX_QUESTION, normalise_question
 from cfvqa_core.datasets.vqa_v2 import is_vqa_v2, read_vqa_v2
 from cfvqa_core.errors import UserError
 from cfvqa_core.progress import Progress, silent
 from cfvqa_core.storage import digest, new_folder
 from cfvqa_core.workspace import NAME_RULE, Workspace, is_name
 
-MAX_QUESTION = 500
 MAX_ANSWER = 200
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")  # as models were trained
 

@@ -3,6 +3,9 @@
 import re
 
 from cfvqa_core.datasets.vocabulary import NUMBERS, concept
+from cfvqa_core.errors import UserError
+
+MAX_QUESTION = 500
 
 # Phrases that only point at the picture, and so add nothing to a question about it.
 _POINTING = re.compile(
@@ -13,6 +16,12 @@ _FILLERS = set(
     "a an the this that these those is are am s be being do does there here any of it".split()
 )
 _SWAPS = {"which": "what", "whats": "what", "cannot": "not"} | NUMBERS
+
+
+def check_question(question: str) -> str:
+    if not 0 < len(question.strip()) <= MAX_QUESTION:
+        raise UserError(f"Ask a question of up to {MAX_QUESTION} characters.")
+    return " ".join(question.split())
 
 
 def normalise_question(question: str) -> str:

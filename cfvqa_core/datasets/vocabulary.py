@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import snowballstemmer
 
-_COUNTING = "zero one two three four five six seven eight nine ten"
+_COUNTING = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+fifteen sixteen seventeen eighteen nineteen twenty"""
 NUMBERS = {word: str(number) for number, word in enumerate(_COUNTING.split())} | {"none": "0"}
 
 # Words that can stand for each other in a question.

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
+from itertools import zip_longest
 from typing import Generic, Protocol, TypeVar
 
 
@@ -13,6 +14,16 @@ class Tested(Protocol):
 
 
 Drawn = TypeVar("Drawn", bound=Tested)
+
+
+def whole_pairs(candidates: Iterable[Drawn], count: int) -> list[Drawn]:
+    """Up to `count` pairs of a true and a false outcome in one box, from each box in turn."""
+    sides: dict[str | None, tuple[list[Drawn], list[Drawn]]] = defaultdict(lambda: ([], []))
+    for each in candidates:
+        sides[each.tested_box][each.outcome].append(each)
+    rounds = zip_longest(*(zip(*box, strict=False) for box in sides.values()))
+    pairs = [pair for pairs in rounds for pair in pairs if pair]
+    return [each for pair in pairs[:count] for each in pair]
 
 
 class Balancer(Generic[Drawn]):

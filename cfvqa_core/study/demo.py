@@ -18,7 +18,7 @@ def telling_episode(study: Study, group: str) -> Episode:
     """The one that best shows the idea: only the max box changes a right answer."""
 
     def merit(episode: Episode) -> tuple[bool, ...]:
-        changed = [panel.answer != episode.original.answer for panel in episode.examples[group]]
+        changed = [episode.changes(panel) for panel in episode.examples[group]]
         counting = episode.question_type == "count"
         return (
             changed == [False, True],

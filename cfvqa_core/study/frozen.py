@@ -1,14 +1,15 @@
 """A frozen study: a folder with a manifest, episodes, and images named by their hash."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from cfvqa_core.datasets.answers import normalise
 from cfvqa_core.errors import UserError
 from cfvqa_core.storage import digest, new_folder, read_manifest, reading
 from cfvqa_core.study.groups import group_label
@@ -18,6 +19,8 @@ from cfvqa_core.workspace import Workspace, is_name
 FORMAT = 1
 PRACTICE = 2
 BOXES = ("min", "mid", "max")
+Skip = Literal["unclear", "dropped"]
+"""Why a test was left out: a person could dispute its outcome, or the organiser dropped it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Episode:
     tested_box: str | None = None
     original_correct: bool | None = None
 
+    def changes(self, panel: Panel) -> bool:
+        """Whether this is an edit on which the model's answer is not the original's."""
+        return bool(panel.box) and normalise(panel.answer) != normalise(self.original.answer)
+
     @property
     def panels(self) -> list[Panel]:
         return [
@@ -54,6 +61,14 @@ class Episode:
             *(panel for pair in self.examples.values() for panel in pair),
             self.test,
         ]
+
+
+@dataclass(frozen=True)
+class Screened:
+    """How many tests of each outcome were met."""
+
+    true: int
+    false: int
 
 
 @dataclass(frozen=True)
@@ -65,9 +80,9 @@ class Manifest:
     """The answer-change task's attention source."""
     maps_by: str
     """Who made the data set's maps that were used: "human", "renderer" or both."""
-    screened: dict[str, tuple[int, int]]
-    """Tests with a false and with a true outcome met in screening, by box or under "all"."""
-    skipped: dict[str, int]
+    screened: dict[str, Screened]
+    """By box, or under "all"."""
+    skipped: dict[Skip, int]
     format: int = FORMAT
 
 
@@ -115,14 +130,27 @@ class Study:
             parts.append(f"Attention: {attention.replace('human', self.manifest.maps_by)}")
         return " · ".join(parts)
 
+    def settings_without(self, episodes: Iterable[str]) -> Settings:
+        """Settings that replace those episodes only: what `auto` chose is not chosen again."""
+        changes: dict[str, Any] = {"dropped": sorted({*self.settings.dropped, *episodes})}
+        if inpainter := self.manifest.inpainter:
+            changes["inpainter"] = inpainter["file"] or inpainter["name"]
+        if self.manifest.attention:
+            changes["attention"] = self.manifest.attention
+        return self.settings.model_copy(update=changes)
+
     def image_path(self, name: str) -> Path:
         return self.folder / "images" / name
 
-    def check_images(self) -> None:
+    def damaged_images(self) -> list[str]:
         paths = [self.image_path(name) for name in sorted(self.images)]
-        if bad := [p for p in paths if not p.is_file() or image_name(p.read_bytes()) != p.name]:
+        return [p.name for p in paths if not p.is_file() or image_name(p.read_bytes()) != p.name]
+
+    def check_images(self) -> None:
+        if bad := self.damaged_images():
             raise UserError(
-                f"{len(bad)} of {self.name}'s images are missing or damaged, such as {bad[0]}. "
+                f"{len(bad)} of {self.name}'s images are missing or damaged, such as "
+                f"{self.image_path(bad[0])}. "
                 "Restore them from a backup, or build the study again."
             )
 

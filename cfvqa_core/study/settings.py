@@ -108,6 +108,10 @@ class Settings(BaseModel):
             raise ValueError("return_url: give a web address that starts with https://.")
         if self.recruitment == "prolific" and not (self.completion_code or self.return_url):
             raise ValueError("completion_code: copy the code that Prolific shows for your study.")
+        if self.shared_computer and self.id_in_link:
+            raise ValueError(
+                "shared_computer: turn it off, since each person comes by their own link."
+            )
         if self.recruitment == "sona" and not self.return_url:
             raise ValueError("return_url: copy the client-side completion URL that SONA shows.")
         return self

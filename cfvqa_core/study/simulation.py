@@ -80,9 +80,8 @@ def simulate(
     threads = ThreadPoolExecutor(AT_ONCE if url else 1)
     try:
         for done, tally in enumerate(threads.map(play, range(participants)), 1):
-            total = _Tally(
-                total.responses + tally.responses, total.errors + tally.errors, total.waits
-            )
+            total.responses += tally.responses
+            total.errors += tally.errors
             total.waits += tally.waits
             progress("Simulating participants", done, participants)
     finally:

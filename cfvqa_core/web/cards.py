@@ -1,18 +1,14 @@
 """Images with their answers, as HTML in which all text is escaped."""
 
-import base64
 from collections.abc import Iterable, Mapping
 from html import escape
 
 import streamlit as st
 
+from cfvqa_core.storage import data_url
 from cfvqa_core.study.frozen import Episode, Panel, Study
 
 Shares = tuple[float, float, float, float]
-
-
-def data_url(image: bytes) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(image).decode()
 
 
 def card(
@@ -64,7 +60,7 @@ def show_episode(study: Study, episode: Episode, group: str) -> None:
     """As a group sees it, with the test's outcome revealed."""
     original, cards = episode.original, []
     for number, panel in enumerate(episode.examples[group], 1):
-        changed = "changed" if panel.box and panel.answer != original.answer else ""
+        changed = "changed" * episode.changes(panel)
         asked = panel.question if panel.question != original.question else ""
         cards.append(panel_card(study, panel, f"Example {number}", changed, [asked]))
     if episode.truth is None:

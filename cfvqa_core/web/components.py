@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from cfvqa_core.box import Box
-from cfvqa_core.web.cards import data_url
+from cfvqa_core.storage import data_url
 
 MIN_BOX = 8  # pixels
 

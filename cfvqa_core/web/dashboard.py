@@ -21,11 +21,6 @@ from cfvqa_core.web.widgets import explained
 
 REFRESH_SECONDS = 3
 DATA_FORMATS = {"CSV": "csv", "Parquet": "parquet", "DuckDB": "duckdb"}
-RULES = {
-    "unfinished": "Not finishing",
-    "failed-check": "Failing a check",
-    "too-fast": "Being too fast",
-}
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
@@ -80,7 +75,7 @@ def dashboard(live: LiveResults, check_access: Callable[[], object], organiser: 
             EXCLUSIONS,
             selection_mode="multi",
             default=live.study.settings.exclude,
-            format_func=RULES.__getitem__,
+            format_func=wording.RULES.__getitem__,
             key=key,
             help="This changes your charts only. The verdict keeps the rules declared before launch.",
         )

@@ -7,7 +7,7 @@ from cfvqa_core.counterfactuals.lab import Lab
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.errors import UserError
 from cfvqa_core.models.catalogue import describe_model
-from cfvqa_core.models.inpainting import InpainterInfo, choose_inpainter
+from cfvqa_core.models.inpainting import InpainterInfo
 from cfvqa_core.models.names import SUGGESTED_MODELS, is_function
 from cfvqa_core.models.workers import Workers, local_workers
 from cfvqa_core.web import site
@@ -35,11 +35,9 @@ def attention_label(method: str) -> str:
     return _ATTENTION.get(method, method)
 
 
-def pick_model(default: str = SUGGESTED_MODELS[0], key: str | None = None) -> str:
+def pick_model(default: str = SUGGESTED_MODELS[0]) -> str:
     options = list(dict.fromkeys([default, *SUGGESTED_MODELS]))
-    name = str(
-        st.selectbox("Model", options, accept_new_options=True, help=MODEL_HELP, key=key)
-    ).strip()
+    name = str(st.selectbox("Model", options, accept_new_options=True, help=MODEL_HELP)).strip()
     if is_function(name):
         raise UserError("A model that is Python code can only be used from the command line.")
     return name
@@ -50,8 +48,8 @@ def lab(model: str) -> Lab:
 
 
 @st.cache_resource(ttl=600, show_spinner="Choosing the inpainter")
-def inpainter(name: str) -> InpainterInfo:
-    return choose_inpainter(name)
+def inpainter(_lab: Lab, name: str) -> InpainterInfo:
+    return _lab.inpainter(name)
 
 
 def retriever(dataset: Dataset) -> Retriever:

@@ -1,11 +1,14 @@
 """The form for a study's settings, with the planner's verdict beside it."""
 
+from itertools import permutations
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cfvqa_core import jobs
 from cfvqa_core.analysis.planner import describe_plan
+from cfvqa_core.analysis.wording import RULES
 from cfvqa_core.authoring.feasibility import check_feasible, describe_capacity
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.models.catalogue import describe_model
@@ -13,11 +16,10 @@ from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.models.names import BLIP_NOTE, DEFAULT_MODEL
 from cfvqa_core.study.demo import shipped_study
 from cfvqa_core.study.frozen import study_names
-from cfvqa_core.study.groups import ATTENTION_SOURCES, GROUPS, Group, default_contrast, group_label
+from cfvqa_core.study.groups import ATTENTION_SOURCES, GROUPS, Group, group_label
 from cfvqa_core.study.settings import DEFAULT_GROUPS, EXCLUSIONS, Settings, parse_settings
 from cfvqa_core.web import site
 from cfvqa_core.web.cards import card, grid
-from cfvqa_core.web.dashboard import RULES
 from cfvqa_core.web.probing import pick_model
 from cfvqa_core.web.studies.job_list import STUDIES, go_to
 from cfvqa_core.web.widgets import explained, pick_dataset, plain
@@ -58,6 +60,13 @@ def study_form() -> None:
         dropped = start.dropped if given["name"] == start.name else []
         settings = parse_settings(given | {"dataset": dataset.name, "dropped": dropped})
         st.session_state.typed_settings = settings
+        if settings.main_contrast:
+            tested, against = (
+                group_label(code, dataset.maps_by) for code in settings.main_contrast
+            )
+            st.markdown(
+                f"The verdict will compare **{tested.lower()}** with **{against.lower()}**."
+            )
         wanted = st.slider("A difference that would matter, in points", 1, 30, 10)
         for line in describe_plan(settings, wanted / 100):
             st.write(line)
@@ -121,14 +130,24 @@ def _illustration(group: Group) -> str:
     )
 
 
+def _number(place: DeltaGenerator, label: str, key: str, start: Settings, **options: Any) -> Any:
+    """An input with the setting's own type and bounds."""
+    field = Settings.model_fields[key]
+    kind = float if field.annotation is float else int
+    for rule in field.metadata:
+        for bound, option in (("ge", "min_value"), ("gt", "min_value"), ("le", "max_value")):
+            if hasattr(rule, bound):
+                options[option] = kind(getattr(rule, bound))
+    return place.number_input(label, value=kind(getattr(start, key)), **options)
+
+
 def _size(start: Settings) -> dict[str, Any]:
     people, episodes, pool = st.columns(3)
+    drawn = "Each person's are drawn from these."
     return {
-        "participants": people.number_input("People", 1, 100_000, start.participants),
-        "episodes": episodes.number_input("Episodes each", 2, 200, start.episodes),
-        "pool": pool.number_input(
-            "Episodes to build", 2, 500, start.pool, help="Each person's are drawn from these."
-        ),
+        "participants": _number(people, "People", "participants", start),
+        "episodes": _number(episodes, "Episodes each", "episodes", start),
+        "pool": _number(pool, "Episodes to build", "pool", start, help=drawn),
         "design": _choice("Each person meets", DESIGNS, start.design),
     }
 
@@ -160,30 +179,24 @@ def _participants(start: Settings) -> dict[str, Any]:
 def _more(start: Settings, given: dict[str, Any]) -> dict[str, Any]:
     left, right = st.expander("More settings").columns(2, gap="medium")
     inpainters = list(dict.fromkeys([start.inpainter, *LABELS]))
-    groups, usual = given["groups"], default_contrast(given["groups"])
-    pairs = [start.contrast or usual, usual, *((a, b) for a in groups for b in groups if a != b)]
-    pairs = [pair for pair in dict.fromkeys(pairs) if pair and set(pair) <= set(groups)]
+    pairs = [None, *permutations(given["groups"], 2)]
     unused = given["task"] != "answer-change"
     return {
         "contrast": left.selectbox(
             "Main contrast",
             pairs,
-            key="contrast",
-            format_func=lambda pair: " against ".join(pair or ()),
+            pairs.index(start.contrast) if start.contrast in pairs else 0,
+            format_func=lambda pair: " against ".join(pair) if pair else "Automatic",
         ),
         "exclude": left.multiselect(
             "Leave people out for", EXCLUSIONS, start.exclude, format_func=RULES.__getitem__
         ),
-        "fastest_seconds": left.number_input(
-            "Too fast: a median under, in seconds", 0.0, 60.0, start.fastest_seconds, 0.5
+        "fastest_seconds": _number(
+            left, "Too fast: a median under, in seconds", "fastest_seconds", start, step=0.5
         ),
-        "attention_checks": left.number_input("Attention checks", 0, 4, start.attention_checks),
-        "abandon_minutes": left.number_input(
-            "Free an idle place after, in minutes",
-            0.0,
-            100_000.0,
-            float(start.abandon_minutes),
-            5.0,
+        "attention_checks": _number(left, "Attention checks", "attention_checks", start),
+        "abandon_minutes": _number(
+            left, "Free an idle place after, in minutes", "abandon_minutes", start, step=5.0
         ),
         "inpainter": right.selectbox(
             "Inpainter", inpainters, format_func=lambda name: LABELS.get(name, name)
@@ -194,10 +207,10 @@ def _more(start: Settings, given: dict[str, Any]) -> dict[str, Any]:
             ATTENTION_SOURCES.index(start.attention),
             disabled=unused,
         ),
-        "screening": right.number_input(
-            "Tests to screen for each episode", 1, 100, start.screening, disabled=unused
+        "screening": _number(
+            right, "Tests to screen for each episode", "screening", start, disabled=unused
         ),
-        "seed": right.number_input("Seed", value=start.seed),
+        "seed": _number(right, "Seed", "seed", start),
         "ask_comment": right.toggle("Ask for a closing comment", start.ask_comment),
         "outline": right.toggle("Outline removed parts", start.outline),
         "shared_computer": right.toggle("People share a computer", start.shared_computer),

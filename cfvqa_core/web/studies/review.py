@@ -13,6 +13,7 @@ from cfvqa_core.web.links import preview_path
 from cfvqa_core.web.widgets import explained, plain
 
 PAGE = 6
+SKIPS = {"unclear": "a person could dispute the outcome", "dropped": "dropped in review"}
 
 
 def show_audit(study: Study) -> None:
@@ -46,7 +47,7 @@ def show_audit(study: Study) -> None:
         ]
         st.html("".join(table(rows) for rows in (balance, changes, rules) if rows))
         skipped = "".join(
-            f" Skipped because {why}: {n}." for why, n in study.manifest.skipped.items()
+            f" Skipped because {SKIPS[why]}: {n}." for why, n in study.manifest.skipped.items()
         )
         st.caption(f"Episodes with overlapping boxes: {found.overlapping}.{skipped}")
 
@@ -73,10 +74,12 @@ def browse(study: Study) -> None:
         with st.container(border=True):
             show_episode(study, episode, group)
             label = "Drop this practice episode" if number < PRACTICE else "Drop this episode"
-            ticked = st.checkbox(label, episode.id in marked, key=f"drop-{study.key}-{episode.id}")
+            hint = f'In study.toml: `dropped = ["{episode.id}"]`'
+            ticked = st.checkbox(
+                label, episode.id in marked, f"drop-{study.key}-{episode.id}", hint
+            )
             (marked.add if ticked else marked.discard)(episode.id)
     if marked and replace.button(f"Replace {len(marked)} dropped", type="primary"):
         with explained():
-            changes = {"dropped": sorted({*study.settings.dropped, *marked})}
-            jobs.start_build(site.workspace(), study.settings.model_copy(update=changes))
+            jobs.start_build(site.workspace(), study.settings_without(marked))
             st.toast("Building the replacements. Progress is at the top of the page.")
