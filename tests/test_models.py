@@ -93,7 +93,7 @@ def test_the_contract(model):
         pytest.approx(said.confidence or 0, abs=1e-3),
     )
     for method in model.info.methods:
-        if not (slow and method == "occlusion"):  # ten more answers, by code that all models share
+        if not (slow and method == "occlusion"):  # many more answers, by code that all models share
             heatmap = model.attention(PHOTO, QUESTION, method=method)
             assert (
                 heatmap.shape == (PHOTO.height, PHOTO.width)

@@ -9,6 +9,7 @@ from cfvqa_core.datasets.answers import is_correct, vqa_accuracy
 from cfvqa_core.datasets.dataset import Item
 from cfvqa_core.datasets.questions import question_type
 from cfvqa_core.errors import UserError
+from cfvqa_core.models.blind_attention import OCCLUSION_LOOKS
 from cfvqa_core.study.frozen import PRACTICE, Episode, Episodes, Panel
 from cfvqa_core.study.groups import GROUPS
 
@@ -18,7 +19,9 @@ def make_episodes(studio: Studio, family: Family) -> Episodes:
     sources = [group.attention for group in groups if group.attention]
     casting = Casting(studio.dataset, family, studio.settings.seed, "human" in sources)
     effort = (
-        1 + 2 * sum(group.examples != "none" for group in groups) + 9 * ("occlusion" in sources)
+        1
+        + 2 * sum(group.examples != "none" for group in groups)
+        + OCCLUSION_LOOKS * ("occlusion" in sources)
     )
     tests = _screen(studio, casting, effort)
 

@@ -10,9 +10,10 @@ from cfvqa_core.box import Box
 from cfvqa_core.errors import UserError
 
 SMALLEST, LARGEST = 0.10, 0.20  # of the image's area
-THRESHOLD = 0.2  # of the smoothed map's range
+THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)  # of the smoothed map's range
+SMOOTHING = 0.06  # of each side
+FAINT = 0.4  # of the map's mean; area that is less attended than this counts against a box
 STRETCHES = (1, 1.25, 0.8, 1.5, 0.67, 2, 0.5, 3, 0.33)
-SMOOTHING = 0.04  # of each side
 
 
 @dataclass(frozen=True)
@@ -31,28 +32,40 @@ def find_boxes(heatmap: np.ndarray) -> Boxes:
         )
     values = values / (np.abs(values).max() or 1)
     values = (values - values.min()) / (np.ptp(values) or 1)
-    most = _fit(_hottest_region(values), *values.shape[::-1])
+    most = _hottest_box(values)
     least = _coolest_window(values, most, avoid=[most])
     return Boxes(max=most, mid=_coolest_window(values, most, avoid=[most, least]), min=least)
 
 
-def _hottest_region(values: np.ndarray) -> Box:
-    """The bounds of the connected region above the threshold that holds most attention."""
+def _hottest_box(values: np.ndarray) -> Box:
+    """The best of the hottest regions at several thresholds, at their own size or the largest."""
     height, width = values.shape
     smooth = cv2.GaussianBlur(
         values.astype(np.float32), (0, 0), SMOOTHING * width, sigmaY=SMOOTHING * height
     )
-    above = smooth >= smooth.min() + THRESHOLD * np.ptp(smooth)
+    levels = smooth.min() + np.array(THRESHOLDS) * np.ptp(smooth)
+    regions = [_hottest_region(values, smooth >= level) for level in levels]
+    boxes = [
+        _fit(region, area, width, height)
+        for region in regions
+        for area in (region.area, values.size)
+    ]
+    faint = FAINT * values.mean()
+    return max(boxes, key=lambda box: values[box.slices].sum() - faint * box.area)
+
+
+def _hottest_region(values: np.ndarray, above: np.ndarray) -> Box:
+    """The bounds of the connected region of `above` that holds most attention."""
     _, labels, bounds, _ = cv2.connectedComponentsWithStats(above.astype(np.uint8))
-    held = np.bincount(labels.ravel(), values.ravel())[1:]
+    held = np.bincount(labels[above], values[above])[1:]
     left, top, across, down = (int(value) for value in bounds[1 + held.argmax(), :4])
     return Box(left, top, left + across, top + down)
 
 
-def _fit(box: Box, width: int, height: int) -> Box:
-    """Scale about the centre into the size limits, in whole pixels, and shift inside the image."""
+def _fit(box: Box, area: int, width: int, height: int) -> Box:
+    """Scale about the centre towards `area`, within the size limits, and shift inside the image."""
     least, most = math.ceil(width * height * SMALLEST), math.floor(width * height * LARGEST)
-    area = min(max(box.area, least), most)
+    area = min(max(area, least), most)
     # Of all widths that have a height within the limits, take the nearest to the box's shape.
     widths = np.arange(1, width + 1)
     lowest, highest = -(-least // widths), np.minimum(most // widths, height)
@@ -73,7 +86,8 @@ def _coolest_window(values: np.ndarray, like: Box, avoid: list[Box]) -> Box:
     table, found = cv2.integral(values), []
     for stretch in STRETCHES:
         across = min(max(round(like.width * stretch), -(-like.area // height)), width)
-        shape = _fit(Box(0, 0, across, max(1, round(like.area / across))), width, height)
+        shape = Box(0, 0, across, max(1, round(like.area / across)))
+        shape = _fit(shape, shape.area, width, height)
         down, across = shape.height, shape.width
         sums = table[down:, across:] - table[:-down, across:]
         sums += table[:-down, :-across] - table[down:, :-across]

@@ -67,7 +67,7 @@ class VQAModel(ABC):
         self.info.check_method(method)
         image = image.convert("RGB")
         if method == "occlusion":
-            grid = occlusion_map(image, lambda hidden: self.answer(hidden, question))
+            grid = occlusion_map(image, question, self)
         elif method == "random":
             grid = random_map(image, question)
         else:
