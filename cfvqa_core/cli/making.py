@@ -217,8 +217,8 @@ def train_inpainter(
     steps: Annotated[int, Option(min=1, help="Batches of 12, in all.")] = 10_000,
     hold_out: Annotated[int, Option(min=0, help="Photos of the first folder to keep out.")] = 0,
     start: Annotated[str | None, Option(help="Weights to start from, or builtin.")] = None,
-    perceptual: Annotated[float, Option(min=0, help="The perceptual loss's weight.")] = 0.4,
-    adversarial: Annotated[float, Option(min=0, help="The adversarial loss's weight.")] = 0.02,
+    perceptual: Annotated[float, Option(min=0, help="The perceptual loss's weight.")] = 0.3,
+    adversarial: Annotated[float, Option(min=0, help="The adversarial loss's weight.")] = 0.05,
     learning_rate: Annotated[float, Option(min=0)] = 1e-3,
     json: JsonOption = False,
 ) -> None:
