@@ -21,6 +21,7 @@ from cfvqa_core.models.inpainting import choose_inpainter
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.workspace import Workspace
 
+CENTRE_SIDE = 0.2**0.5  # the largest that a box may be, as most max boxes are
 BOXES = ["gradient:max", "gradient:min", "last-layer:max", "occlusion:max", "random:max", "centre"]
 
 
@@ -49,13 +50,8 @@ def main() -> None:
             for m, h in zip(methods, heatmaps, strict=True)
             for size, box in vars(find_boxes(h)).items()
         }
-        boxes["centre"] = Box(
-            *(
-                round(side * (0.5 + sign * 0.15**0.5 / 2))
-                for sign in (-1, 1)
-                for side in size_of(image)
-            )
-        )
+        edges = (0.5 - CENTRE_SIDE / 2, 0.5 + CENTRE_SIDE / 2)
+        boxes["centre"] = Box(*(round(side * edge) for edge in edges for side in size_of(image)))
         for name in options.boxes:
             for event, inpainter in inpainters.items():
                 after = lab.answer(lab.fill(image, boxes[name], inpainter), item.question)
