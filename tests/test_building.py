@@ -105,12 +105,16 @@ def test_the_seed_alone_sets_the_draw(build):
     assert draw(build(groups=["CG-NoExp"])) == draw(first) != draw(build(seed=1))
 
 
-def test_dropped_episodes_are_replaced(build):
-    first = build()
-    second = build(dropped=[first.episodes.pool[0].id])
+@pytest.mark.parametrize("task", [{}, CHANGE | {"pool": 6}])
+def test_dropped_episodes_are_replaced(build, task):
+    first = build(**task)
+    dropped = first.episodes.pool[0].id
+    second = build(**task, dropped=[dropped])
     check_protocol(second)
-    assert first.episodes.pool[0].id not in second.by_id
-    assert len(set(first.by_id) & set(second.by_id)) >= 6
+    assert dropped not in second.by_id
+    assert len(set(first.by_id) & set(second.by_id)) >= len(first.by_id) / 2
+    with pytest.raises(UserError, match=f"dropped has '{dropped[:-1]}', which is no"):
+        build(**task, dropped=[dropped, dropped[:-1]])
 
 
 def test_an_answer_change_study_says_when_a_box_falls_short(build):

@@ -69,7 +69,7 @@ def make_episodes(studio: Studio, source: str) -> Episodes:
     return Episodes(tuple(made[:PRACTICE]), tuple(made[PRACTICE:]))
 
 
-def _episode_id(item: Item, box: str) -> str:
+def episode_id(item: Item, box: str) -> str:
     return digest(item.id, box, length=12)
 
 
@@ -155,7 +155,7 @@ class _Screening:
         """An episode without its examples, or why there is none."""
         item, box = trial
         # With another box as its test, a dropped episode would show the same fills.
-        if any(_episode_id(item, each) in self._studio.settings.dropped for each in BOXES):
+        if any(episode_id(item, each) in self._studio.settings.dropped for each in BOXES):
             return "dropped"
         original, boxes = self._studio.original(item, item.question, [self._source])
         test = self._studio.edited(item, original, getattr(boxes[self._source], box))
@@ -163,7 +163,7 @@ class _Screening:
         if outcome is None:
             return "unclear"
         kind = question_type(item.question, item.answer)
-        return Episode(_episode_id(item, box), kind, original, {}, test, outcome, tested_box=box)
+        return Episode(episode_id(item, box), kind, original, {}, test, outcome, tested_box=box)
 
     def _offer(self, episode: Episode, pairs: dict[str, int]) -> None:
         stratum = episode.tested_box, episode.outcome

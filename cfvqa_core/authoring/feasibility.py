@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from cfvqa_core.authoring.answer_change import episode_id
 from cfvqa_core.authoring.casting import Family, count_tests
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.errors import UserError
 from cfvqa_core.models.contract import ModelInfo
-from cfvqa_core.study.frozen import PRACTICE
+from cfvqa_core.study.frozen import BOXES, PRACTICE
 from cfvqa_core.study.groups import GROUPS
 from cfvqa_core.study.settings import Settings
 
@@ -49,6 +50,7 @@ def attention_source(settings: Settings, dataset: Dataset, model: ModelInfo) -> 
 
 
 def check_feasible(settings: Settings, dataset: Dataset, model: ModelInfo) -> None:
+    _check_dropped(settings, dataset)
     needed = settings.pool + PRACTICE
     if settings.task == "answer-change":
         sources = {"The study": attention_source(settings, dataset, model)}
@@ -94,6 +96,22 @@ def check_castable(settings: Settings, dataset: Dataset, family: Family) -> None
             "with different answers. "
             + (f"Lower pool to {found - PRACTICE}, or add" if found >= PRACTICE + 2 else "Add")
             + f" images for the same questions.{maps if need_maps else ''}"
+        )
+
+
+def _check_dropped(settings: Settings, dataset: Dataset) -> None:
+    """A mistyped id would leave the episode in the study."""
+    unknown = set(settings.dropped)
+    for item in dataset.items:
+        if not unknown:
+            return
+        unknown -= (
+            {item.id} if settings.task == "correctness" else {episode_id(item, b) for b in BOXES}
+        )
+    if unknown:
+        raise UserError(
+            f"dropped has {min(unknown)!r}, which is no {settings.task} episode of {dataset.name}. "
+            "Copy the id from the study's review, or take it out."
         )
 
 

@@ -57,8 +57,10 @@ def study_form() -> None:
         given |= _size(start) | _participants(start) | _more(start, given)
     with verdict, st.container(border=True), explained():
         st.subheader("What this study can show", anchor=False)
-        dropped = start.dropped if given["name"] == start.name else []
-        settings = parse_settings(given | {"dataset": dataset.name, "dropped": dropped})
+        given["dataset"] = dataset.name
+        if all(given[key] == getattr(start, key) for key in ("name", "dataset", "task")):
+            given["dropped"] = start.dropped
+        settings = parse_settings(given)
         st.session_state.typed_settings = settings
         if settings.main_contrast:
             tested, against = (
