@@ -32,7 +32,7 @@ def cfvqa(workspace, *arguments, ok=True):
     """The JSON that a command prints, or its error if it is meant to fail."""
     command = [*CFVQA, "--workspace", workspace.root, *map(str, arguments), "--json"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=400, check=False)
-    assert "Traceback" not in done.stderr, done.stderr
+    assert "Traceback" not in done.stderr and "Warning:" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stderr
     return json.loads(done.stdout) if ok else done.stderr
 

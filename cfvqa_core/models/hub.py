@@ -59,9 +59,11 @@ def _check_reachable(name: str) -> None:
 
 def pretrained(loader: Any, name: str, revision: str, **options: Any) -> Any:
     """`loader.from_pretrained`, from the disk if it is there, with a readable error if it fails."""
+    from huggingface_hub.utils import enable_progress_bars
     from transformers.utils import logging
 
     logging.set_verbosity_error()
+    logging.disable_progress_bar()
     source = name
     if revision.startswith("local-"):
         source = str(Path(name).expanduser())
@@ -69,10 +71,9 @@ def pretrained(loader: Any, name: str, revision: str, **options: Any) -> Any:
         options["revision"] = revision
     try:
         try:
-            logging.disable_progress_bar()
             return _whole(loader.from_pretrained(source, local_files_only=True, **options))
         except (OSError, ValueError, TypeError):
-            logging.enable_progress_bar()
+            enable_progress_bars()  # for the download alone
             return _whole(loader.from_pretrained(source, **options))
     except Exception as error:
         raise _unavailable(name, error) from error

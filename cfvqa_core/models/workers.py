@@ -100,8 +100,11 @@ def start_workers(cluster: str | None = None, count: int | None = None) -> Itera
 
 def _start_worker(parent: int) -> None:
     import cv2
+    from tqdm import tqdm
 
     cv2.setNumThreads(1)
+    # A download's bar would otherwise make a semaphore, which Python warns of once the worker ends.
+    tqdm.set_lock(threading.RLock())
     if hasattr(os, "nice"):
         os.nice(19)
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
