@@ -15,17 +15,12 @@ def shipped_study(task: Task) -> Study:
 
 
 def telling_episode(study: Study, group: str) -> Episode:
-    """The one that best shows the idea: only the max box changes a right answer."""
+    """The one that best shows the idea: only the max box changes a right answer, and firmly."""
 
-    def merit(episode: Episode) -> tuple[bool, ...]:
-        changed = [episode.changes(panel) for panel in episode.examples[group]]
-        counting = episode.question_type == "count"
-        return (
-            changed == [False, True],
-            bool(episode.original_correct),
-            counting,
-            not episode.outcome,
-        )
+    def merit(episode: Episode) -> tuple[bool, bool, float]:
+        least, most = episode.examples[group]
+        telling = episode.changes(most) and not episode.changes(least)
+        return telling, bool(episode.original_correct), most.confidence or 0
 
     return max(study.episodes.pool, key=merit)
 

@@ -14,7 +14,7 @@ from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.models.catalogue import describe_model
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.models.names import BLIP_NOTE, DEFAULT_MODEL
-from cfvqa_core.study.demo import shipped_study
+from cfvqa_core.study.demo import shipped_study, telling_episode
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.groups import ATTENTION_SOURCES, GROUPS, Group, group_label
 from cfvqa_core.study.settings import DEFAULT_GROUPS, EXCLUSIONS, Settings, parse_settings
@@ -119,10 +119,9 @@ def _groups(task: str, start: Settings, dataset: Dataset) -> list[str]:
 
 def _illustration(group: Group) -> str:
     study = shipped_study(group.task)
-    episode = study.episodes.pool[0]
-    panels = episode.examples.get(group.code, episode.examples.get("CF-Grad")) or (
-        episode.original,
-    )
+    edits = "CF-Grad" if group.task == "correctness" else "Counterfactual"
+    episode = telling_episode(study, edits)
+    panels = episode.examples.get(group.code, episode.examples[edits]) or (episode.original,)
     return grid(
         (
             card(study.image_path(p.image).read_bytes(), boxes={"": p.box} if p.box else None)
