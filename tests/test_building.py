@@ -278,6 +278,7 @@ def test_the_shipped_studies_follow_the_protocol(name):
     study = read_study(SAMPLE / "studies" / name)
     check_protocol(study)
     assert "blip" in study.manifest.model["name"] and study.manifest.inpainter["name"] == "builtin"
+    assert all(abs(box.true - box.false) <= 1 for box in audit(study).boxes)
     assert not any("human" in label for label in study.labels.values())
 
 
