@@ -126,3 +126,12 @@ def take(desk, guess=lambda screen: True, turns=10_000, ms=3000, link=None):
     while screen["stage"] == "step" and screen["turn"] < turns:
         screen = desk.answer(token, screen["turn"], guess(screen), ms)
     return token, screen
+
+
+HELD = []
+
+
+def hold_memory(size):
+    """Grow as loading a model does, for long enough that the executor looks."""
+    HELD.append(b"x" * size)
+    time.sleep(1.1)

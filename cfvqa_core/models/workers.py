@@ -57,16 +57,19 @@ def local_workers(count: int | None = None) -> Workers:
     cores = loky.cpu_count(only_physical_cores=True)
     count = count or min(cores, MAX_LOCAL_WORKERS)
     threads = str(max(1, cores // count))
-    environment = dict.fromkeys(
-        ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads
-    )
+    environment = {
+        **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads),
+        "TOKENIZERS_PARALLELISM": "false",
+        # Otherwise loky takes a loaded model for a leak, and restarts the worker.
+        "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
+    }
     start = partial(
         loky.ProcessPoolExecutor,
         count,
         timeout=IDLE_SECONDS,
         initializer=_start_worker,
         initargs=(os.getpid(),),
-        env=environment | {"TOKENIZERS_PARALLELISM": "false"},
+        env=environment,
     )
     return Workers(start, count)
 
