@@ -31,7 +31,7 @@ with explained():
 
     filters, spread = st.columns(2, gap="large")
     related = None
-    if filters.toggle("Include related questions, which may mean something else"):
+    if filters.toggle("Include related questions", help="They may mean something else."):
         related = filters.slider("Similarity of at least", 0.3, 1.0, 0.8, 0.01)
     with st.spinner("Searching"):
         retriever = probing.retriever(dataset)
