@@ -32,7 +32,7 @@ def block_model(image, question):
     if path := os.environ.get("FAKE_CALLS"):
         with open(path, "a") as calls:
             calls.write(f"{os.getpid()} {digest(image.tobytes(), question)}\n")
-        time.sleep(0.03)
+        time.sleep(0.1)
     pixels = np.asarray(image, int)
     vivid = pixels[np.ptp(pixels, axis=2) > 120]
     if len(vivid) < 30:

@@ -24,7 +24,7 @@ from cfvqa_core.study.log import open_log
 from cfvqa_core.study.settings import parse_settings, read_settings
 from cfvqa_core.workspace import SAMPLE, Workspace
 
-GROUPS = ["CG-NoExp", "CG-RandIQ", "CF-AltImg", "CF-Occl", "CG-RandBox"]
+GROUPS = ["CG-NoExp", "CG-RandIQ", "CF-AltImg", "CG-RandBox"]
 BASE = {
     "name": "s",
     "dataset": "blocks",
@@ -72,7 +72,7 @@ def check_protocol(study):
 
 
 def test_a_correctness_study_follows_the_protocol(build, blocks):
-    study, model = build(groups=[*GROUPS, "CF-HAT"]), load_vqa(BASE["model"])
+    study, model = build(groups=[*GROUPS, "CF-HAT", "CF-Occl"]), load_vqa(BASE["model"])
     check_protocol(study)
     truth = {item.image: item.answer for item in open_dataset(blocks, "blocks").items}
     for episode in study.by_id.values():
@@ -185,7 +185,7 @@ def test_a_killed_build_resumes_to_the_same_study(build, tmp_path, monkeypatch):
     expected, other = build(), with_blocks(tmp_path / "other")
     monkeypatch.setenv("FAKE_CALLS", str(record := tmp_path / "calls"))
     process = subprocess.Popen([*CFVQA, "build", toml(other), "--workspace", other.root])
-    wait_until(lambda: len(calls(record)) > 70)
+    wait_until(lambda: len(calls(record)) > 25)
     children = psutil.Process(process.pid).children()
     process.kill()
     process.wait()
@@ -219,7 +219,7 @@ def test_a_cluster_builds_the_same_study_even_if_a_worker_is_killed(build, tmp_p
             [*CFVQA, "build", toml(other), "--cluster", address, "--workspace", other.root]
         )
         cluster.append(building)
-        wait_until(lambda: Counter(pid for pid, _ in calls(record))[str(cluster[1].pid)] > 15)
+        wait_until(lambda: Counter(pid for pid, _ in calls(record))[str(cluster[1].pid)] > 8)
         cluster[1].kill()
         assert building.wait(120) == 0
     finally:
