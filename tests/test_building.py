@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -129,7 +130,7 @@ def test_an_answer_change_study_says_when_a_box_falls_short(build):
     )
     again = study.settings_without([study.episodes.pool[0].id])
     assert (again.attention, again.inpainter) == ("human", "telea")
-    assert build(**CHANGE, pool=16, screening=2).manifest.attention == "occlusion"
+    assert build(**CHANGE, pool=15, screening=1).manifest.attention == "occlusion"
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -181,8 +182,9 @@ def calls(path):
     return [line.split() for line in path.read_text().splitlines()] if path.exists() else []
 
 
-def test_a_killed_build_resumes_to_the_same_study(build, tmp_path, monkeypatch):
+def test_a_killed_build_resumes_to_the_same_study(build, blocks, tmp_path, monkeypatch):
     expected, other = build(), with_blocks(tmp_path / "other")
+    shutil.copytree(blocks.index, other.index)  # spares the new workers the embedder
     monkeypatch.setenv("FAKE_CALLS", str(record := tmp_path / "calls"))
     process = subprocess.Popen([*CFVQA, "build", toml(other), "--workspace", other.root])
     wait_until(lambda: len(calls(record)) > 25)
