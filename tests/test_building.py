@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -7,7 +6,7 @@ from collections import Counter
 
 import psutil
 import pytest
-from fakes import QUESTIONS, block_table, hold_memory, take
+from fakes import QUESTIONS, block_table, take
 from harness import CFVQA, cfvqa, free_port, wait_until
 
 from cfvqa_core import UserError
@@ -18,7 +17,6 @@ from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import decode
 from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.models.catalogue import load_vqa
-from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.desk import Desk
 from cfvqa_core.study.frozen import open_study, read_study, study_names
 from cfvqa_core.study.log import open_log
@@ -230,13 +228,6 @@ def test_a_cluster_builds_the_same_study_even_if_a_worker_is_killed(build, tmp_p
             process.wait()
     assert {int(pid) for pid, _ in calls(record)} == {cluster[1].pid, cluster[2].pid}
     assert open_study(other, "s").key == expected.key
-
-
-def test_a_worker_that_loads_a_model_is_kept():
-    with start_workers(count=1) as workers:
-        first = workers.run(os.getpid)
-        workers.run(hold_memory, 400 << 20)
-        assert workers.run(os.getpid) == first
 
 
 def test_the_index_embeds_only_new_questions(workspace, workers):

@@ -1,5 +1,6 @@
 """Start the processes that run models: on this machine at low priority, or on a Dask cluster."""
 
+import atexit
 import ctypes
 import os
 import sys
@@ -63,14 +64,20 @@ def local_workers(count: int | None = None) -> Workers:
         # Otherwise loky takes a loaded model for a leak, and restarts the worker.
         "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
     }
-    start = partial(
-        loky.ProcessPoolExecutor,
-        count,
-        timeout=IDLE_SECONDS,
-        initializer=_start_worker,
-        initargs=(os.getpid(),),
-        env=environment,
-    )
+
+    def start() -> Executor:
+        executor: Executor = loky.ProcessPoolExecutor(
+            count,
+            timeout=IDLE_SECONDS,
+            initializer=_start_worker,
+            initargs=(os.getpid(),),
+            env=environment,
+        )
+        # Keep the queue until exit. Otherwise a daemon thread of loky's may be the one to free its
+        # semaphores, and Python warns of a leak if it exits halfway through that.
+        atexit.register(executor._call_queue.close)  # type: ignore[attr-defined]
+        return executor
+
     return Workers(start, count)
 
 
