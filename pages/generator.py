@@ -23,7 +23,7 @@ with explained():
         with left:
             dataset = pick_dataset()
         sent = st.session_state.get("sent_item")
-        sent = sent if sent and sent in dataset else dataset.items[0]
+        sent = sent if sent and sent in dataset else next(iter(dataset.by_question.values()))[0]
         names = list(dict.fromkeys([sent.image, *list(dataset.by_image)[:2000]]))
         name = middle.selectbox("Image", names)
         item = sent if name == sent.image else dataset.by_image[name][0]

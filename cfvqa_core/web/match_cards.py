@@ -49,7 +49,7 @@ def _actions(item: Item) -> None:
         st.session_state.update(sent_item=item, generating=True)
         st.switch_page("pages/generator.py")
     if row.button(
-        "Start here", f"start-{item.id}", type="tertiary", icon=":material/image_search:"
+        "Search from it", f"start-{item.id}", type="tertiary", icon=":material/image_search:"
     ):
         st.session_state.start_item = item
         st.rerun()

@@ -36,7 +36,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
     save.disabled = true;
   }
 
-  function fit({ target: { naturalWidth: width, naturalHeight: height } }) {
+  function fit({ target: { naturalWidth: width, naturalHeight: height, style } }) {
+    style.width = `${(58 * width) / height}vh`;
     const scale = MAP_SIDE / Math.max(width, height);
     [canvas.width, canvas.height] = [Math.ceil(width * scale), Math.ceil(height * scale)];
   }

@@ -86,16 +86,13 @@ def _describe() -> None:
     for column, (label, count) in zip(st.columns(4), counts.items(), strict=True):
         column.metric(label, f"{count:,}")
     st.write(describe_capacity(dataset))
-    firsts = [items[0] for items in list(dataset.by_image.values())[:6]]
-    st.html(
-        grid(
-            (
-                card(as_shown(dataset.image_path(i)), answer=i.answer, notes=[i.question])
-                for i in firsts
-            ),
-            3,
-        )
+    by_image = enumerate(list(dataset.by_image.values())[:6])
+    varied = [items[place % len(items)] for place, items in by_image]
+    cards = (
+        card(as_shown(dataset.image_path(i)), notes=[i.question, f"Answer: {i.answer}"])
+        for i in varied
     )
+    st.html(grid(cards, 3))
     if dataset.skipped:
         st.html(
             table(

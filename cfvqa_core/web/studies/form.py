@@ -24,7 +24,7 @@ from cfvqa_core.web.probing import pick_model
 from cfvqa_core.web.studies.job_list import STUDIES, go_to
 from cfvqa_core.web.widgets import explained, pick_dataset, plain
 
-TASKS = {"correctness": "Whether the model is right", "answer-change": "Whether its answer changes"}
+TASKS = {"correctness": "The model is right", "answer-change": "Its answer changes"}
 DESIGNS = {"between": "One group", "within": "Every group, in turn"}
 RECRUITMENT = {
     "link": "A link (anonymous)",
@@ -51,7 +51,7 @@ def study_form() -> None:
         given: dict[str, Any] = {"name": left.text_input("Study name", start.name).strip()}
         with right:
             dataset = pick_dataset()
-        given["task"] = _choice("People predict", TASKS, start.task)
+        given["task"] = _choice("People predict whether", TASKS, start.task)
         given["groups"] = _groups(given["task"], start, dataset)
         given["model"] = pick_model(start.model)
         given |= _size(start) | _participants(start) | _more(start, given)

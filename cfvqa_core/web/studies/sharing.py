@@ -25,7 +25,7 @@ def controls(study: Study) -> None:
     state, (joined, finished) = log.status(study).state, log.people(study)
     with st.container(horizontal=True, vertical_alignment="center"):
         counts = f"{joined:,} joined, {finished:,} of {study.settings.participants:,} finished"
-        st.markdown(f"{STATES[state]} {counts}", width="stretch")
+        st.markdown(f"{STATES[state]} &nbsp;{counts}", width="stretch")
         if st.button(
             "Change",
             icon=":material/edit:",
