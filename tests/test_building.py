@@ -123,9 +123,9 @@ def test_an_answer_change_study_says_when_a_box_falls_short(build):
     check_protocol(study)
     assert study.manifest.attention == "human"
     assert sum(each.outcome for each in study.episodes.pool) == 3
-    assert any(
-        "too few cases to balance the min box" in warning for warning in audit(study).warnings
-    )
+    warnings = " ".join(audit(study).warnings)
+    assert "6 episodes are too few to balance by box" in warnings
+    assert "too few cases to balance the min box" in warnings
     again = study.settings_without([study.episodes.pool[0].id])
     assert (again.attention, again.inpainter) == ("human", "telea")
     assert build(**CHANGE, pool=15, screening=1).manifest.attention == "occlusion"
@@ -135,6 +135,7 @@ def test_an_answer_change_study_says_when_a_box_falls_short(build):
 def test_each_tested_box_is_balanced(build, seed):
     study = build(**CHANGE, pool=12, attention="random", screening=20, seed=seed)
     assert all(abs(box.true - box.false) <= 1 for box in audit(study).boxes)
+    assert "balance by box" not in " ".join(audit(study).warnings)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from cfvqa_core.study.trivial_rules import trivial_scores
 
 TOO_EASY = 0.65
 OVERLAP = 0.1  # of a box
+SMALLEST_POOL = 4 * len(BOXES)  # two episodes of each outcome in each box
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ def audit(study: Study) -> Audit:
             BoxAudit(
                 box, sum(outcomes), len(outcomes) - sum(outcomes), met.false + met.true, met.true
             )
+        )
+    if study.settings.task == "answer-change" and len(pool) < SMALLEST_POOL:
+        warnings.append(
+            f"{len(pool)} episodes are too few to balance by box: a box needs two changed and two "
+            f"unchanged, or its figures describe single pictures. That takes a pool of {SMALLEST_POOL}."
         )
     for each in boxes:
         short = min(each.true, each.false) < max(1, len(pool) // 6)
