@@ -121,5 +121,5 @@ def lines(series: tuple[str, ...], steps: tuple[str, ...], title: str) -> Spec:
 def bars(title: str) -> Spec:
     """A bar for each label, in the rows' order, whose `value` is a count."""
     x = alt.X("value:Q", title=title, axis=alt.Axis(tickMinStep=1, format="d"))
-    chart = alt.Chart(_ROWS, height=210).mark_bar(color=PALETTE[0])
-    return _spec(chart.encode(x, alt.Y("label:N", sort=None, title=None)))
+    y = alt.Y("label:N", sort=None, title=None, axis=alt.Axis(labelOverlap=False))
+    return _spec(alt.Chart(_ROWS, height=230).mark_bar(color=PALETTE[0]).encode(x, y))
