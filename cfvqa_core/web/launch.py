@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import signal
 import socket
 import sys
 import threading
@@ -48,10 +49,12 @@ def launch(
         "server.port": _free_port(host, port),
         "server.headless": True,
     }
-    if (
-        public_url
-    ):  # a tunnel may rewrite Host, and the websocket's Origin then no longer matches it
+    if public_url:
+        # A tunnel may rewrite Host, and the websocket's Origin then no longer matches it.
         config["server.corsAllowedOrigins"] = [public_url.rstrip("/")]
+    # Uvicorn raises the signal again once it has shut down. The default action would skip the exit
+    # handlers that stop the models' workers and free their semaphores.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     runpy.run_path(str(SHIPPED / "app.py"))["app"].run(config=config)
 
 
