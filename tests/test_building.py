@@ -202,6 +202,17 @@ def test_a_killed_build_resumes_to_the_same_study(build, blocks, tmp_path, monke
     }
 
 
+def test_a_terminated_build_stops_quietly(blocks, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAKE_CALLS", str(record := tmp_path / "calls"))
+    command = [*CFVQA, "build", toml(blocks), "--workspace", blocks.root]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    wait_until(lambda: calls(record))
+    process.terminate()
+    errors = process.communicate(timeout=60)[1]
+    assert "Warning" not in errors and "Traceback" not in errors, errors
+    assert process.returncode == 143 and not study_names(blocks)
+
+
 def test_a_cluster_builds_the_same_study_even_if_a_worker_is_killed(build, tmp_path, monkeypatch):
     expected, other, port = build(), with_blocks(tmp_path / "other"), free_port()
     monkeypatch.setenv("FAKE_CALLS", str(record := tmp_path / "calls"))

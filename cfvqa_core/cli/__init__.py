@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when run, so that --help is instant."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -28,6 +29,8 @@ def _root(workspace: WorkspaceOption = None) -> None:
 
 
 def main() -> None:
+    # Unwind as on Ctrl-C, so that the models' workers are stopped and their semaphores freed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="cfvqa")
     except UserError as error:
