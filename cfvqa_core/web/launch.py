@@ -52,8 +52,8 @@ def launch(
     if public_url:
         # A tunnel may rewrite Host, and the websocket's Origin then no longer matches it.
         config["server.corsAllowedOrigins"] = [public_url.rstrip("/")]
-    # Uvicorn raises the signal again once it has shut down. The default action would skip the exit
-    # handlers that stop the models' workers and free their semaphores.
+    # Uvicorn raises the signal again once it has shut down. For a server that is a normal end, so
+    # it exits with 0 where other commands report that they were cut short.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     runpy.run_path(str(SHIPPED / "app.py"))["app"].run(config=config)
 
