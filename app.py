@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from cfvqa_core.web.access import viewer_is_organiser
-from cfvqa_core.web.launch import lifespan
-from cfvqa_core.web.routes import ROUTES
+from cfvqa_core.web.server.access import viewer_is_organiser
+from cfvqa_core.web.server.launch import lifespan
+from cfvqa_core.web.server.routes import ROUTES
 from cfvqa_core.web.widgets import page_style
 
 

@@ -10,16 +10,17 @@ from collections import Counter
 from pathlib import Path
 
 from cfvqa_core import Box, find_boxes
-from cfvqa_core.counterfactuals.lab import Lab
-from cfvqa_core.datasets.answers import normalise
+from cfvqa_core.base.region import Region
+from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Item, dataset_names, open_dataset
 from cfvqa_core.datasets.images import as_shown, size_of
 from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.datasets.photos import split_photos
-from cfvqa_core.models.catalogue import describe_model
-from cfvqa_core.models.inpainting import choose_inpainter
+from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import start_workers
-from cfvqa_core.workspace import Workspace
 
 CENTRE_SIDE = 0.2**0.5  # the largest that a box may be, as most max boxes are
 BOXES = ["gradient:max", "gradient:min", "last-layer:max", "occlusion:max", "random:max", "centre"]
@@ -40,11 +41,11 @@ def main() -> None:
     photos = (held_out[200:] if options.tuning else held_out[:200])[: options.items]
     items = [min(dataset.by_image[path.name], key=lambda item: item.id) for path in photos]
     methods = sorted({name.split(":")[0] for name in options.boxes} - {"centre"})
-    inpainters = {"changed": choose_inpainter("builtin"), "survived": choose_inpainter("telea")}
+    fills = {"changed": "builtin", "survived": "telea"}
 
     def changes(item: Item) -> list[tuple[str, str]]:
         image, found = as_shown(dataset.image_path(item)), []
-        before, heatmaps = lab.look(image, item.question, methods)
+        before, heatmaps = model.look(image, item.question, methods)
         boxes = {
             f"{m}:{size}": box
             for m, h in zip(methods, heatmaps, strict=True)
@@ -54,14 +55,20 @@ def main() -> None:
         boxes["centre"] = Box(*(round(side * edge) for edge in edges for side in size_of(image)))
         for name in options.boxes:
             for event, inpainter in inpainters.items():
-                after = lab.answer(lab.fill(image, boxes[name], inpainter), item.question)
+                after = model.answer(
+                    inpainter.fill(image, Region.of_box(boxes[name], size_of(image))), item.question
+                )
                 if normalise(after.answer) == normalise(before.answer):
                     break
                 found.append((name, event))
         return found
 
     with start_workers() as workers:
-        lab = Lab(options.workspace, workers, describe_model())
+        model = CachedModel(options.workspace, workers, describe_model())
+        inpainters = {
+            event: CachedInpainter.named(options.workspace, workers, name)
+            for event, name in fills.items()
+        }
         counts = Counter(event for found in workers.map(changes, items) for event in found)
     for name in options.boxes:
         changed = counts[name, "changed"]

@@ -15,17 +15,18 @@ from typing import Any
 import psutil
 from running import cfvqa
 
-from cfvqa_core.authoring.building import build_study
-from cfvqa_core.counterfactuals.lab import Lab
+from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Item
 from cfvqa_core.datasets.images import as_shown, decode
 from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.models import calls
-from cfvqa_core.models.catalogue import describe_model
-from cfvqa_core.models.names import DEFAULT_MODEL
+from cfvqa_core.lifecycle.building import build_study
+from cfvqa_core.models.inpainting.cached import fill
+from cfvqa_core.models.vqa import calls
+from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings
-from cfvqa_core.workspace import Workspace
 
 GROUPS = ["CG-NoExp", "CG-RandIQ", "CF-AIAtt", "CF-Grad", "CF-AltImg"]
 SETTINGS = {"name": "benchmark", "dataset": "photos", "groups": GROUPS, "inpainter": "builtin"}
@@ -78,7 +79,7 @@ def main() -> None:
 
         def recording(call: Callable[..., Any], *arguments: Any) -> Any:
             result, seconds = run(timed, call, *arguments)
-            if call is calls.fill:
+            if call is fill:
                 fills.append(seconds)
             elif call is calls.ask:
                 pairs.update(
@@ -96,24 +97,24 @@ def main() -> None:
             flush=True,
         )
 
-        lab = Lab(Workspace(workspace.root / "uncached"), workers, model)
+        cached = CachedModel(Workspace(workspace.root / "uncached"), workers, model)
         distinct = list(dict(list(pairs)).items())[:200]
         answers, on_distinct = timed(
-            list, workers.map(lambda pair: lab.answer(*pair).answer, distinct)
+            list, workers.map(lambda pair: cached.answer(*pair).answer, distinct)
         )
-        lab = Lab(Workspace(workspace.root / "uncached-too"), workers, model)
+        cached = CachedModel(Workspace(workspace.root / "uncached-too"), workers, model)
 
         def ask_all(items: list[Item]) -> int:
             return len(
-                lab.answers(
+                cached.answers(
                     as_shown(dataset.image_path(items[0])), [item.question for item in items]
                 )
             )
 
         counts, as_it_is = timed(list, workers.map(ask_all, list(dataset.by_image.values())[::18]))
         print(f"{len(distinct) / on_distinct:.2f} answers a second on distinct images", flush=True)
-        lab = Lab(workspace, workers, model)
-        built = {pair: lab.answer(*pair).answer for pair in pairs}
+        cached = CachedModel(workspace, workers, model)
+        built = {pair: cached.answer(*pair).answer for pair in pairs}
 
     toml = workspace.root / "study.toml"
     toml.write_text(parse_settings(SETTINGS).to_toml())

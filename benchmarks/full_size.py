@@ -21,14 +21,14 @@ from PIL import Image
 from running import CFVQA, server
 from viewers import open_socket, run_page
 
-from cfvqa_core.counterfactuals.alternatives import Retriever
-from cfvqa_core.counterfactuals.question_index import QuestionIndex
+from cfvqa_core.base.files import new_folder
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
+from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import open_dataset
-from cfvqa_core.datasets.entries import Entry
 from cfvqa_core.datasets.importing import write_dataset
+from cfvqa_core.datasets.readers.entries import Entry
 from cfvqa_core.models.workers import Workers, start_workers
-from cfvqa_core.storage import new_folder
-from cfvqa_core.workspace import Workspace
 
 QUESTIONS = 214_354
 READ = """

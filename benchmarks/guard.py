@@ -10,7 +10,7 @@ import gzip
 import sys
 from pathlib import Path
 
-from cfvqa_core.datasets.questions import same_meaning
+from cfvqa_core.datasets.text.questions import same_meaning
 
 with gzip.open(sys.argv[1], "rt", encoding="utf-8") as file:
     texts = {row["v1_question_id"]: row["question"] for row in csv.DictReader(file)}

@@ -13,8 +13,8 @@ from typing import Any
 import psutil
 import urllib3
 
+from cfvqa_core.base.workspace import SAMPLE, Workspace
 from cfvqa_core.study.frozen import Study, read_study, write_study
-from cfvqa_core.workspace import SAMPLE, Workspace
 
 CFVQA = [sys.executable, "-m", "cfvqa_core"]
 

@@ -19,8 +19,8 @@ import urllib3
 from running import CFVQA, cfvqa, demo_copy, free_port, server, started
 from viewers import dashboards
 
-from cfvqa_core.study.log import open_log
-from cfvqa_core.workspace import Workspace
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.participation.log.response_log import open_log
 
 FOUR_IMAGES = ["CG-RandIQ", "CF-Grad", "CF-HAT", "CF-AIAtt", "CF-AltImg"]
 

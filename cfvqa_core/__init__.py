@@ -4,19 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cfvqa_core.box import Box
-    from cfvqa_core.counterfactuals.boxes import find_boxes
-    from cfvqa_core.errors import UserError
-    from cfvqa_core.models.catalogue import load_vqa
+    from cfvqa_core.base.box import Box
+    from cfvqa_core.base.errors import UserError
+    from cfvqa_core.counterfactuals.regions.boxes import find_boxes
     from cfvqa_core.models.inpainting import load_inpainter
+    from cfvqa_core.models.vqa.catalogue import load_vqa
 
 __all__ = ["Box", "UserError", "find_boxes", "load_inpainter", "load_vqa"]
 _MODULES = {
-    "Box": "box",
-    "UserError": "errors",
-    "find_boxes": "counterfactuals.boxes",
+    "Box": "base.box",
+    "UserError": "base.errors",
+    "find_boxes": "counterfactuals.regions.boxes",
     "load_inpainter": "models.inpainting",
-    "load_vqa": "models.catalogue",
+    "load_vqa": "models.vqa.catalogue",
 }
 
 

@@ -4,11 +4,11 @@ from html import escape
 
 import streamlit as st
 
-from cfvqa_core.counterfactuals.edits import draw_heatmap
+from cfvqa_core.counterfactuals.attention.drawing import draw_heatmap
 from cfvqa_core.datasets.images import as_shown, size_of
-from cfvqa_core.web.access import require_organiser
 from cfvqa_core.web.cards import card
-from cfvqa_core.web.components import brush
+from cfvqa_core.web.explorer.tools import brush
+from cfvqa_core.web.server.access import require_organiser
 from cfvqa_core.web.widgets import explained, pick_dataset
 
 require_organiser()

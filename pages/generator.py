@@ -2,14 +2,15 @@
 
 import streamlit as st
 
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.zips import zipped
 from cfvqa_core.datasets.images import as_shown, size_of
-from cfvqa_core.datasets.questions import check_question
+from cfvqa_core.datasets.text.questions import check_question
 from cfvqa_core.models.inpainting.catalogue import LABELS
-from cfvqa_core.storage import digest, zipped
-from cfvqa_core.web import probing
-from cfvqa_core.web.access import require_organiser
-from cfvqa_core.web.components import drag_box
-from cfvqa_core.web.edit_rows import EditRows
+from cfvqa_core.web.explorer import probing
+from cfvqa_core.web.explorer.edit_rows import EditRows
+from cfvqa_core.web.explorer.tools import drag_box
+from cfvqa_core.web.server.access import require_organiser
 from cfvqa_core.web.widgets import explained, pick_dataset, plain
 
 require_organiser()
@@ -42,12 +43,12 @@ with explained():
         with left:
             model = probing.pick_model()
         inpainter_name = right.selectbox("Inpainter", LABELS, format_func=LABELS.__getitem__)
-        lab = probing.lab(model)
+        asked = probing.cached_model(model)
         sources = st.pills(
             "Attention: choose several to compare them",
-            lab.model.methods,
+            asked.info.methods,
             selection_mode="multi",
-            default=lab.model.methods[0],
+            default=asked.info.methods[0],
             format_func=probing.attention_label,
             wrap=True,
         )
@@ -61,11 +62,15 @@ with explained():
         )
         choices.caption(probing.FIRST_USE)
         st.stop()
-    question, inpainter = check_question(question), probing.inpainter(lab, inpainter_name)
+    question, inpainter = check_question(question), probing.inpainter(inpainter_name)
     with st.spinner(f"Asking the model. {probing.FIRST_USE}"):
-        before = lab.answer(image, question)
-    st.caption(plain(f"Model: {lab.model.name} · Inpainter: {inpainter.label}. {inpainter.reason}"))
-    rows = EditRows(lab, inpainter, image, question, before)
+        before = asked.answer(image, question)
+    st.caption(
+        plain(
+            f"Model: {asked.info.name} · Inpainter: {inpainter.info.label}. {inpainter.info.reason}"
+        )
+    )
+    rows = EditRows(asked, inpainter, image, question, before)
     if own_box:
         rows.show_own(own_box)
     for source in sources:

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from cfvqa_core.study.demo import shipped_study, telling_episode
+from cfvqa_core.lifecycle.demo import shipped_study, telling_episode
 from cfvqa_core.study.frozen import find_study
-from cfvqa_core.web import site
-from cfvqa_core.web.access import require_organiser
 from cfvqa_core.web.cards import show_episode
-from cfvqa_core.web.links import participant_path
+from cfvqa_core.web.server import site
+from cfvqa_core.web.server.access import require_organiser
+from cfvqa_core.web.server.links import participant_path
 from cfvqa_core.web.widgets import explained
 
 require_organiser()

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from cfvqa_core.web.access import require_organiser, shared_study
-from cfvqa_core.web.dashboard import dashboard, downloads, pick_responses
+from cfvqa_core.web.results.dashboard import dashboard, downloads, pick_responses
+from cfvqa_core.web.server.access import require_organiser, shared_study
 from cfvqa_core.web.widgets import explained, pick_study, plain
 
 token = st.query_params.get("view")

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from cfvqa_core.analysis import charts
-from cfvqa_core.counterfactuals.alternatives import count_answers, narrow
-from cfvqa_core.datasets.answers import normalise
-from cfvqa_core.datasets.questions import check_question
-from cfvqa_core.web import probing
-from cfvqa_core.web.access import require_organiser
-from cfvqa_core.web.match_cards import show_matches
+from cfvqa_core.counterfactuals.retrieval.alternatives import count_answers, narrow
+from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.datasets.text.questions import check_question
+from cfvqa_core.reporting import charts
+from cfvqa_core.web.explorer import probing
+from cfvqa_core.web.explorer.match_cards import show_matches
+from cfvqa_core.web.server.access import require_organiser
 from cfvqa_core.web.widgets import explained, pick_dataset, plain
 
 require_organiser()
@@ -63,4 +63,6 @@ with explained():
         )
         only = right.multiselect("Only these answers", known, placeholder="Any")
         only_wrong = st.toggle("Only where the model is wrong")
-    show_matches(probing.lab(model), dataset, question, narrow(matches, unlike, only), only_wrong)
+    show_matches(
+        probing.cached_model(model), dataset, question, narrow(matches, unlike, only), only_wrong
+    )

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from cfvqa_core.web.access import require_organiser
-from cfvqa_core.web.studies import review, sharing
-from cfvqa_core.web.studies.data_sets import data_sets
-from cfvqa_core.web.studies.form import keep_form, study_form
-from cfvqa_core.web.studies.job_list import DATA_SETS, NEW_STUDY, TABS, go_to, job_list
+from cfvqa_core.web.organiser import review, sharing
+from cfvqa_core.web.organiser.data_sets import data_sets
+from cfvqa_core.web.organiser.form import keep_form, study_form
+from cfvqa_core.web.organiser.job_list import DATA_SETS, NEW_STUDY, TABS, go_to, job_list
+from cfvqa_core.web.server.access import require_organiser
 from cfvqa_core.web.widgets import explained, pick_study
 
 require_organiser()

@@ -9,9 +9,9 @@ from harness import Server, need
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
+from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.models.workers import start_workers
-from cfvqa_core.study.log import open_log
-from cfvqa_core.workspace import Workspace
+from cfvqa_core.participation.log.response_log import open_log
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -8,18 +8,10 @@ import time
 import numpy as np
 from PIL import Image, ImageDraw
 
+from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.images import encode
-from cfvqa_core.storage import digest
-from cfvqa_core.study.frozen import (
-    BOXES,
-    Episode,
-    Episodes,
-    Manifest,
-    Panel,
-    Screened,
-    image_name,
-    write_study,
-)
+from cfvqa_core.study.episodes import BOXES, Episode, Episodes, Panel, image_name
+from cfvqa_core.study.frozen import Manifest, Screened, write_study
 from cfvqa_core.study.groups import GROUPS
 from cfvqa_core.study.settings import parse_settings
 
@@ -117,15 +109,6 @@ def fake_study(workspace, log=None, name="fake", question="What color is it?", *
     if log:
         log.set_state(study, "open")
     return study
-
-
-def take(desk, guess=lambda screen: True, turns=10_000, ms=3000, link=None):
-    """Join as a real person and answer; gives the token and the last screen."""
-    token = desk.arrive(None, link or {})["token"]
-    screen = desk.join(token)
-    while screen["stage"] == "step" and screen["turn"] < turns:
-        screen = desk.answer(token, screen["turn"], guess(screen), ms)
-    return token, screen
 
 
 HELD = []

@@ -14,8 +14,8 @@ import pytest
 import urllib3
 from playwright.sync_api import expect
 
-from cfvqa_core.study import schema
-from cfvqa_core.study.log import open_log
+from cfvqa_core.participation.log import schema
+from cfvqa_core.participation.log.response_log import open_log
 
 CFVQA = [sys.executable, "-m", "cfvqa_core"]
 expect.set_options(timeout=40_000)
@@ -116,27 +116,3 @@ class Server:
 
     def rows(self, study, table=schema.responses, mode="real"):
         return sorted(self.log.since(table, study, mode, 0), key=lambda row: row.revision)
-
-
-def begin(page, link):
-    """Consent and read the instructions."""
-    page.goto(link)
-    page.get_by_role("button", name="I agree").click()
-    page.get_by_role("button", name="Try two practice rounds").click()
-
-
-def ready(page, turn):
-    """The first choice of a turn, once it takes an answer."""
-    choice = page.locator(f'[data-turn="{turn}"] .choice').first
-    expect(choice).to_be_enabled()
-    return choice
-
-
-def play(page, turns, key="y"):
-    for turn in turns:
-        ready(page, turn)
-        page.keyboard.press(key)
-        if turn < 2:
-            page.get_by_role(
-                "button", name="Start the study" if turn else "Next", exact=True
-            ).click()

@@ -13,8 +13,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import Server, begin, play
+from harness import Server
 from playwright.sync_api import expect
+from visiting import begin, play
 
 ROOT = Path(__file__).resolve().parents[1]
 STUDY = 'name = "tiny"\ndataset = "sample"\ngroups = ["CG-NoExp", "CF-Grad"]\npool = 2\n'

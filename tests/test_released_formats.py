@@ -11,14 +11,14 @@ import pyarrow.parquet
 import pytest
 from harness import cfvqa
 
-from cfvqa_core.analysis.export import export_study
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.datasets.images import load_image
-from cfvqa_core.study.desk import Desk
+from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.participation.visits import Visits
+from cfvqa_core.reporting.export import export_study
 from cfvqa_core.study.frozen import open_study, study_names
-from cfvqa_core.study.log import open_log
-from cfvqa_core.web.links import stakeholder_path
+from cfvqa_core.web.server.links import stakeholder_path
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.zip"))
 
@@ -90,12 +90,12 @@ def test_links_hold_and_a_participant_carries_on(workspace, expected):
     for name, link in expected["links"].items():
         study = open_study(workspace, name)
         assert stakeholder_path(log.status(study).share) == link["share"]
-        desk = Desk(study, log)
-        screen = desk.arrive(link["token"], {})
+        visits = Visits(study, log)
+        screen = visits.arrive(link["token"], {})
         assert screen["turn"] == 3
         while screen["stage"] == "step":
-            screen = desk.answer(link["token"], screen["turn"], True, 2000)
-        assert desk.comment(link["token"], "")["out_of"] == study.settings.episodes
+            screen = visits.answer(link["token"], screen["turn"], True, 2000)
+        assert visits.comment(link["token"], "")["out_of"] == study.settings.episodes
         assert log.people(study) == (7, 7)
 
 

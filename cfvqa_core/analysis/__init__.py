@@ -1,1 +1,1 @@
-"""From responses to results: DuckDB queries, intervals, charts, the report and exports."""
+"""From responses to numbers: DuckDB queries, estimates and the planner."""

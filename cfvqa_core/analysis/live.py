@@ -8,12 +8,14 @@ from typing import Any, TypeVar
 import pyarrow
 
 from cfvqa_core.analysis.database import new_database
-from cfvqa_core.study import schema
-from cfvqa_core.study.frozen import PRACTICE, Study
-from cfvqa_core.study.log import Mode, ResponseLog, Row, Status
+from cfvqa_core.participation.log import schema
+from cfvqa_core.participation.log.response_log import Mode, ResponseLog, Row, Status
+from cfvqa_core.study.episodes import PRACTICE
+from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.settings import Exclusion
 
 Result = TypeVar("Result")
+Rules = frozenset[Exclusion]
 FRESH_SECONDS = 1.0
 IDLE_SECONDS = 60  # people drop out by doing nothing, so even a quiet study's counts age
 _REASONS: dict[Exclusion, str] = {

@@ -7,9 +7,8 @@ from scipy.special import ndtri
 
 from cfvqa_core.analysis.database import records
 from cfvqa_core.analysis.estimates import GroupResult, group_result, moments
-from cfvqa_core.analysis.live import LiveResults, excluded, included_trials
-from cfvqa_core.analysis.summary import Rules
-from cfvqa_core.study.assignment import arms
+from cfvqa_core.analysis.live import LiveResults, Rules, excluded, included_trials
+from cfvqa_core.participation.assignment import arms
 
 Records = list[dict[str, Any]]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pyarrow
 
 from cfvqa_core.analysis.database import Database, new_database
-from cfvqa_core.errors import UserError
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.readers.tables import Row, read_table
 from cfvqa_core.study.groups import GROUPS
-from cfvqa_core.tables import Row, read_table
 
 REQUIRED = ("participant", "group", "episode", "outcome", "guess")
 COLUMNS = {

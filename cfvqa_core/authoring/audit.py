@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from cfvqa_core.datasets.questions import normalise_question
-from cfvqa_core.study.frozen import BOXES, Episode, Study
-from cfvqa_core.study.trivial_rules import trivial_scores
+from cfvqa_core.authoring.trivial_rules import trivial_scores
+from cfvqa_core.datasets.text.questions import normalise_question
+from cfvqa_core.study.episodes import BOXES, Episode
+from cfvqa_core.study.frozen import Study
 
 TOO_EASY = 0.65
 OVERLAP = 0.1  # of a box

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cfvqa_core.authoring.answer_change import episode_id
-from cfvqa_core.authoring.casting import Family, count_tests
+from cfvqa_core.authoring.tasks.answer_change import episode_id
+from cfvqa_core.authoring.tasks.real_images import Family, count_tests
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.errors import UserError
-from cfvqa_core.models.contract import ModelInfo
-from cfvqa_core.study.frozen import BOXES, PRACTICE
+from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.study.episodes import BOXES, PRACTICE
 from cfvqa_core.study.groups import GROUPS
 from cfvqa_core.study.settings import Settings
 

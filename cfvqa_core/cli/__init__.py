@@ -6,9 +6,9 @@ import sys
 
 import typer
 
-from cfvqa_core.cli import making, running
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.cli import data, examples, inpainter, results, server, study
 from cfvqa_core.cli.terminal import WorkspaceOption, printable
-from cfvqa_core.errors import UserError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -16,9 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(running.commands)
-app.add_typer(making.commands)
-app.add_typer(making.data, name="data")
+for noun in (server, examples, study, results, inpainter):
+    app.add_typer(noun.commands)
+app.add_typer(data.commands, name="data")
 
 
 @app.callback()

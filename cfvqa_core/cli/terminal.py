@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from cfvqa_core.progress import Progress, TimeLeft
+from cfvqa_core.base.progress import Progress, TimeLeft
 
 WorkspaceOption = Annotated[
     Path | None,

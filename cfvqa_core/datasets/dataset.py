@@ -10,11 +10,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import write_file
+from cfvqa_core.base.formats import check_format, read_manifest, reading
+from cfvqa_core.base.workspace import SAMPLE, Workspace, is_name
 from cfvqa_core.datasets.images import load_map
-from cfvqa_core.datasets.questions import normalise_question
-from cfvqa_core.errors import UserError
-from cfvqa_core.storage import check_format, read_manifest, reading, write_file
-from cfvqa_core.workspace import SAMPLE, Workspace, is_name
+from cfvqa_core.datasets.text.questions import normalise_question
 
 FORMAT = 1
 PAINTED_FORMAT = 1  # in their folder's name, since the sample's have no manifest beside them

@@ -8,17 +8,18 @@ from pathlib import Path
 
 import urllib3
 
-from cfvqa_core.datasets.answers import agreed, normalise
-from cfvqa_core.datasets.archives import unpack
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import new_folder
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.progress import Progress, silent
+from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Dataset, Skipped, open_dataset
-from cfvqa_core.datasets.entries import Entry, files_in
 from cfvqa_core.datasets.importing import check_new_name, write_dataset
-from cfvqa_core.datasets.questions import normalise_question
-from cfvqa_core.datasets.vqa_v2 import Annotated, read_annotations
-from cfvqa_core.errors import UserError
-from cfvqa_core.progress import Progress, silent
-from cfvqa_core.storage import digest, new_folder
-from cfvqa_core.workspace import Workspace
+from cfvqa_core.datasets.readers.archives import unpack
+from cfvqa_core.datasets.readers.entries import Entry, files_in
+from cfvqa_core.datasets.readers.vqa_v2 import Annotated, read_annotations
+from cfvqa_core.datasets.text.answers import agreed, normalise
+from cfvqa_core.datasets.text.questions import normalise_question
 
 OFFICIAL = "https://s3.amazonaws.com"
 ARCHIVES = (

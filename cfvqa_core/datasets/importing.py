@@ -8,19 +8,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from cfvqa_core import tables
-from cfvqa_core.datasets.answers import normalise
-from cfvqa_core.datasets.archives import unpack
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import new_folder
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.progress import Progress, silent
+from cfvqa_core.base.workspace import NAME_RULE, Workspace, is_name
 from cfvqa_core.datasets.dataset import FORMAT, Dataset, Item, Skipped, dataset_names, open_dataset
-from cfvqa_core.datasets.entries import Entry, files_in
 from cfvqa_core.datasets.images import load_image, load_map
-from cfvqa_core.datasets.question_table import blank_table, read_question_table
-from cfvqa_core.datasets.questions import MAX_QUESTION, normalise_question
-from cfvqa_core.datasets.vqa_v2 import is_vqa_v2, read_vqa_v2
-from cfvqa_core.errors import UserError
-from cfvqa_core.progress import Progress, silent
-from cfvqa_core.storage import digest, new_folder
-from cfvqa_core.workspace import NAME_RULE, Workspace, is_name
+from cfvqa_core.datasets.readers import tables
+from cfvqa_core.datasets.readers.archives import unpack
+from cfvqa_core.datasets.readers.entries import Entry, files_in
+from cfvqa_core.datasets.readers.question_table import blank_table, read_question_table
+from cfvqa_core.datasets.readers.vqa_v2 import is_vqa_v2, read_vqa_v2
+from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.datasets.text.questions import MAX_QUESTION, normalise_question
 
 MAX_ANSWER = 200
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")  # as models were trained
@@ -87,8 +88,8 @@ def write_dataset(
     folder: Path, entries: Iterable[Entry | Skipped], maps_by: str, progress: Progress = silent
 ) -> None:
     """Fill an empty folder. Entries that repeat an image and question pool their answers."""
-    images = _Shelf(folder / "images", lambda path: load_image(path, side=64))
-    maps = _Shelf(folder / "attention", load_map)
+    images = _DistinctFiles(folder / "images", lambda path: load_image(path, side=64))
+    maps = _DistinctFiles(folder / "attention", load_map)
     entries = list(entries)
     skipped: list[Skipped] = []
     items: dict[str, Item] = {}
@@ -141,7 +142,7 @@ def _commonest(answers: tuple[str, ...]) -> str:
     return answers[forms.index(Counter(forms).most_common(1)[0][0])]
 
 
-class _Shelf:
+class _DistinctFiles:
     """Copies each readable file once. Equal files share a name, so a copy cannot leak a test."""
 
     def __init__(self, folder: Path, check: Callable[[Path], object]) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from cfvqa_core.datasets.entries import files_in
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.images import SUFFIXES, load_image
-from cfvqa_core.errors import UserError
+from cfvqa_core.datasets.readers.entries import files_in
 
 
 def split_photos(folder: Path, hold_out: int = 0) -> tuple[list[Path], list[Path]]:

@@ -4,8 +4,8 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from cfvqa_core.errors import UserError
-from cfvqa_core.storage import digest
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.hashes import digest
 
 PATIENCE_SECONDS = 10
 

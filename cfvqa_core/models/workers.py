@@ -14,10 +14,12 @@ from typing import TypeVar
 
 import loky
 
-from cfvqa_core.errors import UserError
+from cfvqa_core.base.errors import UserError
 
 MAX_LOCAL_WORKERS = 2  # each holds its own copy of the model
 IDLE_SECONDS = 900
+# Held by whatever a worker runs: a cluster's workers may have threads, and models keep state.
+ONE_AT_A_TIME = threading.Lock()
 
 
 Given = TypeVar("Given")

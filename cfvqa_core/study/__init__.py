@@ -1,1 +1,1 @@
-"""A study as it runs: its frozen episodes, who gets which, and what they answered."""
+"""What was built: a study's settings, its groups and its frozen episodes."""

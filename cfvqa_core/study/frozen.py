@@ -9,58 +9,18 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from cfvqa_core.datasets.answers import normalise
-from cfvqa_core.errors import UserError
-from cfvqa_core.storage import digest, new_folder, read_manifest, reading
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import new_folder
+from cfvqa_core.base.formats import read_manifest, reading
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.workspace import Workspace, is_name
+from cfvqa_core.study.episodes import Episode, Episodes, image_name
 from cfvqa_core.study.groups import group_label
 from cfvqa_core.study.settings import Settings
-from cfvqa_core.workspace import Workspace, is_name
 
 FORMAT = 1
-PRACTICE = 2
-BOXES = ("min", "mid", "max")
 Skip = Literal["unclear", "dropped"]
 """Why a test was left out: a person could dispute its outcome, or the organiser dropped it."""
-
-
-@dataclass(frozen=True)
-class Panel:
-    """An image with a question and the model's answer."""
-
-    image: str
-    question: str
-    answer: str
-    confidence: float | None
-    source: str
-    """The data set's image that this one shows or was made from."""
-    box: tuple[float, float, float, float] | None = None
-    """What was filled in: left, top, right and bottom as shares of the image."""
-
-
-@dataclass(frozen=True)
-class Episode:
-    id: str
-    question_type: str
-    original: Panel
-    examples: dict[str, tuple[Panel, ...]]
-    test: Panel
-    outcome: bool
-    """The model was correct on the test, or its answer changed."""
-    truth: str | None = None
-    tested_box: str | None = None
-    original_correct: bool | None = None
-
-    def changes(self, panel: Panel) -> bool:
-        """Whether this is an edit on which the model's answer is not the original's."""
-        return bool(panel.box) and normalise(panel.answer) != normalise(self.original.answer)
-
-    @property
-    def panels(self) -> list[Panel]:
-        return [
-            self.original,
-            *(panel for pair in self.examples.values() for panel in pair),
-            self.test,
-        ]
 
 
 @dataclass(frozen=True)
@@ -84,12 +44,6 @@ class Manifest:
     """By box, or under "all"."""
     skipped: dict[Skip, int]
     format: int = FORMAT
-
-
-@dataclass(frozen=True)
-class Episodes:
-    practice: tuple[Episode, ...]
-    pool: tuple[Episode, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,10 +110,6 @@ class Study:
 
 
 _MANIFEST, _EPISODES = TypeAdapter(Manifest), TypeAdapter(Episodes)
-
-
-def image_name(data: bytes) -> str:
-    return f"{digest(data)}.jpg"
 
 
 def study_key(manifest: Manifest, episodes: Episodes) -> str:

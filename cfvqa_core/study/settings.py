@@ -10,11 +10,11 @@ from typing import Any, Literal, Self, get_args
 import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from cfvqa_core.errors import UserError
-from cfvqa_core.models.names import DEFAULT_MODEL
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.workspace import NAME_RULE, is_name
+from cfvqa_core.datasets.readers.tables import read_text
+from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 from cfvqa_core.study.groups import ATTENTION_SOURCES, GROUPS, Task, default_contrast
-from cfvqa_core.tables import read_text
-from cfvqa_core.workspace import NAME_RULE, is_name
 
 Exclusion = Literal["unfinished", "failed-check", "too-fast"]
 EXCLUSIONS: tuple[Exclusion, ...] = get_args(Exclusion)

@@ -1,1 +1,1 @@
-"""The server: access, routes, browser components and shared widgets."""
+"""The pages' parts, and the server behind them."""

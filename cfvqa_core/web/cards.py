@@ -5,8 +5,9 @@ from html import escape
 
 import streamlit as st
 
-from cfvqa_core.storage import data_url
-from cfvqa_core.study.frozen import Episode, Panel, Study
+from cfvqa_core.base.markup import data_url
+from cfvqa_core.study.episodes import Episode, Panel
+from cfvqa_core.study.frozen import Study
 
 Shares = tuple[float, float, float, float]
 

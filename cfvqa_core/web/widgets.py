@@ -6,16 +6,17 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.progress import Progress, TimeLeft
 from cfvqa_core.datasets.dataset import Dataset, dataset_names, open_dataset
-from cfvqa_core.errors import UserError
-from cfvqa_core.progress import Progress, TimeLeft
 from cfvqa_core.study.frozen import Study, open_study, study_names
-from cfvqa_core.web import site
-from cfvqa_core.web.components import source
+from cfvqa_core.web.components import WEB, source
+from cfvqa_core.web.server import site
 
 
 def page_style() -> None:
-    st.html(f"<style>{source('pages.css')}</style>")
+    sheets = sorted((WEB / "styles").glob("*.css"))
+    st.html(f"<style>{''.join(source(f'styles/{sheet.name}') for sheet in sheets)}</style>")
 
 
 def plain(text: str) -> str:

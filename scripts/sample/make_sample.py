@@ -16,9 +16,9 @@ from rich.progress import track
 from scenes import Scene, lay_table, render, visible_things
 from things import KINDS
 
-from cfvqa_core.datasets.entries import Entry
+from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.importing import write_dataset
-from cfvqa_core.workspace import SAMPLE
+from cfvqa_core.datasets.readers.entries import Entry
 
 SCENES = 160
 # A plain ball of this colour could be taken for that fruit, so neither is asked about.

@@ -20,15 +20,16 @@ TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS))
 os.environ["PYTHONPATH"] = str(TESTS)
 
-from fakes import block_table, take  # noqa: E402
+from fakes import block_table  # noqa: E402
 from harness import cfvqa  # noqa: E402
 from test_released_formats import contents  # noqa: E402
+from visiting import take  # noqa: E402
 
+from cfvqa_core.base.workspace import Workspace  # noqa: E402
 from cfvqa_core.datasets.dataset import open_dataset  # noqa: E402
-from cfvqa_core.study.desk import Desk  # noqa: E402
+from cfvqa_core.participation.log.response_log import open_log  # noqa: E402
+from cfvqa_core.participation.visits import Visits  # noqa: E402
 from cfvqa_core.study.frozen import open_study  # noqa: E402
-from cfvqa_core.study.log import open_log  # noqa: E402
-from cfvqa_core.workspace import Workspace  # noqa: E402
 
 COMMON = (
     'dataset = "blocks"\nmodel = "fakes:block_model"\ninpainter = "builtin"\nparticipants = 8\n'
@@ -65,16 +66,16 @@ def paint(workspace):
 
 def visit(workspace, name):
     """Six finish, and one each declines, withdraws and stops at turn 3."""
-    desk, rng = Desk(open_study(workspace, name), open_log(workspace)), random.Random(name)
+    visits, rng = Visits(open_study(workspace, name), open_log(workspace)), random.Random(name)
 
     def person(number, **options):
         link = {"PROLIFIC_PID": f"id{number}"}
-        return take(desk, lambda _: rng.random() < 0.6, link=link, **options)[0]
+        return take(visits, lambda _: rng.random() < 0.6, link=link, **options)[0]
 
     for number in range(6):
-        desk.comment(person(number, ms=500 + 900 * number), f"=Comment {number}, na\u00efve")
-    desk.decline(desk.arrive(None, {"PROLIFIC_PID": "id6"})["token"])
-    desk.withdraw(person(7))
+        visits.comment(person(number, ms=500 + 900 * number), f"=Comment {number}, na\u00efve")
+    visits.decline(visits.arrive(None, {"PROLIFIC_PID": "id6"})["token"])
+    visits.withdraw(person(7))
     return {"token": person(8, turns=3), "share": cfvqa(workspace, "share", name)["path"]}
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import torch
 
-from cfvqa_core.box import Box
+from cfvqa_core.base.box import Box
 from cfvqa_core.models.inpainting.catalogue import BUILTIN_WEIGHTS
 from cfvqa_core.models.inpainting.contract import Inpainter, InpainterInfo
 from cfvqa_core.models.inpainting.generator import (

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import cv2
 
-from cfvqa_core.errors import UserError
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.hashes import digest
 from cfvqa_core.models.inpainting import migan
 from cfvqa_core.models.inpainting.contract import Inpainter, InpainterInfo
-from cfvqa_core.storage import digest
 
 BUILTIN_WEIGHTS = Path(__file__).with_name("builtin.safetensors")
 PATCH_STAGE = 1  # raise it when the same weights would give another fill, so that caches miss

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
-from cfvqa_core.box import Box
-from cfvqa_core.errors import UserError
+from cfvqa_core.base.box import Box
+from cfvqa_core.base.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional
 
-from cfvqa_core.box import Box
-from cfvqa_core.errors import UserError
+from cfvqa_core.base.box import Box
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.formats import check_format
 from cfvqa_core.models.inpainting.smooth import smooth_fill
-from cfvqa_core.storage import check_format
 
 FORMAT = 1  # of stored weights
 SIZE = 96

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cfvqa_core.box import Box
-from cfvqa_core.errors import UserError
+from cfvqa_core.base.box import Box
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.models.inpainting.contract import Inpainter, InpainterInfo
 
 REPOSITORY = "andraniksargsyan/migan"

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cfvqa_core.box import Box
+from cfvqa_core.base.box import Box
 from cfvqa_core.models.inpainting.smooth import smooth_fill
 
 PATCH = 8

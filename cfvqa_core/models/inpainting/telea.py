@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cfvqa_core.box import Box
+from cfvqa_core.base.box import Box
 from cfvqa_core.models.inpainting.contract import Inpainter
 
 

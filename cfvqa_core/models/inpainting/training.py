@@ -11,8 +11,9 @@ from PIL import Image
 from safetensors.torch import save_file
 from torch.nn import functional
 
-from cfvqa_core.box import Box
-from cfvqa_core.errors import UserError
+from cfvqa_core.base.box import Box
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.models.devices import best_device, has_bfloat16
 from cfvqa_core.models.inpainting.catalogue import BUILTIN_WEIGHTS
 from cfvqa_core.models.inpainting.critic import Discriminator, Features
@@ -24,7 +25,6 @@ from cfvqa_core.models.inpainting.generator import (
     shrink,
     surroundings,
 )
-from cfvqa_core.progress import Progress, silent
 
 BATCH = 12
 PHOTO_SIDE = 320

@@ -1,0 +1,1 @@
+"""What every part needs: errors, progress, the workspace, files, hashes, formats and regions."""

@@ -1,0 +1,33 @@
+"""Read our own files only in a format that this release knows."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cfvqa_core.base.errors import UserError
+
+
+def check_format(found: int, known: int, what: object) -> None:
+    if found > known:
+        raise UserError(
+            f"{what} is in format {found}, and this cfvqa reads up to format {known}. "
+            "Upgrade cfvqa to open it. Nothing was changed."
+        )
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report any failure to read or understand one of our own files as damage to that file."""
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{path} is missing or damaged. Restore it from a backup.") from error
+
+
+def read_manifest(path: Path, known_format: int) -> dict[str, Any]:
+    with reading(path):
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        check_format(manifest["format"], known_format, path)
+    return manifest

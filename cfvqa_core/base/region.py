@@ -1,0 +1,77 @@
+"""A part of an image, of any shape."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cfvqa_core.base.box import Box
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.hashes import digest
+
+
+class Region:
+    """The true pixels of a boolean [H, W] mask of the image's size. A box is one kind of region."""
+
+    def __init__(self, mask: ArrayLike) -> None:
+        self.mask: np.ndarray = np.array(mask, dtype=bool)
+        if self.mask.ndim != 2:
+            raise UserError(
+                f"A region's mask is a 2-D array of the image's height and width, not {self.mask.shape}."
+            )
+        self.mask.flags.writeable = False
+
+    @classmethod
+    def of_box(cls, box: Box, size: tuple[int, int]) -> "Region":
+        """The box on an image of (width, height)."""
+        mask = np.zeros(size[::-1], bool)
+        mask[box.slices] = True
+        return cls(mask)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The image's width and height."""
+        return self.mask.shape[1], self.mask.shape[0]
+
+    @cached_property
+    def area(self) -> int:
+        """In pixels."""
+        return int(np.count_nonzero(self.mask))
+
+    @property
+    def share(self) -> float:
+        """The area as a share of the image's."""
+        return self.area / self.mask.size
+
+    @cached_property
+    def box(self) -> Box:
+        """The smallest box that holds it."""
+        if not self.area:
+            return Box(0, 0, 0, 0)
+        rows, columns = np.flatnonzero(self.mask.any(1)), np.flatnonzero(self.mask.any(0))
+        return Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
+
+    @property
+    def is_box(self) -> bool:
+        return self.area == self.box.area
+
+    @cached_property
+    def key(self) -> str:
+        """Names these very pixels. A rectangle goes by its box, which is cheaper than a hash."""
+        return str(self.box) if self.is_box else digest(self.size, np.packbits(self.mask).tobytes())
+
+    def overlap(self, other: "Region") -> int:
+        """The number of pixels in both regions."""
+        return int(np.count_nonzero(self.mask & other.mask))
+
+    def __or__(self, other: "Region") -> "Region":
+        return Region(self.mask | other.mask)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Region) and (self.size, self.key) == (other.size, other.key)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return f"Region({self.area} pixels in {self.box})"

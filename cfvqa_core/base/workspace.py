@@ -1,0 +1,56 @@
+"""Where things are kept: the user's workspace, and the files that ship with the package."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from cfvqa_core.base.errors import UserError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the app and the sample inside the package; a checkout has them beside it.
+SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+SAMPLE = SHIPPED / "data" / "sample"
+NAME_RULE = (
+    "use up to 60 letters, digits, dots, dashes or underscores, starting with a letter or digit"
+)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A folder that holds `data/` and `index/`."""
+
+    root: Path
+
+    @classmethod
+    def find(cls, folder: Path | str | None = None) -> "Workspace":
+        """The given folder, else `CFVQA_WORKSPACE`, else the current one."""
+        root = Path(folder or os.environ.get("CFVQA_WORKSPACE") or ".").expanduser().resolve()
+        if root.is_file():
+            raise UserError(f"The workspace {root} is a file. Name a folder.")
+        return cls(root)
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def datasets(self) -> Path:
+        return self.data / "datasets"
+
+    @property
+    def studies(self) -> Path:
+        return self.data / "studies"
+
+    @property
+    def cache(self) -> Path:
+        return self.data / "cache"
+
+    @property
+    def index(self) -> Path:
+        return self.root / "index"
+
+
+def is_name(name: str) -> bool:
+    """Whether a data set or study may be called this: it becomes a folder and part of a link."""
+    return re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,59}", name) is not None

@@ -1,0 +1,137 @@
+"""Commands that build a study, let people in, and rehearse it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.cli.terminal import (
+    JsonOption,
+    StudyArgument,
+    WorkspaceOption,
+    progress_bar,
+    report,
+)
+
+commands = typer.Typer()
+
+
+@commands.command()
+def build(
+    settings: Annotated[Path, Argument(metavar="STUDY.toml")],
+    cluster: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
+    workers: Annotated[
+        int | None, Option(min=1, help="Local model processes, of about 2 GB each.")
+    ] = None,
+    json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Build a frozen study. Run it again to resume."""
+    from cfvqa_core.authoring.audit import audit
+    from cfvqa_core.lifecycle.building import build_study
+    from cfvqa_core.models.workers import start_workers
+    from cfvqa_core.study.settings import read_settings
+
+    asked = read_settings(settings)
+    with start_workers(cluster, workers) as started, progress_bar() as progress:
+        study = build_study(Workspace.find(workspace), asked, started, progress)
+    manifest, warnings = study.manifest, audit(study).warnings
+    facts = {
+        "model": manifest.model,
+        "inpainter": manifest.inpainter,
+        "attention": manifest.attention,
+    }
+    report(
+        json,
+        {
+            "study": study.name,
+            "folder": str(study.folder),
+            "episodes": len(study.episodes.pool),
+            "warnings": warnings,
+        }
+        | facts,
+        f"{asked.name} is in use and stays as it is, so this is a copy."
+        if study.name != asked.name
+        else "",
+        f"Built {study.name}: {len(study.episodes.pool)} episodes in {study.folder}",
+        study.made_with,
+        manifest.inpainter["reason"] if manifest.inpainter else "",
+        *(f"Note: {warning}" for warning in warnings),
+        f"Next: `cfvqa serve` to review it, or `cfvqa open {study.name}` to let people in.",
+    )
+
+
+@commands.command("open", help="Let participants into a study.")
+@commands.command("close", help="Stop a study taking participants and answers.")
+def set_state(
+    context: typer.Context,
+    study: StudyArgument,
+    json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    from cfvqa_core.participation.log.response_log import open_log
+    from cfvqa_core.study.frozen import open_study
+    from cfvqa_core.web.server.links import participant_path
+
+    place = Workspace.find(workspace)
+    opened, log = open_study(place, study), open_log(place)
+    log.set_state(opened, "open" if context.info_name == "open" else "closed")
+    state, path = log.status(opened).state, participant_path(opened)
+    link = (
+        f"Participants join at the server's address followed by {path}" if state == "open" else ""
+    )
+    report(json, {"study": study, "state": state, "path": path}, f"{study} is {state}.", link)
+
+
+@commands.command()
+def share(
+    study: StudyArgument,
+    revoke: Annotated[bool, Option("--revoke", help="Stop the link from working.")] = False,
+    json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Make or revoke the stakeholders' read-only link."""
+    from cfvqa_core.participation.log.response_log import open_log
+    from cfvqa_core.study.frozen import open_study
+    from cfvqa_core.web.server.links import stakeholder_path
+
+    place = Workspace.find(workspace)
+    token = open_log(place).share(open_study(place, study), revoke)
+    path = stakeholder_path(token) if token else None
+    text = (
+        f"Stakeholders look at the server's address followed by {path}"
+        if path
+        else "The link is revoked."
+    )
+    report(json, {"study": study, "path": path}, text)
+
+
+@commands.command()
+def simulate(
+    study: StudyArgument,
+    participants: Annotated[int, Option(min=1, max=100_000)],
+    url: Annotated[str | None, Option(help="Play through this server, up to 200 at once.")] = None,
+    think: Annotated[float, Option(min=0, help="Mean seconds before each answer, with --url.")] = 0,
+    json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Rehearse with simulated participants, who are kept apart from real ones."""
+    from cfvqa_core.participation import simulation
+    from cfvqa_core.participation.log.response_log import open_log
+    from cfvqa_core.study.frozen import open_study
+
+    place = Workspace.find(workspace)
+    with progress_bar() as progress:
+        done = simulation.simulate(
+            open_study(place, study), open_log(place), participants, url, think, progress
+        )
+    report(
+        json,
+        asdict(done),
+        f"{done.participants} simulated participants gave {done.responses} responses, with {done.errors} "
+        f"errors; 95% of answers were stored within {done.p95_ms:.0f} ms.",
+        f"See them with `cfvqa results {study} --simulated`.",
+    )

@@ -1,0 +1,1 @@
+"""Heatmaps: where they come from, and how they are drawn."""

@@ -1,0 +1,1 @@
+"""Choose what to edit: one file for each kind of region."""

@@ -1,0 +1,1 @@
+"""Find real images that were asked the same question."""

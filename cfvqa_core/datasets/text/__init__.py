@@ -1,0 +1,1 @@
+"""Compare answers, and compare questions."""

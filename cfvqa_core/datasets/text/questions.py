@@ -1,0 +1,62 @@
+"""Compare questions: when two wordings ask the same thing, and what kind of thing they ask."""
+
+import re
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.text.vocabulary import NUMBERS, concept
+
+MAX_QUESTION = 500
+
+# Phrases that only point at the picture, and so add nothing to a question about it.
+_POINTING = re.compile(
+    r"\b((in|on|of) (the|this|that) (photo|picture|image|photograph|pic|scene|shot)"
+    r"|(can|do) you (see|count|think)|can be seen|pictured|shown|visible|seen|depicted|present)\b"
+)
+_FILLERS = set(
+    "a an the this that these those is are am s be being do does there here any of it".split()
+)
+_SWAPS = {"which": "what", "whats": "what", "cannot": "not"} | NUMBERS
+
+
+def check_question(question: str) -> str:
+    if not 0 < len(question.strip()) <= MAX_QUESTION:
+        raise UserError(f"Ask a question of up to {MAX_QUESTION} characters.")
+    return " ".join(question.split())
+
+
+def normalise_question(question: str) -> str:
+    """Lower-case words and nothing else."""
+    return " ".join(re.findall(r"[^\W_]+(?:'[^\W_]+)?", question.casefold().replace("\u2019", "'")))
+
+
+def same_meaning(first: str, second: str) -> bool:
+    """The guard on embedding neighbours: the words that carry meaning must match, in order.
+
+    Embeddings rate "open" close to "closed" and "left" close to "right". No list of opposites is
+    complete, so any unmatched word counts as a change.
+    """
+    return _gist(first) == _gist(second)
+
+
+def _gist(question: str) -> tuple[bool, list[str]]:
+    text = _POINTING.sub(" ", normalise_question(question)).replace("n't", " not").replace("'", " ")
+    words = [concept(_SWAPS.get(word, word)) for word in text.split() if word not in _FILLERS]
+    if "or" in words[1:-1]:
+        at = words.index("or", 1)
+        words[at - 1], words[at + 1] = sorted((words[at - 1], words[at + 1]))
+    # "Is there a red bus?" and "Is the bus red?" differ in order; "Is this a cat?" only in "there".
+    return text.startswith(("is there", "are there")), words
+
+
+def question_type(question: str, answer: str) -> str:
+    """One of count, colour, yes/no, position and other."""
+    text = normalise_question(question)
+    if text.startswith("how many"):
+        return "count"
+    if re.match(r"(what|which)\b.*\bcolou?rs?\b", text):
+        return "colour"
+    if answer.casefold() in ("yes", "no"):
+        return "yes/no"
+    if text.startswith("where") or answer.casefold() in ("left", "right"):
+        return "position"
+    return "other"

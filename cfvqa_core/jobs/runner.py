@@ -1,0 +1,69 @@
+"""The process that does one job: `python -m cfvqa_core.jobs.runner WORKSPACE JOB`."""
+
+import os
+import sys
+import threading
+import traceback
+from dataclasses import replace
+from pathlib import Path
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.progress import TimeLeft
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.jobs import building, importing
+from cfvqa_core.jobs.status import Job, job_folder, list_jobs, save
+
+# Each does its job, and gives the name of what it made.
+WORK = {"build": building.build, "add": importing.add, "get": importing.get}
+
+
+class _Cancelled(Exception):
+    pass
+
+
+def _cancelled(job: Job) -> Job:
+    return replace(job, state="cancelled", message="Cancelled. Finished work is kept.")
+
+
+def _run(workspace: Workspace, job: Job) -> None:
+    folder, time_left = job_folder(workspace, job.id), TimeLeft()
+
+    def progress(doing: str, done: int, total: int) -> None:
+        nonlocal job
+        if (folder / "cancel").exists():
+            raise _Cancelled
+        message = " · ".join(filter(None, (doing, time_left(doing, done, total))))
+        job = replace(job, message=message, share=done / total if total else 0)
+
+    def work() -> None:
+        nonlocal job
+        try:
+            made = WORK[job.kind](workspace, job, progress)
+            job = replace(job, state="done", made=made, share=1, message=f"{made} is ready.")
+        except _Cancelled:
+            job = _cancelled(job)
+        except (UserError, OSError) as error:
+            job = replace(job, state="failed", message=str(error))
+        except Exception:
+            traceback.print_exc()
+            job = replace(
+                job, state="failed", message=f"Something went wrong; see {folder / 'log.txt'}."
+            )
+
+    thread, patience = threading.Thread(target=work, daemon=True), 5
+    thread.start()
+    while thread.is_alive():
+        thread.join(1)
+        patience -= (folder / "cancel").exists()
+        if patience < 0:  # a model's download or a slow call does not stop to ask
+            save(workspace, _cancelled(job))
+            os._exit(0)
+        save(workspace, job)
+    save(workspace, job)
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(19)
+    place = Workspace(Path(sys.argv[1]))
+    _run(place, next(job for job in list_jobs(place) if job.id == sys.argv[2]))

@@ -1,0 +1,84 @@
+"""Long work in a process of its own, which outlives the browser tab and the server."""
+
+import json
+import secrets
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import write_file
+from cfvqa_core.base.workspace import Workspace
+
+SILENT_SECONDS = 30  # a live job rewrites its status every second
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    title: str
+    kind: str
+    """A key of the runner's `WORK`."""
+    arguments: dict[str, Any]
+    state: Literal["running", "done", "failed", "cancelled"] = "running"
+    message: str = "Starting"
+    share: float = 0.0
+    made: str = ""
+    """The name of the study or data set."""
+
+
+def job_folder(workspace: Workspace, job: str = "") -> Path:
+    return workspace.data / "jobs" / job
+
+
+def save(workspace: Workspace, job: Job) -> None:
+    write_file(job_folder(workspace, job.id) / "status.json", json.dumps(asdict(job)).encode())
+
+
+def new_id() -> str:
+    return f"{time.time_ns()}-{secrets.token_hex(2)}"
+
+
+def list_jobs(workspace: Workspace) -> list[Job]:
+    jobs = []
+    for path in sorted(job_folder(workspace).glob("*/status.json")):
+        try:
+            job, age = Job(**json.loads(path.read_bytes())), time.time() - path.stat().st_mtime
+        except (OSError, ValueError, TypeError):
+            continue
+        if job.state == "running" and age > SILENT_SECONDS:
+            job = replace(job, state="failed", message="It was interrupted. Finished work is kept.")
+        jobs.append(job)
+    return jobs
+
+
+def refuse_twice(workspace: Workspace, title: str) -> None:
+    if any(each.state == "running" and each.title == title for each in list_jobs(workspace)):
+        raise UserError(f"{title} is already under way. Wait for it, or cancel it.")
+
+
+def start(workspace: Workspace, job: Job) -> None:
+    """Start a job, or start a stopped one again."""
+    refuse_twice(workspace, job.title)
+    folder = job_folder(workspace, job.id)
+    save(workspace, Job(job.id, job.title, job.kind, job.arguments))
+    (folder / "cancel").unlink(missing_ok=True)
+    command = [sys.executable, "-m", "cfvqa_core.jobs.runner", str(workspace.root), job.id]
+    with (folder / "log.txt").open("wb") as log:
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        )
+    threading.Thread(target=process.wait, daemon=True).start()
+
+
+def cancel(workspace: Workspace, job: Job) -> None:
+    (job_folder(workspace, job.id) / "cancel").touch()
+
+
+def dismiss(workspace: Workspace, job: Job) -> None:
+    shutil.rmtree(job_folder(workspace, job.id), ignore_errors=True)

@@ -1,0 +1,1 @@
+"""A study's life in a workspace, where its folder and its responses meet."""

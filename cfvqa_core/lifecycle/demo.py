@@ -1,0 +1,46 @@
+"""The shipped studies: as illustrations, and in a workspace with simulated participants."""
+
+import shutil
+
+from cfvqa_core.base.files import new_folder
+from cfvqa_core.base.workspace import SAMPLE, Workspace
+from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.participation.simulation import simulate
+from cfvqa_core.study.episodes import Episode
+from cfvqa_core.study.frozen import Study, open_study, read_study
+from cfvqa_core.study.groups import Task
+
+
+def shipped_study(task: Task) -> Study:
+    return read_study(SAMPLE / "studies" / f"demo-{task}")
+
+
+def telling_episode(study: Study, group: str) -> Episode:
+    """The one that best shows the idea: only the max box changes a right answer, and firmly."""
+
+    def merit(episode: Episode) -> tuple[bool, bool, float]:
+        least, most = episode.examples[group]
+        telling = episode.changes(most) and not episode.changes(least)
+        return telling, bool(episode.original_correct), most.confidence or 0
+
+    return max(study.episodes.pool, key=merit)
+
+
+def install_demo(workspace: Workspace) -> list[Study]:
+    """Studies that are already there, and whether they are closed, stay as they are."""
+    studies, log = [], open_log(workspace)
+    for shipped in sorted((SAMPLE / "studies").iterdir()):
+        if not (workspace.studies / shipped.name).exists():
+            with new_folder(workspace.studies / shipped.name) as folder:
+                shutil.copytree(shipped, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            log.set_state(open_study(workspace, shipped.name), "open")
+        studies.append(open_study(workspace, shipped.name))
+    return studies
+
+
+def fill_demo(workspace: Workspace, studies: list[Study]) -> None:
+    log = open_log(workspace)
+    for study in studies:
+        missing = study.settings.participants - log.people(study, "simulated")[1]
+        if missing > 0:
+            simulate(study, log, missing)

@@ -1,0 +1,1 @@
+"""VQA models: what they offer, how they are named and loaded, and their cached answers."""

@@ -1,0 +1,81 @@
+"""What every VQA model offers, whatever is behind it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.models.vqa.occlusion import occlusion_map
+from cfvqa_core.models.vqa.random_attention import random_map
+
+ANY_MODEL_METHODS = ("occlusion", "random")
+SHORT_ANSWER_PROMPT = "{question}\nAnswer the question using a single word or phrase."
+
+
+@dataclass(frozen=True)
+class Answer:
+    answer: str
+    confidence: float | None = None
+    """The probability that the model gives this answer, if it says."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a file in kinds/ offers. Write it with keywords and literals: it is read, not run."""
+
+    architectures: str = ""
+    """A pattern for the architecture in a transformers config.json."""
+    methods: tuple[str, ...] = ()
+    """Its own attention methods, the best first."""
+    prompted: bool = False
+    """Whether it is asked with SHORT_ANSWER_PROMPT."""
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """Names a model exactly: enough to load it in a worker, key the cache, and credit a study."""
+
+    name: str
+    kind: str
+    revision: str
+    methods: tuple[str, ...]
+    prompt: str | None = None
+
+    def check_method(self, method: str) -> None:
+        if method not in self.methods:
+            raise UserError(
+                f"{self.name} has no {method!r} attention. Choose from {', '.join(self.methods)}."
+            )
+
+
+class VQAModel(ABC):
+    def __init__(self, info: ModelInfo) -> None:
+        self.info = info
+
+    @abstractmethod
+    def answer(self, image: Image.Image, question: str) -> Answer: ...
+
+    def probability(self, image: Image.Image, question: str, answer: str) -> float | None:
+        """The confidence in a given answer, or None if the model cannot be asked for it."""
+        return None
+
+    def attention(self, image: Image.Image, question: str, method: str | None = None) -> np.ndarray:
+        """A float32 [H, W] heatmap in 0..1. The default method is the first that the model lists."""
+        method = method or self.info.methods[0]
+        self.info.check_method(method)
+        image = image.convert("RGB")
+        if method == "occlusion":
+            grid = occlusion_map(image, question, self)
+        elif method == "random":
+            grid = random_map(image, question)
+        else:
+            grid = self._attention_grid(image, question, method)
+        heatmap = cv2.resize(grid.astype(np.float32), image.size).clip(0)
+        return np.asarray(heatmap / max(heatmap.max(), 1e-30), dtype=np.float32)
+
+    def _attention_grid(self, image: Image.Image, question: str, method: str) -> np.ndarray:
+        """[rows, columns] over the whole image, for the methods that look inside the model."""
+        raise NotImplementedError(method)

@@ -1,0 +1,84 @@
+"""Who gets which group, and which episodes in which order."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from cfvqa_core.study.balance import Balancer
+from cfvqa_core.study.episodes import Episode
+from cfvqa_core.study.frozen import Study
+from cfvqa_core.study.settings import Settings
+
+
+class Step(NamedTuple):
+    """One screen that takes an answer. A check's `expected` answer is "yes" or "no"."""
+
+    kind: Literal["practice", "episode", "check"]
+    episode: str
+    group: str
+    expected: str = ""
+
+
+def williams_orders(count: int) -> list[list[int]]:
+    """Orders in which each group takes each place, and follows each other group, equally often."""
+    first = [
+        (place + 1) // 2 if place % 2 else (count - place // 2) % count for place in range(count)
+    ]
+    orders = [[(group + shift) % count for group in first] for shift in range(count)]
+    return orders + [order[::-1] for order in orders] if count % 2 and count > 1 else orders
+
+
+def arms(settings: Settings) -> dict[str, list[str]]:
+    """What a person can be assigned to: one group, or an order of them all."""
+    if settings.design == "between":
+        return {group: [group] for group in settings.groups}
+    orders = williams_orders(len(settings.groups))
+    return {f"Order {n}": [settings.groups[i] for i in order] for n, order in enumerate(orders, 1)}
+
+
+def is_filled(settings: Settings, people: Mapping[str, int]) -> bool:
+    """Whether every arm has its share of the planned people. One arm's surplus helps no other."""
+    counts = [people.get(arm, 0) for arm in arms(settings)]
+    share, spare = divmod(settings.participants, len(counts))
+    return min(counts) >= share and sum(count > share for count in counts) >= spare
+
+
+def choose_arm(settings: Settings, people: Mapping[str, int], rng: random.Random) -> str:
+    return min(arms(settings), key=lambda arm: (people.get(arm, 0), rng.random()))
+
+
+def draw_plan(
+    study: Study, groups: list[str], earlier: Iterable[str], rng: random.Random
+) -> list[Step]:
+    """Practice, then a block for each group, favouring what `earlier` plans showed it least."""
+    shown = Counter(chain.from_iterable(map(str.split, earlier)))
+    pool, practice = study.episodes.pool, study.episodes.practice
+    balancer = Balancer(rng.sample(pool, len(pool)))
+
+    def times_shown(group: str, episode: Episode) -> int:
+        return shown[write_plan([Step("episode", episode.id, group)])]
+
+    steps = []
+    for group in groups:
+        block = balancer.draw(study.settings.episodes // len(groups), partial(times_shown, group))
+        steps += [Step("episode", each.id, group) for each in rng.sample(block, len(block))]
+    checks = study.settings.attention_checks
+    for place in [len(steps) * number // (checks + 1) for number in range(checks, 0, -1)]:
+        check = Step(
+            "check", practice[0].id, steps[max(0, place - 1)].group, rng.choice(["yes", "no"])
+        )
+        steps.insert(place, check)
+    return [
+        Step("practice", each.id, groups[0]) for each in rng.sample(practice, len(practice))
+    ] + steps
+
+
+def write_plan(steps: Iterable[Step]) -> str:
+    return " ".join(":".join(step) for step in steps)
+
+
+def read_plan(text: str) -> list[Step]:
+    return [Step._make(step.split(":")) for step in text.split()]

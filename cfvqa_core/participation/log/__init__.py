@@ -1,0 +1,1 @@
+"""The response log: its tables, its migrations, and reading and writing it."""

@@ -1,0 +1,1 @@
+"""Results in words and pictures: sentences, charts, reports and exports."""

@@ -1,0 +1,1 @@
+"""The parts of the generator, retrieval and attention pages."""

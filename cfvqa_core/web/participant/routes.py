@@ -1,0 +1,151 @@
+"""A participant's calls, and a study's images."""
+
+import logging
+import time
+from collections import Counter
+from functools import lru_cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.participation.log.response_log import Mode
+from cfvqa_core.participation.screens import notice
+from cfvqa_core.participation.visits import OutOfTurn, UnknownVisitor, Visits
+from cfvqa_core.study.frozen import Study, find_study
+from cfvqa_core.web.server import access, site
+
+MAX_BODY_BYTES = 16_384
+MAX_COMMENT = 2_000
+# Arriving and consenting count one each, so this lets in 600 people a minute behind one address.
+JOINING_CALLS_A_MINUTE = 1_200
+_Token = Annotated[str, Field(max_length=600)]
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+
+class _Arrival(_Body):
+    token: _Token | None = None
+    link: dict[str, str] = {}
+    mode: Mode = "real"
+    group: str | None = None
+
+
+class _Call(_Body):
+    token: _Token
+
+
+class _Answer(_Call):
+    turn: int = Field(ge=0, le=1_000)
+    guess: bool
+    ms: int = Field(ge=0, le=86_400_000)
+
+
+class _Comment(_Call):
+    text: str = Field(max_length=MAX_COMMENT)
+
+
+_ACTIONS: dict[str, type[_Body]] = {
+    "arrive": _Arrival,
+    "join": _Call,
+    "decline": _Call,
+    "answer": _Answer,
+    "comment": _Comment,
+    "withdraw": _Call,
+}
+
+
+class _RateLimit:
+    """Counts calls by address, in memory and for one minute only."""
+
+    def __init__(self) -> None:
+        self._minute, self._calls = 0.0, Counter[str]()
+
+    def admits(self, address: str) -> bool:
+        if time.monotonic() - self._minute > 60:
+            self._minute, self._calls = time.monotonic(), Counter()
+        self._calls[address] += 1
+        return self._calls[address] <= JOINING_CALLS_A_MINUTE
+
+
+_joining_limit = _RateLimit()
+
+
+@lru_cache(maxsize=64)
+def _visits(study: Study) -> Visits:
+    return Visits(study, site.log())
+
+
+def _refuse(status: int, message: str) -> Response:
+    return JSONResponse(
+        {"error": message}, status, {"Retry-After": "10"} if status == 429 else None
+    )
+
+
+async def _read(request: Request) -> bytes | None:
+    """The body, or None as soon as it proves too large."""
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > MAX_BODY_BYTES:
+            return None
+    return body
+
+
+async def _act(request: Request) -> Response:
+    action, peer = request.path_params["action"], request.client.host if request.client else ""
+    if action not in _ACTIONS:
+        return _refuse(404, f"Choose from {', '.join(_ACTIONS)}.")
+    try:
+        if (body := await _read(request)) is None:
+            return _refuse(413, f"A request may be {MAX_BODY_BYTES} bytes at most.")
+        given: dict[str, Any] = dict(_ACTIONS[action].model_validate_json(body))
+    except ClientDisconnect:
+        return _refuse(400, "The request was cut off.")
+    except ValidationError as error:
+        problem = error.errors()[0]
+        return _refuse(422, f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}.")
+    if action in ("arrive", "join", "decline", "withdraw"):
+        organiser = access.is_organiser(request.headers, request.cookies, peer)
+        if not organiser and (given.get("mode", "real") != "real" or given.get("group")):
+            return _refuse(403, "Only the organiser can preview or simulate a study.")
+        if not organiser and not _joining_limit.admits(peer):
+            return _refuse(429, "Too many people are joining from this address. Wait a minute.")
+    try:
+        if not (study := find_study(site.workspace(), request.path_params["study"])):
+            return JSONResponse(notice("unknown"), 404)
+        screen = await run_in_threadpool(getattr(_visits(study), action), **given)
+    except UnknownVisitor as error:
+        return _refuse(403, str(error))
+    except OutOfTurn as error:
+        return _refuse(409, str(error))
+    except UserError as error:
+        logging.getLogger(__name__).error("%s", error)
+        return _refuse(503, "The server could not store this. Try again.")
+    return JSONResponse(screen, headers={"Cache-Control": "no-store"})
+
+
+async def _image(request: Request) -> Response:
+    """The pass in the address is handed out only with an episode."""
+    given = request.path_params
+    try:
+        study = find_study(site.workspace(), given["study"])
+        if study and given["name"] in study.images and given["pass"] == _visits(study).image_pass:
+            headers = {"Cache-Control": "private, max-age=31536000, immutable"}
+            return Response(
+                study.image_path(given["name"]).read_bytes(), 200, headers, "image/jpeg"
+            )
+    except (UserError, OSError) as error:
+        logging.getLogger(__name__).error("%s", error)
+    return _refuse(404, "There is no such image.")
+
+
+ROUTES = [
+    Route("/api/studies/{study}/{action}", _act, methods=["POST"]),
+    Route("/api/images/{study}/{pass}/{name}", _image),
+]

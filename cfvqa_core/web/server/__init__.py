@@ -1,0 +1,1 @@
+"""The server: starting it, its routes, and who may ask for what."""

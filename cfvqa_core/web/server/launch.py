@@ -1,0 +1,97 @@
+"""Start the server."""
+
+import os
+import re
+import runpy
+import signal
+import socket
+import sys
+import threading
+import tomllib
+import webbrowser
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.workspace import SHIPPED, Workspace
+from cfvqa_core.lifecycle.demo import fill_demo, install_demo
+from cfvqa_core.web.server import access, site
+
+FIRST_PORT = 8501
+# `streamlit run app.py` does not pass through `launch`, and gives the demo.
+_wanted = {"demo": True, "browser": False}
+
+
+def launch(
+    workspace: Workspace,
+    host: str,
+    port: int | None,
+    public_url: str | None,
+    *,
+    demo: bool,
+    browser: bool,
+    new_key: bool,
+) -> None:
+    if public_url:
+        if not re.fullmatch(r"https?://[^/\s?#]+/?", public_url):
+            raise UserError("Give --public-url as https://host or http://host:port, with no path.")
+        os.environ["CFVQA_PUBLIC_URL"] = public_url
+    os.environ["CFVQA_WORKSPACE"] = str(workspace.root)
+    log = site.log()
+    if new_key:
+        log.renew_organiser_key()
+    _wanted.update(demo=demo, browser=browser)
+    # A console script does not find the packaged config.toml by itself.
+    config = dict(_flatten(tomllib.loads((SHIPPED / ".streamlit" / "config.toml").read_text())))
+    config |= {
+        "server.address": host,
+        "server.port": _free_port(host, port),
+        "server.headless": True,
+    }
+    if public_url:
+        # A tunnel may rewrite Host, and the websocket's Origin then no longer matches it.
+        config["server.corsAllowedOrigins"] = [public_url.rstrip("/")]
+    # Uvicorn raises the signal again once it has shut down. For a server that is a normal end, so
+    # it exits with 0 where other commands report that they were cut short.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    runpy.run_path(str(SHIPPED / "app.py"))["app"].run(config=config)
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    # A participant's request needs the interpreter several times, and should not wait 5 ms each
+    # time behind a dashboard that is being drawn.
+    sys.setswitchinterval(0.0005)
+    if _wanted["demo"]:
+        studies = install_demo(site.workspace())
+        threading.Thread(target=fill_demo, args=(site.workspace(), studies), daemon=True).start()
+    link = f"{site.address()}/organiser?key={access.organiser_key()}"
+    print(
+        f"\ncfvqa is running at {site.address()}\nThe organiser's link, to keep secret: {link}\n",
+        flush=True,
+    )
+    if _wanted["browser"]:
+        threading.Timer(
+            0.5, webbrowser.open, [site.address() if site.is_private() else link]
+        ).start()
+    yield
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _free_port(host: str, wanted: int | None) -> int:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for port in [wanted] if wanted else range(FIRST_PORT, FIRST_PORT + 50):
+        try:
+            socket.create_server((host, port), family=family).close()
+            return port
+        except OSError as error:
+            cause = error.strerror
+    raise UserError(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.")

@@ -1,0 +1,27 @@
+"""What every page and route of one server shares."""
+
+from functools import cache
+
+import streamlit as st
+
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.participation.log.response_log import ResponseLog, open_log
+from cfvqa_core.web.server.links import base_url, is_loopback, public_url
+
+
+@cache
+def workspace() -> Workspace:
+    return Workspace.find()
+
+
+def log() -> ResponseLog:
+    return open_log(workspace())
+
+
+def address() -> str:
+    return base_url(st.get_option("server.address"), st.get_option("server.port"))
+
+
+def is_private() -> bool:
+    """Whether only this machine is meant to reach the server."""
+    return is_loopback(st.get_option("server.address")) and not public_url()

@@ -1,0 +1,251 @@
+"""The routes of a real server, under bad input and faults."""
+
+import random
+import resource
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import urllib3
+from fakes import fake_study
+from harness import Server, cfvqa, need, wait_until
+
+from cfvqa_core.participation.log import schema
+from cfvqa_core.web.participant.routes import JOINING_CALLS_A_MINUTE
+
+
+@pytest.fixture
+def study(server, request):
+    return fake_study(
+        server.workspace, server.log, name=request.node.originalname[:50] + str(id(request))[-6:]
+    )
+
+
+def finish(server, study, token, screen, until=10_000):
+    while screen["stage"] == "step" and screen["turn"] < until:
+        screen = server.post(
+            study, "answer", token=token, turn=screen["turn"], guess=True, ms=2000
+        ).json()
+    return screen
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({"token": "forged"}, 403),
+        ({"turn": 1}, 409),
+        ({"turn": -1}, 422),
+        ({"guess": "yes"}, 422),
+        ({"ms": -5}, 422),
+        ({"group": "x"}, 422),
+        ({"token": "x" * 20_000}, 413),
+    ],
+)
+def test_an_answer_is_checked(server, study, change, status):
+    good = {"token": server.join(study)[0], "turn": 0, "guess": True, "ms": 10}
+    assert server.post(study, "answer", **good | change).status == status
+    assert not server.rows(study)
+    assert server.post(study, "answer", **good).json()["stored"]
+
+
+@pytest.mark.parametrize("action", ["join", "decline", "withdraw", "comment"])
+def test_every_action_needs_a_token(server, study, action):
+    assert (
+        server.post(
+            study, action, token="forged", **{"text": "x"} if action == "comment" else {}
+        ).status
+        == 403
+    )
+
+
+def test_images_need_the_pass_and_belong_to_the_study(server, study):
+    path = server.join(study)[1]["test"]["image"]
+    response = server.http.request("GET", f"{server.url}/{path}")
+    (*start, image_pass, name) = path.split("/")
+    assert (
+        response.data == study.image_path(name).read_bytes()
+        and "immutable" in response.headers["Cache-Control"]
+    )
+    for ending in (
+        f"wrong/{name}",
+        f"{image_pass}/episodes.json",
+        f"{image_pass}/..%2Fepisodes.json",
+    ):
+        refused = server.http.request("GET", "/".join([server.url, *start, ending]))
+        assert (
+            b"outcome" not in refused.data and refused.headers.get("Content-Type") != "image/jpeg"
+        )
+
+
+@pytest.mark.parametrize("mode", ["preview", "simulated"])
+def test_only_the_organiser_previews_or_simulates(server, study, mode):
+    local = {"Origin": server.url}
+    allowed = [local, {"Authorization": f"Bearer {server.log.secret('organiser_key')}"}]
+    refused = [
+        {},
+        {"Origin": "http://elsewhere.test"},
+        local | {"Host": "tunnel.test"},
+        *(
+            local | {name: "127.0.0.1"}
+            for name in ("X-Forwarded-For", "Forwarded", "X-Real-IP", "Via")
+        ),
+        {"Authorization": f"Bearer {server.log.share(study)}"},
+        {"Authorization": f"Bearer {server.join(study)[0]}"},
+    ]
+    assert [
+        server.post(study, "arrive", headers, mode=mode).status for headers in allowed + refused
+    ] == [200] * 2 + [403] * 9
+
+
+def test_with_a_public_url_being_local_is_not_enough(workspace):
+    with Server(workspace, "--public-url", "https://study.test") as server:
+        study = fake_study(workspace, server.log)
+        assert server.post(study, "arrive", {"Origin": server.url}, mode="preview").status == 403
+        assert server.http.request("GET", f"{server.url}/organiser?key=guess").status == 403
+        signed_in = server.http.request(
+            "GET", f"{server.url}/organiser?key={server.log.secret('organiser_key')}"
+        )
+        cookie = signed_in.headers["Set-Cookie"]
+        assert "HttpOnly" in cookie
+        assert (
+            server.post(study, "arrive", {"Cookie": cookie.split(";")[0]}, mode="preview").status
+            == 200
+        )
+
+
+def test_an_office_gets_in_and_a_flood_does_not(workspace):
+    with Server(workspace) as server:
+        study = fake_study(workspace)
+        statuses = [server.post(study, "arrive").status for _ in range(JOINING_CALLS_A_MINUTE + 5)]
+        assert statuses == [200] * JOINING_CALLS_A_MINUTE + [429] * 5
+        assert server.post(study, "arrive", {"X-Forwarded-For": "127.0.0.9"}).status == 200
+
+
+def test_no_acknowledged_answer_is_lost_or_doubled_over_twenty_kills(workspace):
+    acknowledged, stop = {}, threading.Event()
+
+    def insist(action, **body):
+        while not stop.is_set():
+            try:
+                return server.post(study, action, **body).json()
+            except urllib3.exceptions.HTTPError:
+                time.sleep(0.1)
+        return {"stage": "stopped", "token": ""}
+
+    def person(seed):
+        rng = random.Random(seed)
+        while not stop.is_set():
+            token = insist("arrive")["token"]
+            screen = insist("join", token=token)
+            while screen["stage"] == "step":
+                guess, mark = rng.random() < 0.5, rng.randrange(80_000_000)
+                screen = insist("answer", token=token, turn=screen["turn"], guess=guess, ms=mark)
+                if screen["stage"] != "stopped":
+                    acknowledged[mark] = guess
+
+    with Server(workspace) as server, ThreadPoolExecutor(8) as threads:
+        study = fake_study(workspace, server.log, participants=5000)
+        running = [threads.submit(person, seed) for seed in range(8)]
+        try:
+            for _ in range(20):
+                goal = len(acknowledged) + 25
+                wait_until(lambda goal=goal: len(acknowledged) > goal)
+                server.kill()
+                server.start()
+        finally:
+            stop.set()
+        for each in running:
+            each.result()
+    stored = Counter((row.ms, row.guess) for row in server.rows(study))
+    assert all(stored[answer] == 1 for answer in acknowledged.items()) and max(stored.values()) == 1
+    assert sum(person.turn for person in server.rows(study, schema.participants)) == stored.total()
+
+
+def test_a_failed_write_is_never_acknowledged(server, study):
+    limit = need(
+        getattr(resource, "prlimit", None), "this system cannot limit another process's files"
+    )
+    token, _ = server.join(study)
+    answer = {"token": token, "turn": 0, "guess": True, "ms": 10}
+    # With no file allowed past one byte, writes fail as on a full or read-only disk.
+    before = limit(server.process.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    try:
+        assert server.post(study, "answer", **answer).status == 503
+    finally:
+        limit(server.process.pid, resource.RLIMIT_FSIZE, before)
+    assert not server.rows(study)
+    assert server.post(study, "answer", **answer).json()["stored"]
+
+
+def test_with_dropout_a_study_fills_every_group_with_finishers(server):
+    study = fake_study(
+        server.workspace,
+        server.log,
+        name="dropout",
+        participants=20,
+        episodes=2,
+        abandon_minutes=0.03,
+    )
+    rng = random.Random(1)
+    while server.log.people(study)[1] < 20:
+        arrival = server.post(study, "arrive").json()
+        if arrival["stage"] == "consent":
+            screen = server.post(study, "join", token=arrival["token"]).json()
+            finish(server, study, arrival["token"], screen, until=3 if rng.random() < 0.3 else 99)
+        else:
+            time.sleep(0.2)
+    people = server.rows(study, schema.participants)
+    assert (
+        sorted(Counter(person.arm for person in people if person.finished_at).values()) == [5] * 4
+    )
+    assert len(people) > 22 and server.post(study, "arrive").json()["reason"] == "full"
+
+
+def test_export_works_while_fifty_people_answer(server, study, tmp_path):
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(
+            cfvqa,
+            server.workspace,
+            "simulate",
+            study.name,
+            "--participants",
+            50,
+            "--url",
+            server.url,
+            "--think",
+            0.6,
+        )
+        wait_until(lambda: len(server.rows(study, mode="simulated")) > 160)
+        cfvqa(server.workspace, "export", study.name, tmp_path / "out.csv", "--simulated")
+        assert 0 < len((tmp_path / "out.csv").read_text().splitlines()) - 1 <= 1000
+    assert [running.result()[key] for key in ("participants", "responses", "errors")] == [
+        50,
+        1000,
+        0,
+    ]
+    assert cfvqa(server.workspace, "results", study.name)["groups"][0]["responses"] == 0
+
+
+def test_a_service_manager_can_stop_the_server_cleanly(workspace):
+    with Server(workspace) as server:
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+
+
+def test_two_servers_share_one_study_through_postgresql(workspace, postgres):
+    with Server(workspace) as first, Server(workspace) as second, ThreadPoolExecutor(16) as threads:
+        study = fake_study(workspace, first.log, participants=32, episodes=4)
+        servers = [first, second]
+        joined = list(threads.map(lambda n: servers[n % 2].join(study), range(32)))
+        assert sorted(first.log.places(study).values()) == [8] * 4
+        # Every answer is sent to both servers at once.
+        list(
+            threads.map(
+                lambda n: finish(servers[n % 2], study, *joined[n // 2], until=4), range(64)
+            )
+        )
+        assert len(first.rows(study)) == 32 * 4
+        first.kill()
+        assert second.post(study, "arrive", token=joined[0][0]).json()["turn"] == 4
