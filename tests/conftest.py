@@ -5,13 +5,16 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sql
+from blocks import BASE, with_blocks
 from harness import Server, need
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.lifecycle.building import build_study
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.study.settings import parse_settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -58,6 +61,16 @@ def log(request, workspace):
 def workers():
     with start_workers() as started:
         yield started
+
+
+@pytest.fixture
+def blocks(tmp_path):
+    return with_blocks(tmp_path / "blocks")
+
+
+@pytest.fixture
+def build(blocks, workers):
+    return lambda **given: build_study(blocks, parse_settings(BASE | given), workers)
 
 
 @pytest.fixture(scope="module")

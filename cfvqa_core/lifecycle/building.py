@@ -9,7 +9,7 @@ from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.models.workers import Workers
 from cfvqa_core.participation.log.response_log import open_log
-from cfvqa_core.study.frozen import Study, find_study, study_key, write_study
+from cfvqa_core.study.frozen import Study, find_study, write_study
 from cfvqa_core.study.settings import Settings
 
 
@@ -29,7 +29,7 @@ def _store(workspace: Workspace, build: Build) -> Study:
     asked, numbers, log = manifest.settings, count(2), open_log(workspace)
     while existing := find_study(workspace, manifest.settings.name):
         in_use = log.people(existing)[0] or log.status(existing).state == "open"
-        same = existing.key == study_key(manifest, episodes)
+        same = existing.is_same_build(manifest.settings, episodes)
         if in_use and same:
             for name in existing.damaged_images():
                 write_file(existing.image_path(name), images[name])

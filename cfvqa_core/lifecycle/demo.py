@@ -8,10 +8,10 @@ from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.study.episodes import Episode
 from cfvqa_core.study.frozen import Study, open_study, read_study
-from cfvqa_core.study.groups import Task
+from cfvqa_core.study.groups import TaskName
 
 
-def shipped_study(task: Task) -> Study:
+def shipped_study(task: TaskName) -> Study:
     return read_study(SAMPLE / "studies" / f"demo-{task}")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from cfvqa_core.participation.assignment import Step
 from cfvqa_core.study.episodes import Episode, Panel
 from cfvqa_core.study.frozen import Study
-from cfvqa_core.study.groups import GROUPS, Examples
+from cfvqa_core.study.groups import GROUPS
 
 Screen = dict[str, Any]
 
@@ -33,12 +33,12 @@ _NOTICES = {
     "withdrawn": ("You have withdrawn", "Your answers have been erased. You can close this page."),
 }
 _EDITED = "Two copies of the picture follow, each with a part removed, and the AI's answer to each."
-_EXAMPLES: dict[Examples, str] = {
+_EXAMPLES: dict[str, str] = {
     "none": "",
-    "random": "Two other pictures follow, with their own questions and the AI's answers.",
+    "random_images": "Two other pictures follow, with their own questions and the AI's answers.",
     "alternatives": "Two other pictures follow, with the AI's answer to the same question.",
-    "edits": _EDITED,
-    "other-boxes": _EDITED,
+    "boxes": _EDITED,
+    "other_edits": _EDITED,
 }
 _ASK = {
     "correctness": {

@@ -84,6 +84,9 @@ class Study:
             parts.append(f"Attention: {attention.replace('human', self.manifest.maps_by)}")
         return " · ".join(parts)
 
+    def is_same_build(self, settings: Settings, episodes: Episodes) -> bool:
+        return self.episodes == episodes and self.settings.chosen() == settings.chosen()
+
     def settings_without(self, episodes: Iterable[str]) -> Settings:
         """Settings that replace those episodes only: what `auto` chose is not chosen again."""
         changes: dict[str, Any] = {"dropped": sorted({*self.settings.dropped, *episodes})}

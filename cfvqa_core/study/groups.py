@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Task = Literal["correctness", "answer-change"]
-Examples = Literal["none", "random", "alternatives", "edits", "other-boxes"]
+TaskName = Literal["correctness", "answer-change"]
 
 
 @dataclass(frozen=True)
 class Group:
     code: str
     label: str
-    examples: Examples
+    examples: str
+    """The source of its examples: a file in authoring/examples/."""
     description: str
     attention: str | None = None
     """For edits: a model's attention method, or "human" for the data set's maps."""
     control: bool = False
-    task: Task = "correctness"
+    task: TaskName = "correctness"
 
 
 _ROWS = (
@@ -24,21 +24,21 @@ _ROWS = (
     Group(
         "CG-RandIQ",
         "Random examples",
-        "random",
+        "random_images",
         "Two other images with their own questions.",
         control=True,
     ),
     Group(
         "CF-HAT",
         "Edits by human attention",
-        "edits",
+        "boxes",
         "Removes what the data set's maps mark.",
         "human",
     ),
     Group(
         "CF-AIAtt",
         "Edits by last-layer attention",
-        "edits",
+        "boxes",
         "Removes what the model's last layer attends to.",
         "last-layer",
     ),
@@ -51,21 +51,21 @@ _ROWS = (
     Group(
         "CF-Grad",
         "Edits by gradient attention",
-        "edits",
+        "boxes",
         "Removes what sways the answer.",
         "gradient",
     ),
     Group(
         "CF-Occl",
         "Edits by occlusion",
-        "edits",
+        "boxes",
         "Finds what matters by hiding parts. Slow to build.",
         "occlusion",
     ),
     Group(
         "CG-RandBox",
         "Random edits",
-        "edits",
+        "boxes",
         "Removes random parts: a placebo.",
         "random",
         control=True,
@@ -81,11 +81,15 @@ _ROWS = (
     Group(
         "Counterfactual",
         "Two other edits",
-        "other-boxes",
+        "other_edits",
         "The original with each of two other parts removed.",
         task="answer-change",
     ),
 )
+DEFAULT_GROUPS: dict[TaskName, list[str]] = {
+    "correctness": ["CG-NoExp", "CG-RandIQ", "CF-AltImg", "CF-Grad"],
+    "answer-change": ["Baseline", "Counterfactual"],
+}
 GROUPS = {group.code: group for group in _ROWS}
 ATTENTION_SOURCES = ("auto", *dict.fromkeys(group.attention for group in _ROWS if group.attention))
 
@@ -100,7 +104,7 @@ def group_label(code: str, maps_by: str = "human") -> str:
 def controls(codes: list[str]) -> list[str]:
     """What the other groups are compared with, the fairest comparison first."""
     known = [code for code in codes if code in GROUPS and GROUPS[code].control]
-    order = {"random": 0, "none": 1}
+    order = {"random_images": 0, "none": 1}
     return sorted(known, key=lambda code: order.get(GROUPS[code].examples, 2)) or codes[:1]
 
 

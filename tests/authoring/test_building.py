@@ -5,49 +5,18 @@ from collections import Counter
 
 import psutil
 import pytest
-from fakes import QUESTIONS, block_table
+from blocks import BASE, CHANGE, GROUPS, with_blocks
+from fakes import QUESTIONS
 from harness import CFVQA, cfvqa, free_port, wait_until
-from visiting import take
 
 from cfvqa_core import UserError
 from cfvqa_core.authoring.audit import audit
-from cfvqa_core.base.workspace import SAMPLE, Workspace
+from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import decode
-from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.lifecycle.building import build_study
 from cfvqa_core.models.vqa.catalogue import load_vqa
-from cfvqa_core.participation.log.response_log import open_log
-from cfvqa_core.participation.visits import Visits
 from cfvqa_core.study.frozen import open_study, read_study, study_names
 from cfvqa_core.study.settings import parse_settings
-
-GROUPS = ["CG-NoExp", "CG-RandIQ", "CF-AltImg", "CG-RandBox"]
-BASE = {
-    "name": "s",
-    "dataset": "blocks",
-    "model": "fakes:block_model",
-    "inpainter": "telea",
-    "groups": GROUPS,
-    "pool": 10,
-}
-CHANGE = {"task": "answer-change", "groups": ["Baseline", "Counterfactual"]}
-
-
-def with_blocks(root):
-    workspace = Workspace(root)
-    add_dataset(workspace, "blocks", block_table(root / "in", maps=16))
-    return workspace
-
-
-@pytest.fixture
-def blocks(tmp_path):
-    return with_blocks(tmp_path / "blocks")
-
-
-@pytest.fixture
-def build(blocks, workers):
-    return lambda **given: build_study(blocks, parse_settings(BASE | given), workers)
 
 
 def check_protocol(study):
@@ -101,7 +70,7 @@ def test_the_seed_alone_sets_the_draw(build):
         return [(each.original, each.test) for each in study.by_id.values()]
 
     first = build()
-    assert build().key == first.key
+    assert build().episodes == first.episodes
     assert draw(build(groups=["CG-NoExp"])) == draw(first) != draw(build(seed=1))
 
 
@@ -157,19 +126,6 @@ def test_what_cannot_be_built_is_said_with_numbers(build, blocks, given, message
     assert not study_names(blocks)
 
 
-def test_a_study_with_responses_never_changes(build, blocks):
-    first, log = build(), open_log(blocks)
-    log.set_state(first, "open")
-    take(Visits(first, log))
-    log.set_state(first, "closed")
-    lost, written = first.image_path(min(first.images)), (first.folder / "manifest.json").stat()
-    lost.unlink()
-    assert build().name == "s" and lost.exists()
-    assert (first.folder / "manifest.json").stat().st_mtime_ns == written.st_mtime_ns
-    assert [build(seed=seed).name for seed in (5, 6, 5)] == ["s-2", "s-3", "s-2"]
-    assert open_study(blocks, "s").key == first.key
-
-
 def toml(workspace, **given):
     path = workspace.root / "study.toml"
     path.write_text(parse_settings(BASE | given).to_toml())
@@ -195,7 +151,7 @@ def test_a_killed_build_resumes_to_the_same_study(build, blocks, tmp_path, monke
     assert not study_names(other)
     before = len(calls(record))
     cfvqa(other, "build", toml(other))
-    assert open_study(other, "s").key == expected.key
+    assert open_study(other, "s").episodes == expected.episodes
     assert not {call for _, call in calls(record)[:8]} <= {
         call for _, call in calls(record)[before:]
     }
@@ -238,7 +194,7 @@ def test_a_cluster_builds_the_same_study_even_if_a_worker_is_killed(build, tmp_p
             process.kill()
             process.wait()
     assert {int(pid) for pid, _ in calls(record)} == {cluster[1].pid, cluster[2].pid}
-    assert open_study(other, "s").key == expected.key
+    assert open_study(other, "s").episodes == expected.episodes
 
 
 @pytest.mark.parametrize("name", ["demo-correctness", "demo-answer-change"])

@@ -57,7 +57,7 @@ def make_episodes(studio: Studio, source: str) -> Episodes:
         others = sorted(set(BOXES) - {episode.tested_box}, key=lambda box: digest(episode.id, box))
         examples = {
             code: tuple(studio.edited(item, episode.original, boxes[box]) for box in others)
-            if GROUPS[code].examples == "other-boxes"
+            if GROUPS[code].examples == "other_edits"
             else ()
             for code in settings.groups
         }

@@ -39,7 +39,7 @@ def make_episodes(studio: Studio, family: Family) -> Episodes:
                 examples[group.code] = tuple(
                     studio.real(item, question) for item in cast.alternatives
                 )
-            elif group.examples == "random":
+            elif group.examples == "random_images":
                 examples[group.code] = tuple(
                     studio.real(i, i.question) for i in casting.random_examples(cast)
                 )

@@ -16,8 +16,8 @@ from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
 from cfvqa_core.reporting.wording import RULES
 from cfvqa_core.study.frozen import study_names
-from cfvqa_core.study.groups import ATTENTION_SOURCES, GROUPS, Group, group_label
-from cfvqa_core.study.settings import DEFAULT_GROUPS, EXCLUSIONS, Settings, parse_settings
+from cfvqa_core.study.groups import ATTENTION_SOURCES, DEFAULT_GROUPS, GROUPS, Group, group_label
+from cfvqa_core.study.settings import EXCLUSIONS, Settings, parse_settings
 from cfvqa_core.web.cards import card, grid
 from cfvqa_core.web.explorer.probing import pick_model
 from cfvqa_core.web.organiser.job_list import STUDIES, go_to
