@@ -1,12 +1,38 @@
 """What a study shows: its episodes, and the panels that they are made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.text.answers import normalise
 
 PRACTICE = 2
 BOXES = ("min", "mid", "max")
+
+
+Polygon = tuple[tuple[float, float], ...]
+"""Corners as (x, y) shares of an image."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What was done to an object, as facts that are worded when they are shown."""
+
+    kind: str
+    """Either "remove" or "recolour"."""
+    subject: str
+    """The object's English name, or nothing if it has none."""
+    area: float
+    """As a share of the image."""
+    outline: tuple[Polygon, ...]
+    still_detected: bool = False
+
+
+@dataclass(frozen=True)
+class Note:
+    """An example from the organiser's own explanation: a picture, a text, or both."""
+
+    image: str | None
+    text: str
 
 
 @dataclass(frozen=True)
@@ -21,6 +47,8 @@ class Panel:
     """The data set's image that this one shows or was made from."""
     box: tuple[float, float, float, float] | None = None
     """What was filled in: left, top, right and bottom as shares of the image."""
+    edit: Edit | None = None
+    """More about an edit that is not the plain removal of a box. `box` then bounds it."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +63,17 @@ class Episode:
     truth: str | None = None
     tested_box: str | None = None
     original_correct: bool | None = None
+    notes: dict[str, tuple[Note, ...]] = field(default_factory=dict)
+    """By group, for those whose examples come from the organiser's function."""
 
     def changes(self, panel: Panel) -> bool:
         """Whether this is an edit on which the model's answer is not the original's."""
         return bool(panel.box) and normalise(panel.answer) != normalise(self.original.answer)
+
+    @property
+    def images(self) -> set[str]:
+        noted = {note.image for notes in self.notes.values() for note in notes if note.image}
+        return noted | {panel.image for panel in self.panels}
 
     @property
     def panels(self) -> list[Panel]:

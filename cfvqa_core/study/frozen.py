@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -15,7 +15,7 @@ from cfvqa_core.base.formats import read_manifest, reading
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.workspace import Workspace, is_name
 from cfvqa_core.study.episodes import Episode, Episodes, image_name
-from cfvqa_core.study.groups import group_label
+from cfvqa_core.study.lesson import Lesson
 from cfvqa_core.study.settings import Settings
 
 FORMAT = 1
@@ -43,6 +43,10 @@ class Manifest:
     screened: dict[str, Screened]
     """By box, or under "all"."""
     skipped: dict[Skip, int]
+    segmenter: dict[str, Any] | None = None
+    lesson: Lesson | None = None
+    references: dict[str, float | None] = field(default_factory=dict)
+    """What observers score on the pool: "test_alone", and by following the "lesson"."""
     format: int = FORMAT
 
 
@@ -68,11 +72,15 @@ class Study:
 
     @cached_property
     def images(self) -> frozenset[str]:
-        return frozenset(panel.image for episode in self.by_id.values() for panel in episode.panels)
+        on_cards = self.manifest.lesson.images if self.manifest.lesson else ()
+        return frozenset(on_cards).union(*(episode.images for episode in self.by_id.values()))
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        return {code: group_label(code, self.manifest.maps_by) for code in self.settings.groups}
+        return {
+            code: group.label_for(self.manifest.maps_by)
+            for code, group in self.settings.group_table.items()
+        }
 
     @property
     def made_with(self) -> str:

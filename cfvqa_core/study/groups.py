@@ -18,6 +18,10 @@ class Group:
     control: bool = False
     task: TaskName = "correctness"
 
+    def label_for(self, maps_by: str) -> str:
+        """Maps that people did not make are not called human."""
+        return self.label.replace("human", maps_by) if self.attention == "human" else self.label
+
 
 _ROWS = (
     Group("CG-NoExp", "No examples", "none", "Only the original and the test.", control=True),
@@ -95,10 +99,10 @@ ATTENTION_SOURCES = ("auto", *dict.fromkeys(group.attention for group in _ROWS i
 
 
 def group_label(code: str, maps_by: str = "human") -> str:
-    """Plain words for a code. Maps that people did not make are not called human."""
+    """Plain words for a code."""
     if code not in GROUPS:
         return code
-    return GROUPS[code].label.replace("human", maps_by)
+    return GROUPS[code].label_for(maps_by)
 
 
 def controls(codes: list[str]) -> list[str]:
