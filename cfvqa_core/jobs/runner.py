@@ -63,7 +63,5 @@ def _run(workspace: Workspace, job: Job) -> None:
 
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(19)
     place = Workspace(Path(sys.argv[1]))
     _run(place, next(job for job in list_jobs(place) if job.id == sys.argv[2]))

@@ -118,7 +118,7 @@ def _start_worker(parent: int) -> None:
     # A download's bar would otherwise make a semaphore, which Python warns of once the worker ends.
     tqdm.set_lock(threading.RLock())
     if hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(3)
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         # Otherwise glibc hands each layer's buffers back to the kernel, which has to zero them again.
         libc.mallopt(-1, 256 << 20)  # M_TRIM_THRESHOLD
