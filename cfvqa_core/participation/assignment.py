@@ -1,25 +1,14 @@
 """Who gets which group, and which episodes in which order."""
 
 import random
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
-from itertools import chain
-from typing import Literal, NamedTuple
 
+from cfvqa_core.participation.log.plans import Turn, count_shown
 from cfvqa_core.study.balance import Balancer
 from cfvqa_core.study.episodes import Episode
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.settings import Settings
-
-
-class Step(NamedTuple):
-    """One screen that takes an answer. A check's `expected` answer is "yes" or "no"."""
-
-    kind: Literal["practice", "episode", "check"]
-    episode: str
-    group: str
-    expected: str = ""
 
 
 def williams_orders(count: int) -> list[list[int]]:
@@ -52,33 +41,25 @@ def choose_arm(settings: Settings, people: Mapping[str, int], rng: random.Random
 
 def draw_plan(
     study: Study, groups: list[str], earlier: Iterable[str], rng: random.Random
-) -> list[Step]:
+) -> list[Turn]:
     """Practice, then a block for each group, favouring what `earlier` plans showed it least."""
-    shown = Counter(chain.from_iterable(map(str.split, earlier)))
+    shown = count_shown(earlier)
     pool, practice = study.episodes.pool, study.episodes.practice
     balancer = Balancer(rng.sample(pool, len(pool)))
 
     def times_shown(group: str, episode: Episode) -> int:
-        return shown[write_plan([Step("episode", episode.id, group)])]
+        return shown[Turn("episode", episode.id, group)]
 
     steps = []
     for group in groups:
         block = balancer.draw(study.settings.episodes // len(groups), partial(times_shown, group))
-        steps += [Step("episode", each.id, group) for each in rng.sample(block, len(block))]
+        steps += [Turn("episode", each.id, group) for each in rng.sample(block, len(block))]
     checks = study.settings.attention_checks
     for place in [len(steps) * number // (checks + 1) for number in range(checks, 0, -1)]:
-        check = Step(
+        check = Turn(
             "check", practice[0].id, steps[max(0, place - 1)].group, rng.choice(["yes", "no"])
         )
         steps.insert(place, check)
     return [
-        Step("practice", each.id, groups[0]) for each in rng.sample(practice, len(practice))
+        Turn("practice", each.id, groups[0]) for each in rng.sample(practice, len(practice))
     ] + steps
-
-
-def write_plan(steps: Iterable[Step]) -> str:
-    return " ".join(":".join(step) for step in steps)
-
-
-def read_plan(text: str) -> list[Step]:
-    return [Step._make(step.split(":")) for step in text.split()]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cfvqa_core.participation.assignment import Step
+from cfvqa_core.participation.log.plans import Turn
 from cfvqa_core.study.episodes import Episode, Panel
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.groups import GROUPS
@@ -72,7 +72,7 @@ def consent(study: Study) -> Screen:
     }
 
 
-def step(study: Study, plan: list[Step], turn: int, images: str) -> Screen:
+def step(study: Study, plan: list[Turn], turn: int, images: str) -> Screen:
     """One episode. `images` is the address under which the study's images are served."""
     now = plan[turn]
     episode, ask = study.by_id[now.episode], _ASK[study.settings.task]
@@ -120,6 +120,6 @@ def feedback(episode: Episode, guess: bool) -> Screen:
     return {"right": guess == episode.outcome, "answer": test.answer, "confidence": test.confidence}
 
 
-def _shown(study: Study, step: Step) -> list[Panel]:
+def _shown(study: Study, step: Turn) -> list[Panel]:
     episode = study.by_id[step.episode]
     return [episode.original, *episode.examples[step.group], episode.test]

@@ -11,14 +11,8 @@ from itsdangerous import BadData, URLSafeSerializer
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.participation import recruitment, screens
-from cfvqa_core.participation.assignment import (
-    arms,
-    choose_arm,
-    draw_plan,
-    is_filled,
-    read_plan,
-    write_plan,
-)
+from cfvqa_core.participation.assignment import arms, choose_arm, draw_plan, is_filled
+from cfvqa_core.participation.log.plans import read_plan, write_plan
 from cfvqa_core.participation.log.response_log import Mode, ResponseLog, Row, State
 from cfvqa_core.participation.screens import Screen
 from cfvqa_core.study.frozen import Study

@@ -90,7 +90,7 @@ _ROWS = (
         task="answer-change",
     ),
 )
-DEFAULT_GROUPS: dict[TaskName, list[str]] = {
+DEFAULT_GROUPS: dict[str, list[str]] = {
     "correctness": ["CG-NoExp", "CG-RandIQ", "CF-AltImg", "CF-Grad"],
     "answer-change": ["Baseline", "Counterfactual"],
 }

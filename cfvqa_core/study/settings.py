@@ -29,7 +29,7 @@ class Settings(VisitSettings, BuildSettings):
     design: Literal["between", "within"] = "between"
 
     contrast: tuple[str, str] | None = None
-    exclude: list[Exclusion] = list(EXCLUSIONS)
+    exclude: list[Exclusion] = Field(list(EXCLUSIONS))
     fastest_seconds: float = Field(1.0, ge=0, le=60)
 
     @model_validator(mode="before")

@@ -12,8 +12,9 @@ from fakes import fake_study
 from visiting import take
 
 from cfvqa_core import UserError
-from cfvqa_core.participation.assignment import read_plan, williams_orders
+from cfvqa_core.participation.assignment import williams_orders
 from cfvqa_core.participation.log import schema
+from cfvqa_core.participation.log.plans import read_plan
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.participation.visits import OutOfTurn, UnknownVisitor, Visits
 
