@@ -9,8 +9,7 @@ import cv2
 
 from cfvqa_core.base.files import write_file
 from cfvqa_core.counterfactuals.attention.drawing import draw_heatmap
-from cfvqa_core.counterfactuals.record import make_counterfactual
-from cfvqa_core.counterfactuals.regions.boxes import box_regions
+from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.datasets.images import as_shown, load_map, size_of
 from cfvqa_core.datasets.text.questions import check_question
 from cfvqa_core.models.inpainting.cached import CachedInpainter
@@ -35,15 +34,9 @@ def generate(
         answer, (heatmap,) = model.look(image, question, [attention])
     write_file(out / "original.jpg", image)
     write_file(out / "heatmap.jpg", draw_heatmap(image, heatmap))
-    regions, edits = box_regions(heatmap), {}
-    made = model.workers.map(
-        lambda region: make_counterfactual(
-            model, inpainter, image, question, region, attention, True
-        ),
-        regions.values(),
-    )
-    for rank, edit in zip(regions, made, strict=True):
-        write_file(out / f"{rank}.jpg", edit.jpeg)
+    editor, edits = Editor.cached(model, inpainter, reconsider=True), {}
+    for rank, edit in editor.ranked(image, question, attention, heatmap):
+        write_file(out / f"{rank}.jpg", edit.file)
         edits[rank] = {
             "box": asdict(edit.region.box),
             "image": str(out / f"{rank}.jpg"),

@@ -1,6 +1,6 @@
-"""A counterfactual, and the one function that makes them."""
+"""A counterfactual, and the subject of its edit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PIL import Image
 
@@ -12,12 +12,23 @@ from cfvqa_core.models.vqa.cached import CachedModel
 
 
 @dataclass(frozen=True)
+class Subject:
+    """What is to be edited."""
+
+    region: Region
+    name: str = ""
+    """In English, such as "dog", if it is known."""
+
+
+@dataclass(frozen=True)
 class Counterfactual:
     """An edited image, how it came about, and what the model says of it."""
 
-    jpeg: bytes
-    """The file that people are shown and the model was asked about."""
+    file: bytes = field(repr=False)
+    """The encoded image that people are shown and the model was asked about."""
     region: Region
+    """No pixel outside it was edited."""
+    subject: Subject
     edit: str
     chosen_by: str
     """An attention method, "human" for a data set's map, or "hand"."""
@@ -26,10 +37,16 @@ class Counterfactual:
     changed: bool
     confidence_in_original: float | None
     """What is left of the confidence in the original's answer, if that was asked and can be told."""
+    signal: bool = True
+    """False if the heatmap behind the choice had no signal, so that nothing was "most attended"."""
+
+    @property
+    def jpeg(self) -> bytes:
+        return self.file
 
     @property
     def image(self) -> Image.Image:
-        return decode(self.jpeg)
+        return decode(self.file)
 
 
 def make_counterfactual(
@@ -49,5 +66,13 @@ def make_counterfactual(
         after, left = model.answer(edited, question), None
     changed = normalise(after.answer) != normalise(before.answer)
     return Counterfactual(
-        edited, region, "remove", chosen_by, after.answer, after.confidence, changed, left
+        edited,
+        region,
+        Subject(region),
+        "remove",
+        chosen_by,
+        after.answer,
+        after.confidence,
+        changed,
+        left,
     )

@@ -1,1 +1,7 @@
-"""Choose what to edit: one file for each kind of region."""
+"""Choose what to edit. Each kind of region is a file here, with a function `choose`."""
+
+REGIONS = {
+    "boxes": "Boxes (the paper's method)",
+}
+"""Each kind's label, by the name of its file."""
+RANKS = ("max", "mid", "min")

@@ -1,6 +1,7 @@
 """Find the most, middling and least attended boxes of a heatmap."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -9,6 +10,8 @@ import numpy as np
 from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.region import Region
+from cfvqa_core.counterfactuals.record import Subject
+from cfvqa_core.counterfactuals.regions.contract import Search
 
 SMALLEST, LARGEST = 0.10, 0.20  # of the image's area
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)  # of the smoothed map's range
@@ -42,6 +45,11 @@ def box_regions(heatmap: np.ndarray) -> dict[str, Region]:
     """The max, mid and min box of a heatmap of the image's size."""
     size = heatmap.shape[1], heatmap.shape[0]
     return {rank: Region.of_box(box, size) for rank, box in vars(find_boxes(heatmap)).items()}
+
+
+def choose(search: Search, ranks: Sequence[str]) -> Iterator[Subject]:
+    regions = box_regions(search.heatmap)
+    return (Subject(regions[rank]) for rank in ranks)
 
 
 def _hottest_box(values: np.ndarray) -> Box:

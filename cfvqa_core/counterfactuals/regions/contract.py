@@ -1,0 +1,23 @@
+"""What a kind of region is given to choose with."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cfvqa_core.counterfactuals.record import Counterfactual, Subject
+
+
+@dataclass(frozen=True)
+class Search:
+    image: bytes
+    question: str
+    heatmap: np.ndarray
+    """[H, W], of the image's size."""
+    edit: str
+    ask: Callable[[Subject], Counterfactual] | None
+    """Edits a subject and asks the model. None where nothing may be chosen by asking."""
+
+
+Choose = Callable[[Search, Sequence[str]], Iterator[Subject]]
+"""Gives a subject for each of the ranks, in their order."""
