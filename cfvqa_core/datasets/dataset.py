@@ -3,7 +3,8 @@
 import json
 import secrets
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -19,6 +20,9 @@ from cfvqa_core.datasets.text.questions import normalise_question
 
 FORMAT = 1
 PAINTED_FORMAT = 1  # in their folder's name, since the sample's have no manifest beside them
+# A file of its own, since a release that does not know of extra columns can then read the rest.
+EXTRA_FILE = "extra.json"
+_STORED = ("id", "image", "question", "answer", "answers", "maps")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,8 @@ class Item:
     answer: str
     answers: tuple[str, ...]
     maps: tuple[str, ...] = ()
+    extra: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The other columns of the user's table, by header. An empty cell has no entry."""
 
 
 @dataclass(frozen=True)
@@ -127,11 +133,30 @@ def open_dataset(workspace: Workspace, name: str) -> Dataset:
 @lru_cache(maxsize=8)
 def _read(name: str, folder: Path, painted: Path, written: int) -> Dataset:
     manifest = read_manifest(folder / "dataset.json", FORMAT)
-    with reading(folder / "items.jsonl"), (folder / "items.jsonl").open(encoding="utf-8") as lines:
-        items = tuple(
-            Item(**row | {"answers": tuple(row["answers"]), "maps": tuple(row["maps"])})
-            for row in map(json.loads, lines)
-        )
+    items = _read_items(folder)
     with reading(folder / "dataset.json"):
         skipped = tuple(Skipped(**row) for row in manifest["skipped"])
         return Dataset(name, folder, painted, items, manifest["maps_by"], skipped)
+
+
+def _read_items(folder: Path) -> tuple[Item, ...]:
+    extra_file, items_file = folder / EXTRA_FILE, folder / "items.jsonl"
+    with reading(extra_file):
+        extras = json.loads(extra_file.read_bytes()) if extra_file.exists() else {}
+    items = []
+    with reading(items_file), items_file.open(encoding="utf-8") as lines:
+        for row in map(json.loads, lines):
+            row["answers"], row["maps"] = tuple(row["answers"]), tuple(row["maps"])
+            items.append(Item(**row, extra=extras.get(row["id"], {})))
+    return tuple(items)
+
+
+def write_items(folder: Path, items: Iterable[Item]) -> None:
+    extras = {}
+    with (folder / "items.jsonl").open("w", encoding="utf-8") as lines:
+        for item in items:
+            lines.write(json.dumps({name: getattr(item, name) for name in _STORED}) + "\n")
+            if item.extra:
+                extras[item.id] = item.extra
+    if extras:
+        (folder / EXTRA_FILE).write_text(json.dumps(extras), encoding="utf-8")

@@ -13,7 +13,15 @@ from cfvqa_core.base.files import new_folder
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import NAME_RULE, Workspace, is_name
-from cfvqa_core.datasets.dataset import FORMAT, Dataset, Item, Skipped, dataset_names, open_dataset
+from cfvqa_core.datasets.dataset import (
+    FORMAT,
+    Dataset,
+    Item,
+    Skipped,
+    dataset_names,
+    open_dataset,
+    write_items,
+)
 from cfvqa_core.datasets.images import load_image, load_map
 from cfvqa_core.datasets.readers import tables
 from cfvqa_core.datasets.readers.archives import unpack
@@ -121,11 +129,7 @@ def write_dataset(
     if not items:
         reasons = "".join(f"\n{each.where}: {each.reason}" for each in skipped[:3])
         raise UserError(f"No question could be read, so nothing was added.{reasons}")
-    with (folder / "items.jsonl").open("w", encoding="utf-8") as lines:
-        for item in items.values():
-            lines.write(
-                json.dumps({name: getattr(item, name) for name in Item.__match_args__}) + "\n"
-            )
+    write_items(folder, items.values())
     manifest = {"format": FORMAT, "maps_by": maps_by, "skipped": [asdict(each) for each in skipped]}
     (folder / "dataset.json").write_text(json.dumps(manifest, indent=1) + "\n")
 
