@@ -11,6 +11,7 @@ from transformers import AutoProcessor, BlipForQuestionAnswering
 
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
+from cfvqa_core.models.kernels import use_fastest_linear
 from cfvqa_core.models.vqa.contract import Answer, Kind, ModelInfo, VQAModel
 
 KIND = Kind(architectures="BlipForQuestionAnswering", methods=("gradient", "last-layer"))
@@ -31,6 +32,7 @@ class Model(VQAModel):
             layer.self_attn.forward = partial(_fused_attention, layer.self_attn)
         for layer in network.text_encoder.encoder.layer:
             layer.crossattention.self.forward = partial(self._attend, layer.crossattention.self)
+        use_fastest_linear(network.vision_model)
         # The vision encoder is nine tenths of the work, and the same for every question.
         self._patches = lru_cache(maxsize=8)(self._encode_image)
 

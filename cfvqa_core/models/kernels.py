@@ -1,0 +1,81 @@
+"""Run a network's linear layers with the matrix multiply that is fastest on this CPU.
+
+No rule by maker holds: oneDNN is nearly twice as fast as torch's default on some AMD CPUs, and a
+quarter slower on others. So the two are timed, once in each process.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import cache, partial
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+# A layer of a vision transformer: its tokens and its width.
+TRIAL_ROWS, TRIAL_WIDTH = 577, 768
+TRIALS = 5
+# Packed weights take memory, and a near tie would be decided by noise.
+WORTHWHILE_GAIN = 1.1
+# CPU time ignores other programs, but Windows counts it in steps of 16 ms.
+_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
+
+
+def use_fastest_linear(network: nn.Module) -> None:
+    """Call this last, on a network that is on its device and whose weights will not change.
+
+    Results differ only by rounding. A pass that needs gradients takes torch's usual path.
+    """
+    for layer in network.modules():
+        if (
+            type(layer) is nn.Linear
+            and layer.weight.is_cpu
+            and onednn_is_faster(layer.weight.dtype)
+        ):
+            layer.forward = partial(_packed_forward, layer, _pack(layer.weight))  # type: ignore[method-assign]
+
+
+@cache
+def onednn_is_faster(dtype: torch.dtype) -> bool:
+    seconds = trial_seconds(dtype)
+    return "oneDNN" in seconds and seconds["default"] > WORTHWHILE_GAIN * seconds["oneDNN"]
+
+
+def trial_seconds(dtype: torch.dtype) -> dict[str, float]:
+    """The best time of each kernel that this machine has, on one multiplication of the trial size."""
+    inputs = torch.ones(TRIAL_ROWS, TRIAL_WIDTH, dtype=dtype)
+    weight = torch.ones(TRIAL_WIDTH, TRIAL_WIDTH, dtype=dtype)
+    kernels = {"default": partial(functional.linear, inputs, weight)}
+    try:
+        kernels["oneDNN"] = partial(_multiply, inputs, _pack(weight), None)
+        kernels["oneDNN"]()
+    except (AttributeError, RuntimeError):  # this build of torch, or this CPU, lacks it
+        kernels.pop("oneDNN", None)
+    rounds = [{name: _seconds(kernel) for name, kernel in kernels.items()} for _ in range(TRIALS)]
+    return {name: min(times[name] for times in rounds) for name in kernels}
+
+
+def _seconds(call: Callable[[], object]) -> float:
+    start = _clock()
+    call()
+    return _clock() - start
+
+
+def _pack(weight: torch.Tensor) -> torch.Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), TRIAL_ROWS)
+
+
+def _multiply(
+    inputs: torch.Tensor, packed: torch.Tensor, bias: torch.Tensor | None
+) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], "")
+
+
+def _packed_forward(layer: nn.Linear, packed: torch.Tensor, inputs: torch.Tensor) -> torch.Tensor:
+    needs_gradient = torch.is_grad_enabled() and (
+        inputs.requires_grad or layer.weight.requires_grad
+    )
+    if needs_gradient:
+        return functional.linear(inputs, layer.weight, layer.bias)
+    return _multiply(inputs, packed, layer.bias)
