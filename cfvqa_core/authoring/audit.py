@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import combinations
 
+from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.authoring.trivial_rules import trivial_scores
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.study.episodes import BOXES, Episode
@@ -43,7 +44,7 @@ def audit(study: Study) -> Audit:
                 box, sum(outcomes), len(outcomes) - sum(outcomes), met.false + met.true, met.true
             )
         )
-    if study.settings.task == "answer-change" and len(pool) < SMALLEST_POOL:
+    if task_named(study.settings.task).tests_an_edit and len(pool) < SMALLEST_POOL:
         warnings.append(
             f"{len(pool)} episodes are too few to balance by box: a box needs two changed and two "
             f"unchanged, or its figures describe single pictures. That takes a pool of {SMALLEST_POOL}."
@@ -84,7 +85,7 @@ def audit(study: Study) -> Audit:
 def _example_changes(study: Study) -> dict[str, tuple[int, int]]:
     changes = {}
     for group, examples in study.episodes.pool[0].examples.items():
-        if study.settings.task == "correctness" and examples and examples[0].box:
+        if not task_named(study.settings.task).tests_an_edit and examples and examples[0].box:
             least, most = (
                 sum(each.changes(each.examples[group][n]) for each in study.episodes.pool)
                 for n in (0, 1)

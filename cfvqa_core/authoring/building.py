@@ -1,22 +1,26 @@
-"""Build a frozen study from its settings. The cache makes a stopped build resume."""
+"""Make a study's episodes from its settings. The cache makes a stopped build resume."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 
-from cfvqa_core.authoring.feasibility import attention_source, check_castable, check_feasible
-from cfvqa_core.authoring.panels import Studio
-from cfvqa_core.authoring.tasks import answer_change, correctness
+from cfvqa_core.authoring.examples import source_of
+from cfvqa_core.authoring.feasibility import check_feasible
+from cfvqa_core.authoring.panels import PanelMaker
+from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
-from cfvqa_core.datasets.dataset import Item, open_dataset
+from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.models.vqa.contract import ModelInfo
 from cfvqa_core.models.workers import Workers
-from cfvqa_core.study.episodes import BOXES, Episodes
-from cfvqa_core.study.frozen import Manifest, Screened
-from cfvqa_core.study.groups import GROUPS
+from cfvqa_core.study.episodes import Episode, Episodes
+from cfvqa_core.study.frozen import Manifest
 from cfvqa_core.study.settings import Settings
+
+OnEpisode = Callable[[Episode, Mapping[str, bytes]], None]
+"""Called, from any thread, with each episode as it is made, and its images by name."""
 
 
 @dataclass(frozen=True)
@@ -29,50 +33,37 @@ class Build:
 
 
 def build_episodes(
-    workspace: Workspace, settings: Settings, workers: Workers, progress: Progress = silent
+    workspace: Workspace,
+    settings: Settings,
+    workers: Workers,
+    progress: Progress = silent,
+    model: ModelInfo | None = None,
+    on_episode: OnEpisode | None = None,
 ) -> Build:
-    dataset, model = open_dataset(workspace, settings.dataset), describe_model(settings.model)
+    """`model` stands in for one that the settings cannot name, such as a notebook's function."""
+    dataset, task = open_dataset(workspace, settings.dataset), task_named(settings.task)
+    model = model or describe_model(settings.model)
     check_feasible(settings, dataset, model)
-    lab = CachedModel(workspace, workers, model)
-    edits = settings.task == "answer-change" or any(
-        GROUPS[code].attention for code in settings.groups
-    )
-    inpainter = CachedInpainter.named(workspace, workers, settings.inpainter) if edits else None
-    studio = Studio(settings, dataset, lab, inpainter, progress)
-    source = None
-    if settings.task == "correctness":
-        retriever = Retriever(workspace, workers, dataset, progress)
+    sources = [source_of(group) for group in settings.group_table.values()]
+    inpainter = None
+    if task.tests_an_edit or any(source.inpaints for source in sources):
+        inpainter = CachedInpainter.named(workspace, workers, settings.inpainter)
+    panels = PanelMaker(dataset, CachedModel(workspace, workers, model), inpainter)
 
-        def family(question: str) -> list[Item]:
-            return [match.item for match in retriever.search(question)]
+    def preview(episode: Episode) -> None:
+        if on_episode:
+            on_episode(episode, {name: panels.images[name] for name in episode.images})
 
-        check_castable(settings, dataset, family)
-        progress("Loading the model", 0, 0)
-        episodes = correctness.make_episodes(studio, family)
-    else:
-        source = attention_source(settings, dataset, model)
-        progress("Loading the model", 0, 0)
-        try:
-            episodes = answer_change.make_episodes(studio, source)
-        except answer_change.PoolNotFilled:
-            if source != "human" or settings.attention != "auto":
-                raise
-            source = model.methods[0]
-            studio = Studio(settings, dataset, lab, inpainter, progress)
-            episodes = answer_change.make_episodes(studio, source)
-
-    used = {panel.image for each in episodes.practice + episodes.pool for panel in each.panels}
-    makers = {maker for image, maker in studio.map_makers.items() if image in used}
+    draw = task.draw(settings, panels, progress, preview if on_episode else None)
+    used = {name for each in draw.episodes.practice + draw.episodes.pool for name in each.images}
+    makers = {maker for name, maker in panels.map_makers.items() if name in used}
     manifest = Manifest(
-        settings,
-        asdict(model),
-        asdict(inpainter.info) if inpainter else None,
-        source,
-        " and ".join(sorted(makers)) or dataset.maps_by,
-        {
-            box: Screened(studio.screened[box, True], studio.screened[box, False])
-            for box in (BOXES if source else ["all"])
-        },
-        dict(studio.skipped),
+        settings=settings,
+        model=asdict(model),
+        inpainter=asdict(inpainter.info) if inpainter else None,
+        attention=draw.attention,
+        maps_by=" and ".join(sorted(makers)) or dataset.maps_by,
+        screened=draw.tally.screened,
+        skipped=dict(draw.tally.skipped),
     )
-    return Build(manifest, episodes, {name: studio.images[name] for name in used})
+    return Build(manifest, draw.episodes, {name: panels.images[name] for name in used})

@@ -13,7 +13,7 @@ class Group:
     examples: str
     """The source of its examples: a file in authoring/examples/."""
     description: str
-    attention: str | None = None
+    attention: str = ""
     """For edits: a model's attention method, or "human" for the data set's maps."""
     control: bool = False
     task: TaskName = "correctness"

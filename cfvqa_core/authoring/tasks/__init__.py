@@ -1,1 +1,11 @@
-"""One file for each task."""
+"""The tasks that people can be given, one file for each."""
+
+from cfvqa_core.authoring.tasks.answer_change import AnswerChange
+from cfvqa_core.authoring.tasks.contract import Task
+from cfvqa_core.authoring.tasks.correctness import Correctness
+
+TASKS: dict[str, Task] = {"correctness": Correctness(), "answer-change": AnswerChange()}
+
+
+def task_named(name: str) -> Task:
+    return TASKS[name]

@@ -1,125 +1,150 @@
-"""Episodes for the correctness task: will the model get another real image right?"""
+"""The correctness task: will the model get another real image right?"""
 
-from collections import Counter
-from itertools import count, islice
+from functools import partial
 
-from cfvqa_core.authoring.panels import ROUND, Studio
-from cfvqa_core.authoring.tasks.real_images import Casting, Family
+from cfvqa_core.authoring.attention import check_attention
+from cfvqa_core.authoring.examples import looks_for_examples, with_examples
+from cfvqa_core.authoring.examples.contract import Original
+from cfvqa_core.authoring.panels import PanelMaker
+from cfvqa_core.authoring.screening.real_images import Family, ImageAllocation, count_tests
+from cfvqa_core.authoring.screening.real_tests import STRATUM, RealTestSearch
+from cfvqa_core.authoring.tally import Tally
+from cfvqa_core.authoring.tasks.contract import EARLY_PREVIEWS, Draw, Preview, Task
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.datasets.dataset import Item
-from cfvqa_core.datasets.text.answers import is_correct, vqa_accuracy
+from cfvqa_core.base.progress import Progress
+from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.text.answers import vqa_accuracy
 from cfvqa_core.datasets.text.questions import question_type
-from cfvqa_core.models.vqa.occlusion import OCCLUSION_LOOKS
-from cfvqa_core.study.episodes import PRACTICE, Episode, Episodes, Panel
-from cfvqa_core.study.groups import GROUPS
+from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.study.build_settings import BuildSettings
+from cfvqa_core.study.episodes import PRACTICE, Episode, Episodes
+from cfvqa_core.study.groups import Group
+
+COUNTED_UP_TO = 200
 
 
-def make_episodes(studio: Studio, family: Family) -> Episodes:
-    groups = [GROUPS[code] for code in studio.settings.groups]
-    sources = [group.attention for group in groups if group.attention]
-    casting = Casting(studio.dataset, family, studio.settings.seed, "human" in sources)
-    effort = (
-        1
-        + 2 * sum(group.examples != "none" for group in groups)
-        + OCCLUSION_LOOKS * ("occlusion" in sources)
-    )
-    tests = _screen(studio, casting, effort)
+class Correctness(Task):
+    label = "The model is right"
+    outcomes = ("Model right", "Model wrong")
+    predicts = "whether the model would answer the same question correctly about another image"
+    tests_an_edit = False
+    spare_images = 3  # an original and two examples
 
-    def episode(test: Item) -> Episode:
-        cast, question = casting.cast(test), test.question
-        original, boxes = studio.original(cast.original, question, sources)
-        examples: dict[str, tuple[Panel, ...]] = {}
-        for group in groups:
+    def describe_test(self, episode: Episode) -> str:
+        return f"True answer: {episode.truth}. The model said: {episode.test.answer}."
+
+    def capacity(self, dataset: Dataset) -> int:
+        """Only equal wordings count as the same question here, which needs no model."""
+        allocation = ImageAllocation(dataset, dataset.by_question.__getitem__, 0, need_maps=False)
+        return max(0, count_tests(allocation, COUNTED_UP_TO + PRACTICE) - PRACTICE)
+
+    def episode_ids(self, item: Item) -> set[str]:
+        return {item.id}
+
+    def check(self, settings: BuildSettings, dataset: Dataset, model: ModelInfo) -> None:
+        for group in settings.group_table.values():
             if group.attention:
-                pair = boxes[group.attention].min, boxes[group.attention].max
-                examples[group.code] = tuple(
-                    studio.edited(cast.original, original, box) for box in pair
+                check_attention(
+                    group.code, group.attention, dataset, model, maps=1, instead="CF-Occl"
                 )
-            elif group.examples == "alternatives":
-                examples[group.code] = tuple(
-                    studio.real(item, question) for item in cast.alternatives
-                )
-            elif group.examples == "random_images":
-                examples[group.code] = tuple(
-                    studio.real(i, i.question) for i in casting.random_examples(cast)
-                )
-            else:
-                examples[group.code] = ()
-        kind = question_type(question, test.answer)
-        shown = studio.real(test, question)
-        correct = vqa_accuracy(original.answer, cast.original.answers) >= 0.9
-        return Episode(
-            test.id,
-            kind,
-            original,
-            examples,
-            shown,
-            tests[test],
-            test.answer,
-            original_correct=correct,
+
+    def draw(
+        self,
+        settings: BuildSettings,
+        panels: PanelMaker,
+        progress: Progress,
+        preview: Preview | None,
+    ) -> Draw:
+        dataset, groups = panels.dataset, list(settings.group_table.values())
+        need_maps = any(group.attention == "human" for group in groups)
+        allocate = partial(
+            ImageAllocation, dataset, _families(panels, progress), settings.seed, need_maps
+        )
+        size, looks_each = settings.pool + PRACTICE, 1 + looks_for_examples(groups)
+        if (possible := count_tests(allocate(), size)) < size:
+            raise _too_few_questions(settings.pool, dataset, possible, need_maps)
+
+        progress("Loading the model", 0, 0)
+        allocation, tally = allocate(), Tally((STRATUM,), progress)
+        search = RealTestSearch(dataset, panels.model, allocation, tally, settings.dropped)
+
+        def episode(test: Item) -> Episode:
+            made = _episode(panels, allocation, groups, test, bool(search.outcomes[test]))
+            if preview:
+                preview(made)
+            return made
+
+        tests: list[Item] = []
+        for test in search.tests(size, looks_each * size):
+            tests.append(test)
+            if preview and len(tests) <= EARLY_PREVIEWS:
+                episode(test)
+        if len(tests) < size:
+            outcomes = [bool(search.outcomes[test]) for test in tests]
+            raise _too_few_outcomes(settings.pool, dataset.name, outcomes, len(search.outcomes))
+
+        episodes = []
+        for each in panels.model.workers.map(episode, tests):
+            episodes.append(each)
+            tally.advance(looks_each, looks_each * (size - len(episodes)))
+        last_of = {each.outcome: each for each in episodes}
+        practice = last_of[True], last_of[False]
+        return Draw(
+            Episodes(practice, tuple(each for each in episodes if each not in practice)), tally
         )
 
-    made = []
-    for each in studio.lab.workers.map(episode, tests):
-        made.append(each)
-        studio.advance(effort, effort * (len(tests) - len(made)))
-    practice = tuple(
-        [each for each in made if each.outcome == outcome][-1] for outcome in (True, False)
+
+def _families(panels: PanelMaker, progress: Progress) -> Family:
+    # Imported here, so that a server that only plays studies never loads FAISS.
+    from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
+
+    retriever = Retriever(panels.model.workspace, panels.model.workers, panels.dataset, progress)
+    return lambda question: [match.item for match in retriever.search(question)]
+
+
+def _episode(
+    panels: PanelMaker, allocation: ImageAllocation, groups: list[Group], test: Item, outcome: bool
+) -> Episode:
+    drawn, question = allocation.items_for(test), test.question
+    attention = [group.attention for group in groups if group.attention]
+    first = panels.real(drawn.original, question, attention)
+    episode = Episode(
+        id=test.id,
+        question_type=question_type(question, test.answer),
+        original=first,
+        examples={},
+        test=panels.real(test, question),
+        outcome=outcome,
+        truth=test.answer,
+        original_correct=vqa_accuracy(first.answer, drawn.original.answers) >= 0.9,
     )
-    return Episodes(practice, tuple(each for each in made if each not in practice))
+    unrelated = tuple(allocation.random_examples(drawn))
+    original = Original(drawn.original, first, drawn.alternatives, unrelated)
+    return with_examples(episode, panels, original, groups)
 
 
-def _screen(studio: Studio, casting: Casting, effort: int) -> dict[Item, bool]:
-    """Tests and their outcomes, half of each. A question repeats only when no new one is left."""
-    size = studio.settings.pool + PRACTICE
-    wanted = Counter({True: size - size // 2, False: size // 2})
-    outcomes: dict[Item, bool | None] = {}
-    tests: dict[Item, bool] = {}
-
-    def judge(items: list[Item]) -> dict[Item, bool | None]:
-        new = [item for item in items if item not in outcomes]
-        answers = (
-            studio.lab.answers(studio.image(items[0]), [item.question for item in new])
-            if new
-            else []
+def _too_few_questions(pool: int, dataset: Dataset, possible: int, need_maps: bool) -> UserError:
+    fits = possible - PRACTICE
+    fix = f"Lower pool to {fits}, or add" if fits >= 2 else "Add"
+    message = (
+        f"A pool of {pool} and its practice need {pool + PRACTICE} tests, and {dataset.name} can give "
+        f"{possible}. A test needs one agreed answer, and its question on three more images "
+        f"with different answers. {fix} images for the same questions."
+    )
+    if need_maps:
+        message += (
+            f" CF-HAT also needs a map on the original, and {len(dataset.mapped_items())} questions have "
+            "one: paint more on the Attention page, or leave that group out."
         )
-        return {
-            item: is_correct(a.answer, item.answers) for item, a in zip(new, answers, strict=True)
-        }
+    return UserError(message)
 
-    for repeats in count():
-        candidates, before = casting.candidates(repeats), len(tests)
-        while batch := list(islice(candidates, ROUND)):
-            for items, judged in zip(batch, studio.lab.workers.map(judge, batch), strict=True):
-                outcomes |= judged
-                for item, outcome in judged.items():
-                    if outcome is None or item.id in studio.settings.dropped:
-                        studio.skipped["unclear" if outcome is None else "dropped"] += 1
-                        outcomes[item] = None
-                    else:
-                        studio.screened["all", outcome] += 1
-                # The scarcer outcome has first call on the image.
-                for item in sorted(
-                    items, key=lambda item: studio.screened["all", bool(outcomes[item])]
-                ):
-                    outcome = outcomes[item]
-                    if outcome is not None and wanted[outcome] and casting.take(item, repeats):
-                        tests[item] = outcome
-                        wanted[outcome] -= 1
-                left = max(
-                    studio.expected_tries("all", outcome, n) for outcome, n in wanted.items()
-                )
-                studio.advance(bool(judged), left + effort * size)
-                if len(tests) == size:
-                    return tests
-        if len(tests) == before:
-            break
-    right = sum(tests.values())
-    fits = 2 * min(right, len(tests) - right) - PRACTICE
-    raise UserError(
-        f"A pool of {studio.settings.pool} and its practice need {size - size // 2} tests that the model "
-        f"gets right and {size // 2} that it gets wrong, but {studio.dataset.name} gave {right} and "
-        f"{len(tests) - right} from {len(outcomes)} questions. "
-        + (f"Lower pool to {fits}, or add" if fits >= 2 else "Add")
-        + " more images for the same questions."
+
+def _too_few_outcomes(pool: int, dataset: str, outcomes: list[bool], asked: int) -> UserError:
+    size, right, wrong = pool + PRACTICE, outcomes.count(True), outcomes.count(False)
+    fits = 2 * min(right, wrong) - PRACTICE
+    fix = f"Lower pool to {fits}, or add" if fits >= 2 else "Add"
+    return UserError(
+        f"A pool of {pool} and its practice need {size - size // 2} tests that the model "
+        f"gets right and {size // 2} that it gets wrong, but {dataset} gave {right} and "
+        f"{wrong} from {asked} questions. {fix} more images for the same questions."
     )

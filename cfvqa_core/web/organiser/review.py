@@ -3,8 +3,8 @@
 import streamlit as st
 
 from cfvqa_core.authoring.audit import audit
+from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.jobs.building import start_build
-from cfvqa_core.reporting.figures import OUTCOMES
 from cfvqa_core.reporting.wording import percent
 from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.frozen import Study
@@ -18,7 +18,7 @@ SKIPS = {"unclear": "a person could dispute the outcome", "dropped": "dropped in
 
 
 def show_audit(study: Study) -> None:
-    found, (true, false) = audit(study), OUTCOMES[study.settings.task]
+    found, (true, false) = audit(study), task_named(study.settings.task).outcomes
     for warning in found.warnings:
         st.warning(plain(warning), icon=":material/warning:")
     with st.expander(

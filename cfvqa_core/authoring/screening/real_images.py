@@ -16,14 +16,14 @@ Family = Callable[[str], list[Item]]
 
 
 @dataclass(frozen=True)
-class Cast:
+class EpisodeItems:
     test: Item
     original: Item
     alternatives: tuple[Item, Item]
 
 
-class Casting:
-    """The tests so far. It takes another only if every test can still be cast without test images.
+class ImageAllocation:
+    """The tests so far. It takes another only if every test still gets images that are no test's.
 
     Each test gets its alternatives whatever the groups, so that choosing groups changes no draw.
     """
@@ -34,11 +34,11 @@ class Casting:
         self._family = cache(
             lambda text: sorted(family(text), key=lambda item: digest(seed, item.id))
         )
-        self._casts: dict[str, Cast] = {}  # by test image
+        self._by_test_image: dict[str, EpisodeItems] = {}
         self._asked: Counter[str] = Counter()
 
     def __len__(self) -> int:
-        return len(self._casts)
+        return len(self._by_test_image)
 
     def candidates(self, repeats: int) -> Iterator[list[Item]]:
         """In seeded order, each image's items that could be a test when they are reached."""
@@ -47,25 +47,25 @@ class Casting:
             items = sorted(
                 self._dataset.by_image[image], key=lambda item: digest(self._seed, item.id)
             )
-            if fitting := [item for item in items if self._recast(item, repeats)]:
+            if fitting := [item for item in items if self._reallocate(item, repeats)]:
                 yield fitting
 
     def take(self, test: Item, repeats: int) -> bool:
         """Add a test, unless its question is in more than `repeats` tests or the images run out."""
-        changed = self._recast(test, repeats)
+        changed = self._reallocate(test, repeats)
         if changed:
-            self._casts |= changed
+            self._by_test_image |= changed
             self._asked[normalise_question(test.question)] += 1
         return bool(changed)
 
-    def cast(self, test: Item) -> Cast:
-        return self._casts[test.image]
+    def items_for(self, test: Item) -> EpisodeItems:
+        return self._by_test_image[test.image]
 
-    def random_examples(self, cast: Cast) -> list[Item]:
+    def random_examples(self, drawn: EpisodeItems) -> list[Item]:
         """Two items on other images, with other questions where the data has them."""
-        rng = random.Random(digest(self._seed, cast.test.id))
-        used, found = {*self._casts, cast.original.image}, []
-        topic = {item.id for item in self._relatives(cast.test)}
+        rng = random.Random(digest(self._seed, drawn.test.id))
+        used, found = {*self._by_test_image, drawn.original.image}, []
+        topic = {item.id for item in self._relatives(drawn.test)}
         for tries in range(1_000_000):
             item = rng.choice(self._dataset.items)
             if item.image not in used and (item.id not in topic or tries > 200):
@@ -78,33 +78,33 @@ class Casting:
     def _relatives(self, item: Item) -> list[Item]:
         return self._family(normalise_question(item.question))
 
-    def _recast(self, test: Item, repeats: int) -> dict[str, Cast]:
-        """The new test's cast and those that lose an image to it; nothing if any cannot be cast."""
+    def _reallocate(self, test: Item, repeats: int) -> dict[str, EpisodeItems]:
+        """The new test's items, and those of tests that lose an image to it; nothing if any go short."""
         if (
-            test.image in self._casts
+            test.image in self._by_test_image
             or self._asked[normalise_question(test.question)] > repeats
             or not agreed(test.answers)
         ):
             return {}
         displaced = [
-            cast.test
-            for cast in self._casts.values()
-            if any(item.image == test.image for item in (cast.original, *cast.alternatives))
+            drawn.test
+            for drawn in self._by_test_image.values()
+            if any(item.image == test.image for item in (drawn.original, *drawn.alternatives))
         ]
         changed = {}
         for each in (test, *displaced):
-            if not (cast := self._draw(each, test.image)):
+            if not (drawn := self._draw(each, test.image)):
                 return {}
-            changed[each.image] = cast
+            changed[each.image] = drawn
         return changed
 
-    def _draw(self, test: Item, new_test_image: str) -> Cast | None:
+    def _draw(self, test: Item, new_test_image: str) -> EpisodeItems | None:
         relatives = self._relatives(test)
         start = int(digest(self._seed, test.id), 16) % max(1, len(relatives))
         free = [
             item
             for item in relatives[start:] + relatives[:start]
-            if item.image not in self._casts and item.image != new_test_image
+            if item.image not in self._by_test_image and item.image != new_test_image
         ]
         for original in free:
             if self._mapped is None or original.id in self._mapped:
@@ -114,19 +114,18 @@ class Casting:
                         unlike.setdefault(item.image, item)
                         if len(unlike) == 2:
                             first, second = unlike.values()
-                            return Cast(test, original, (first, second))
+                            return EpisodeItems(test, original, (first, second))
         return None
 
 
-def count_tests(dataset: Dataset, family: Family, seed: int, need_maps: bool, enough: int) -> int:
-    """How many tests can be cast, whatever the model answers, counting no further than `enough`."""
-    casting = Casting(dataset, family, seed, need_maps)
+def count_tests(allocation: ImageAllocation, enough: int) -> int:
+    """How many tests a new allocation takes, whatever the model answers, up to `enough`."""
     for repeats in range(enough):
-        before = len(casting)
-        for items in casting.candidates(repeats):
-            casting.take(items[0], repeats)
-            if len(casting) == enough:
+        before = len(allocation)
+        for items in allocation.candidates(repeats):
+            allocation.take(items[0], repeats)
+            if len(allocation) == enough:
                 return enough
-        if len(casting) == before:
+        if len(allocation) == before:
             break
-    return len(casting)
+    return len(allocation)

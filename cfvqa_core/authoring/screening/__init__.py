@@ -1,0 +1,1 @@
+"""The tasks' searches for tests of each outcome."""

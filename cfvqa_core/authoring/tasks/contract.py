@@ -1,0 +1,68 @@
+"""What every task offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cfvqa_core.authoring.panels import PanelMaker
+from cfvqa_core.authoring.tally import Tally
+from cfvqa_core.base.progress import Progress
+from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.study.build_settings import BuildSettings
+from cfvqa_core.study.episodes import Episode, Episodes
+
+Preview = Callable[[Episode], None]
+"""Called with episodes as they are made. A later one may replace an earlier one of its id."""
+EARLY_PREVIEWS = 2  # made while screening goes on, so that there is soon something to look at
+
+
+@dataclass(frozen=True)
+class Draw:
+    episodes: Episodes
+    tally: Tally
+    attention: str | None = None
+    """What ranked the tests' regions, if tests are edits."""
+
+
+class Task(ABC):
+    """What people predict: how tests are screened, what their outcome is, and how that is worded.
+
+    These words are for organisers. Those for participants are in the locales, under the task's name.
+    """
+
+    label: str
+    """Completes "People predict whether"."""
+    outcomes: tuple[str, str]
+    """Names for the true and the false outcome."""
+    predicts: str
+    """Completes "participants predicted" in a methods paragraph."""
+    tests_an_edit: bool
+    """Whether a test is the original with a region removed, and so has a `tested_box`."""
+    spare_images: int
+    """How many images a study needs besides those of its tests."""
+
+    @abstractmethod
+    def describe_test(self, episode: Episode) -> str: ...
+
+    @abstractmethod
+    def capacity(self, dataset: Dataset) -> int:
+        """The largest pool, if the model's outcomes fall evenly."""
+
+    @abstractmethod
+    def episode_ids(self, item: Item) -> set[str]:
+        """The ids of the episodes that could test this item."""
+
+    @abstractmethod
+    def check(self, settings: BuildSettings, dataset: Dataset, model: ModelInfo) -> None:
+        """Refuse what can be seen to fail before any model is loaded."""
+
+    @abstractmethod
+    def draw(
+        self,
+        settings: BuildSettings,
+        panels: PanelMaker,
+        progress: Progress,
+        preview: Preview | None,
+    ) -> Draw:
+        """Screen tests until the pool and its practice are balanced, and give them their examples."""
