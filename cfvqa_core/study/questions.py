@@ -1,0 +1,82 @@
+"""The organiser's questions, which participants answer before or after the episodes."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from cfvqa_core.base.spelling import did_you_mean
+from cfvqa_core.study.texts import Text, check_text, in_language
+
+MAX_QUESTIONS = 40
+MAX_OPTIONS = 50
+SCALE = tuple("1234567")
+# A question's id names its column in the participants' export, beside these.
+TAKEN_IDS = frozenset(
+    """participant arm status responses failed_checks median_ms external_id completion_code comment
+    joined_at finished_at excluded simulated language failed_understanding""".split()
+)
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    id: str
+    when: Literal["before", "after"] = "before"
+    kind: Literal["choice", "scale", "text"]
+    text: Text
+    options: list[Text] = Field([], max_length=MAX_OPTIONS)
+    required: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_are_known(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(
+                    f"a question has no {key!r}. {did_you_mean(key, cls.model_fields)} "
+                    "The study's own settings go above the first [[questions]]."
+                )
+        return given
+
+    def choices(self, language: str, default: str) -> list[str]:
+        """What can be chosen, in order. A reply is stored as its choice in the default language."""
+        if self.kind == "scale" and not self.options:
+            return list(SCALE)
+        return [in_language(option, language, default) for option in self.options]
+
+
+def check_questions(questions: Sequence[Question], languages: Sequence[str]) -> None:
+    """Raise a ValueError that names the first question that cannot be asked or exported."""
+    ids = [question.id.casefold() for question in questions]
+    for question in questions:
+        where = f"questions: {question.id!r:.50}"
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", question.id):
+            raise ValueError(
+                f"{where}: as an id, use up to 40 letters, digits, dashes or underscores, "
+                "starting with a letter."
+            )
+        if question.id.casefold() in TAKEN_IDS:
+            raise ValueError(f"{where}: the export has such a column already. Choose another id.")
+        if ids.count(question.id.casefold()) > 1:
+            raise ValueError(f"{where}: two questions have this id. Rename one.")
+        check_text(question.text, languages, 1_000, where)
+        _check_options(question, languages, where)
+
+
+def _check_options(question: Question, languages: Sequence[str], where: str) -> None:
+    if question.kind == "text":
+        if question.options:
+            raise ValueError(
+                f'{where}: a text has no options. Remove them, or use kind = "choice".'
+            )
+        return
+    for number, option in enumerate(question.options, 1):
+        check_text(option, languages, 200, f"{where}, option {number}")
+    for language in languages:
+        choices = question.choices(language, languages[0])
+        if len(choices) < 2:
+            raise ValueError(f'{where}: give two options or more, as options = ["Yes", "No"].')
+        if len(set(choices)) < len(choices):
+            raise ValueError(f"{where}: two options read the same. Remove or reword one.")
