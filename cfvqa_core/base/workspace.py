@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import tidy
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the app and the sample inside the package; a checkout has them beside it.
@@ -28,7 +29,10 @@ class Workspace:
         root = Path(folder or os.environ.get("CFVQA_WORKSPACE") or ".").expanduser().resolve()
         if root.is_file():
             raise UserError(f"The workspace {root} is a file. Name a folder.")
-        return cls(root)
+        workspace = cls(root)
+        for parent in (workspace.data, workspace.datasets, workspace.studies):
+            tidy(parent)
+        return workspace
 
     @property
     def data(self) -> Path:
@@ -41,6 +45,19 @@ class Workspace:
     @property
     def studies(self) -> Path:
         return self.data / "studies"
+
+    @property
+    def reports(self) -> Path:
+        return self.data / "reports"
+
+    @property
+    def locales(self) -> Path:
+        return self.data / "locales"
+
+    @property
+    def log(self) -> Path:
+        """The response log, unless it is in PostgreSQL."""
+        return self.data / "responses.sqlite"
 
     @property
     def cache(self) -> Path:

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress, TimeLeft
 
 WorkspaceOption = Annotated[
@@ -18,6 +19,7 @@ WorkspaceOption = Annotated[
     typer.Option(help="The folder with data/ and index/. Default: CFVQA_WORKSPACE, else here."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Go ahead without asking.")]
 StudyArgument = Annotated[str, typer.Argument(help="The study's name.")]
 
 
@@ -32,6 +34,19 @@ def report(as_json: bool, result: object, *lines: str) -> None:
 
 def note(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
+
+
+def confirm(loss: str, question: str, yes: bool) -> None:
+    """Say what will be lost, and return only if the user agrees or gave --yes."""
+    note(loss)
+    if yes:
+        return
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise UserError(
+            "There is no terminal to ask in, so nothing was changed. Add --yes to go ahead."
+        )
+    if not typer.confirm(printable(question), err=True):
+        raise UserError("Nothing was changed.")
 
 
 def columns(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

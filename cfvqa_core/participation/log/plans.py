@@ -1,9 +1,13 @@
 """A person's plan: the episodes drawn for them, as the log stores it."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
 from typing import Literal, NamedTuple
+
+# JSON escapes line breaks inside text, so this can only stand between two turns.
+_BETWEEN_TURNS = ",\n"
 
 
 class Turn(NamedTuple):
@@ -15,15 +19,20 @@ class Turn(NamedTuple):
     expected: str = ""
 
 
-def write_plan(steps: Iterable[Turn]) -> str:
-    return " ".join(":".join(step) for step in steps)
+def write_plan(turns: Iterable[Turn]) -> str:
+    """A JSON list with one turn on each line."""
+    lines = [json.dumps(turn, separators=(",", ":")) for turn in turns]
+    return f"[{_BETWEEN_TURNS.join(lines)}]"
 
 
 def read_plan(text: str) -> list[Turn]:
-    return [Turn._make(step.split(":")) for step in text.split()]
+    return [Turn._make(turn) for turn in json.loads(text)]
 
 
 def count_shown(plans: Iterable[str]) -> Counter[Turn]:
-    """How many of these stored plans hold each turn."""
-    stored = Counter(chain.from_iterable(map(str.split, plans)))
-    return Counter({read_plan(turn)[0]: count for turn, count in stored.items()})
+    """How many of these stored plans hold each turn.
+
+    Joining counts thousands of plans, so lines are counted first and each is parsed only once.
+    """
+    lines = Counter(chain.from_iterable(plan[1:-1].split(_BETWEEN_TURNS) for plan in plans))
+    return Counter({Turn._make(json.loads(line)): count for line, count in lines.items()})

@@ -2,32 +2,45 @@
 
 import os
 import secrets
+import sqlite3
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from pathlib import Path
+from typing import Literal
 
 import sqlalchemy as sql
-from sqlalchemy.dialects import postgresql, sqlite
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.participation.log.connecting import (
+    connect_postgres,
+    connect_sqlite,
+    erase_from_old_formats,
+)
 from cfvqa_core.participation.log.schema import (
-    connect,
     counts,
     meta,
     participants,
     responses,
+    rows_of,
     studies,
+)
+from cfvqa_core.participation.log.writer import (
+    PERSON,
+    Mode,
+    Row,
+    State,
+    Writer,
+    arms_of_unfinished,
+    insert_once,
+    places_by_arm,
 )
 from cfvqa_core.study.frozen import Study
 
-Mode = Literal["real", "simulated", "preview"]
-State = Literal["draft", "open", "closed"]
-Row = sql.Row[*tuple[Any, ...]]
+MAX_REASON = 500
 
 # Built once: on the path of every answer, building a statement costs more than running it.
 _RAISE_REVISION = (
@@ -36,14 +49,9 @@ _RAISE_REVISION = (
     .values(revision=studies.c.revision + 1)
     .returning(studies.c.revision, studies.c.state)
 )
-_STATUS = studies.select().where(studies.c.key == sql.bindparam("study"))
-_PERSON = participants.select().where(participants.c.id == sql.bindparam("person"))
-_UPDATE_PERSON = (
-    participants.update()
-    .where(participants.c.id == sql.bindparam("person"))
-    .returning(participants)
+_STATUS = sql.select(*studies.c["state", "share", "revision", "erasures"]).where(
+    studies.c.key == sql.bindparam("study")
 )
-_ADD_RESPONSE = responses.insert()
 
 
 class LogUnavailable(UserError):
@@ -59,22 +67,24 @@ class Status:
 
 
 class ResponseLog:
-    def __init__(self, url: sql.URL) -> None:
-        self._where = url.render_as_string()
-        self._embedded = url.get_backend_name() == "sqlite"
+    def __init__(self, where: sql.URL | Path) -> None:
+        """`where` is a PostgreSQL database, or an SQLite file."""
+        self.where = where
         # SQLite's own waiting for a lock sleeps in ever longer steps; queueing here is quicker.
-        self._queue = threading.Lock() if self._embedded else nullcontext()
+        self._queue = threading.Lock() if isinstance(where, Path) else nullcontext()
         with self._failures():
-            self._engine = connect(url)
+            self._engine = (
+                connect_sqlite(where) if isinstance(where, Path) else connect_postgres(where)
+            )
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
         try:
             yield
-        except (sql.exc.DBAPIError, sql.exc.TimeoutError) as error:
+        except (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error) as error:
             cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
             raise LogUnavailable(
-                f"The response log at {self._where} cannot be used ({cause}). "
+                f"The response log at {self.where} cannot be used ({cause}). "
                 "Check that it can be reached and written, and that its disk has room."
             ) from error
 
@@ -83,13 +93,17 @@ class ResponseLog:
             return database.execute(query, parameters).all()
 
     @contextmanager
-    def writing(self, study: Study, mode: Mode = "real") -> Iterator["Writer"]:
-        """One transaction with the study to itself, on disk when the block ends."""
-        with self._failures(), self._queue, self._engine.begin() as database:
-            insert = sqlite.insert if self._embedded else postgresql.insert
-            while not (row := database.execute(_RAISE_REVISION, {"study": study.key}).first()):
-                database.execute(insert(studies).values(key=study.key).on_conflict_do_nothing())
-            yield Writer(database, study.key, mode, row.revision, row.state)
+    def writing(self, study: Study | str, mode: Mode = "real") -> Iterator[Writer]:
+        """One transaction with the study, or its key, to itself. It is on disk when the block ends."""
+        key = study if isinstance(study, str) else study.key
+        with self._failures(), self._queue:
+            with self._engine.begin() as database:
+                while not (row := database.execute(_RAISE_REVISION, {"study": key}).first()):
+                    database.execute(insert_once(database, studies).values(key=key))
+                writer = Writer(database, key, mode, row.revision, row.state)
+                yield writer
+            if writer.erased and isinstance(self.where, Path):
+                erase_from_old_formats(self.where, writer.erased)
 
     def secret(self, name: Literal["organiser_key", "signing_key"]) -> str:
         return str(self._rows(sql.select(meta.c.value).where(meta.c.name == name))[0].value)
@@ -101,7 +115,7 @@ class ResponseLog:
 
     def status(self, study: Study) -> Status:
         found = self._rows(_STATUS, study=study.key)
-        return Status(*found[0][1:]) if found else Status()
+        return Status(*found[0]) if found else Status()
 
     def set_state(self, study: Study, state: Literal["open", "closed"]) -> None:
         if state == "open":
@@ -116,6 +130,11 @@ class ResponseLog:
             log.update_study(share=token)
         return self.status(study).share
 
+    def folder_of(self, key: str) -> str | None:
+        """The name of the study folder that was last seen to hold this key."""
+        found = self._rows(sql.select(studies.c.folder).where(studies.c.key == key))
+        return found[0].folder if found else None
+
     def shared_key(self, token: str) -> str | None:
         """The key of the study that a stakeholder's token opens."""
         found = self._rows(
@@ -124,7 +143,26 @@ class ResponseLog:
         return found[0].key if found else None
 
     def person(self, person: str) -> Row | None:
-        return next(iter(self._rows(_PERSON, person=person)), None)
+        return next(iter(self._rows(PERSON, person=person)), None)
+
+    def exclude(self, study: Study, person: str, reason: str) -> None:
+        """Leave a person out of the results by hand. Their responses stay."""
+        reason = reason.replace("\0", "").strip()
+        if not 0 < len(reason) <= MAX_REASON:
+            raise UserError(f"Give a reason for the exclusion, of up to {MAX_REASON} characters.")
+        self._set_exclusion(study, person, reason)
+
+    def undo_exclusion(self, study: Study, person: str) -> None:
+        self._set_exclusion(study, person, None)
+
+    def _set_exclusion(self, study: Study, person: str, reason: str | None) -> None:
+        with self.writing(study) as log:
+            found = log.person(person)
+            if not found or found.study != study.key:
+                raise UserError(
+                    f"{study.name} has no participant {person!r}. They may have withdrawn."
+                )
+            log.update_person(person, excluded_because=reason)
 
     def guesses(self, person: str) -> Sequence[Row]:
         """The (episode, guess) of each scored episode that a person has answered."""
@@ -136,113 +174,52 @@ class ResponseLog:
     def people(self, study: Study, mode: Mode = "real") -> tuple[int, int]:
         """How many have joined, and how many of them finished."""
         query = sql.select(sql.func.count(), sql.func.count(participants.c.finished_at))
-        joined, finished = self._rows(query.where(_of(participants, study.key, mode)))[0]
+        joined, finished = self._rows(query.where(rows_of(participants, study.key, mode)))[0]
         return joined, finished
 
     def places(self, study: Study) -> dict[str, int]:
         """Real people who hold a place, by arm."""
-        return {row[0]: row[1] for row in self._rows(_places(study, "real"))}
+        return {row[0]: row[1] for row in self._rows(places_by_arm(study, "real"))}
+
+    def unfinished_arms(self, study: Study) -> list[str]:
+        """The arm of each real person who holds a place and has not finished, the longest idle first."""
+        return [row.arm for row in self._rows(arms_of_unfinished(study, "real"))]
 
     def since(self, table: sql.Table, study: Study, mode: Mode, revision: int) -> Sequence[Row]:
-        """The participants or responses written after a revision."""
-        return self._rows(
-            table.select().where(_of(table, study.key, mode), table.c.revision > revision)
-        )
+        """The participants, responses or replies written after a revision."""
+        return self._rows(_since(table, study.key, mode, revision))
+
+    def batches(
+        self, table: sql.Table, study: Study, mode: Mode, revision: int, size: int = 20_000
+    ) -> Iterator[Sequence[Row]]:
+        """As `since`, from one snapshot, with only `size` rows in memory at a time."""
+        with self._failures(), self._engine.connect() as database:
+            streaming = database.execution_options(yield_per=size)
+            yield from streaming.execute(_since(table, study.key, mode, revision)).partitions(size)
 
     def counts(self, study: Study, mode: Mode) -> Sequence[Row]:
         """Anonymous (event, arm, people) of arrivals, declines and withdrawals."""
         query = sql.select(counts.c.event, counts.c.arm, counts.c.people)
-        return self._rows(query.where(_of(counts, study.key, mode)))
+        return self._rows(query.where(rows_of(counts, study.key, mode)))
 
     def scrub(self) -> None:
         """Clear erased rows out of SQLite's write-ahead log."""
-        if self._embedded:
+        if isinstance(self.where, Path):
             self._rows(sql.text("PRAGMA wal_checkpoint(TRUNCATE)"))
 
 
-@dataclass(frozen=True)
-class Writer:
-    database: sql.Connection
-    study: str
-    mode: Mode
-    revision: int
-    state: State
-
-    @property
-    def _stamp(self) -> dict[str, object]:
-        return {"study": self.study, "mode": self.mode, "revision": self.revision}
-
-    def update_study(self, **values: object) -> None:
-        self.database.execute(studies.update().where(studies.c.key == self.study).values(values))
-
-    def count(self, event: Literal["arrived", "declined", "withdrew"], arm: str = "") -> None:
-        row = counts.update().where(
-            _of(counts, self.study, self.mode), counts.c.event == event, counts.c.arm == arm
-        )
-        if not self.database.execute(row.values(people=counts.c.people + 1)).rowcount:
-            first = {
-                "study": self.study,
-                "mode": self.mode,
-                "event": event,
-                "arm": arm,
-                "people": 1,
-            }
-            self.database.execute(counts.insert(), first)
-
-    def person(self, person: str) -> Row | None:
-        return self.database.execute(_PERSON, {"person": person}).first()
-
-    def places(self, study: Study) -> dict[str, int]:
-        return {row[0]: row[1] for row in self.database.execute(_places(study, self.mode))}
-
-    def plans(self, study: Study, arm: str | None) -> Iterator[str]:
-        """The plans of those who hold a place, in one arm or in all, read one at a time."""
-        query = sql.select(participants.c.plan).where(_holding(study, self.mode))
-        return self.database.scalars(query.where(participants.c.arm == arm) if arm else query)
-
-    def add_person(self, **values: object) -> None:
-        self.database.execute(participants.insert(), self._stamp | values)
-
-    def update_person(self, person: str, **values: object) -> Row:
-        changes = {"person": person, "revision": self.revision} | values
-        return self.database.execute(_UPDATE_PERSON, changes).one()
-
-    def add_response(self, **values: object) -> None:
-        self.database.execute(_ADD_RESPONSE, self._stamp | values)
-
-    def erase(self, person: str) -> None:
-        self.database.execute(responses.delete().where(responses.c.participant == person))
-        self.database.execute(participants.delete().where(participants.c.id == person))
-        self.update_study(erasures=studies.c.erasures + 1)
-
-
-def _of(table: sql.Table, study: str, mode: Mode) -> sql.ColumnElement[bool]:
-    return (table.c.study == study) & (table.c.mode == mode)
-
-
-def _holding(study: Study, mode: Mode) -> sql.ColumnElement[bool]:
-    active = participants.c.seen_at > time.time() - 60 * study.settings.abandon_minutes
-    return _of(participants, study.key, mode) & (participants.c.finished_at.is_not(None) | active)
-
-
-def _places(study: Study, mode: Mode) -> sql.Executable:
-    query = sql.select(participants.c.arm, sql.func.count()).where(_holding(study, mode))
-    return query.group_by(participants.c.arm)
+def _since(table: sql.Table, key: str, mode: Mode, revision: int) -> sql.Executable:
+    return table.select().where(rows_of(table, key, mode), table.c.revision > revision)
 
 
 def open_log(workspace: Workspace) -> ResponseLog:
     """The log at `CFVQA_DATABASE_URL`, else the workspace's SQLite file."""
-    return _open(workspace, os.environ.get("CFVQA_DATABASE_URL", ""))
+    return _open(postgres_url() or workspace.log)
 
 
-@cache
-def _open(workspace: Workspace, address: str) -> ResponseLog:
-    if not address:
-        workspace.data.mkdir(parents=True, exist_ok=True)
-        path = workspace.data / "responses.sqlite"
-        if not path.exists():
-            path.touch(0o600)  # it holds the organiser's key
-        return ResponseLog(sql.URL.create("sqlite", database=str(path)))
+def postgres_url() -> sql.URL | None:
+    if not (address := os.environ.get("CFVQA_DATABASE_URL")):
+        return None
     try:
         url = sql.make_url(address)
         if url.get_backend_name() not in ("postgres", "postgresql"):
@@ -251,8 +228,13 @@ def _open(workspace: Workspace, address: str) -> ResponseLog:
         raise UserError(
             "Write CFVQA_DATABASE_URL as postgresql://user:password@host/database."
         ) from None
+    return url.set(drivername="postgresql+psycopg")
+
+
+@cache
+def _open(where: sql.URL | Path) -> ResponseLog:
     try:
-        return ResponseLog(url.set(drivername="postgresql+psycopg"))
+        return ResponseLog(where)
     except ImportError:
         raise UserError(
             'PostgreSQL needs a driver. Install it with `pip install ".[postgres]"`.'

@@ -72,8 +72,8 @@ def require_organiser() -> None:
         st.stop()
 
 
-def shared_study(token: str) -> Study:
-    """The study that a stakeholder's link opens. The page stops if there is none."""
+def study_shared_by(token: str) -> Study | None:
+    """The study that a stakeholder's link opens."""
     key = site.log().shared_key(token)
     for name in study_names(site.workspace()) if key else ():
         try:
@@ -81,6 +81,13 @@ def shared_study(token: str) -> Study:
                 return study
         except UserError:  # another study's trouble is not this viewer's
             continue
+    return None
+
+
+def shared_study(token: str) -> Study:
+    """As `study_shared_by`, but the page stops if there is none."""
+    if study := study_shared_by(token):
+        return study
     st.title("This link no longer works")
     st.write("Ask whoever sent it for a new one.")
     st.stop()

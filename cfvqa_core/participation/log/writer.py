@@ -1,0 +1,148 @@
+"""What can be done to one study inside a transaction of the log."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import sqlalchemy as sql
+from sqlalchemy.dialects import postgresql, sqlite
+
+from cfvqa_core.participation.log.schema import (
+    counts,
+    participants,
+    replies,
+    responses,
+    rows_of,
+    studies,
+)
+from cfvqa_core.study.frozen import Study
+
+Mode = Literal["real", "simulated", "preview"]
+State = Literal["draft", "open", "closed"]
+Row = sql.Row[*tuple[Any, ...]]
+
+# Built once: on the path of every answer, building a statement costs more than running it.
+PERSON = participants.select().where(participants.c.id == sql.bindparam("person"))
+_UPDATE_PERSON = (
+    participants.update()
+    .where(participants.c.id == sql.bindparam("person"))
+    .returning(participants)
+)
+_ADD_RESPONSE = responses.insert()
+
+
+@dataclass(frozen=True)
+class Writer:
+    database: sql.Connection
+    study: str
+    mode: Mode
+    revision: int
+    state: State
+    erased: list[sql.Delete] = field(default_factory=list)
+    """The deletions that were run, which the log repeats on the copies that it keeps."""
+
+    @property
+    def _stamp(self) -> dict[str, object]:
+        return {"study": self.study, "mode": self.mode, "revision": self.revision}
+
+    def update_study(self, **values: object) -> None:
+        self.database.execute(studies.update().where(studies.c.key == self.study).values(values))
+
+    def count(self, event: Literal["arrived", "declined", "withdrew"], arm: str = "") -> None:
+        row = counts.update().where(
+            rows_of(counts, self.study, self.mode), counts.c.event == event, counts.c.arm == arm
+        )
+        if not self.database.execute(row.values(people=counts.c.people + 1)).rowcount:
+            first = {
+                "study": self.study,
+                "mode": self.mode,
+                "event": event,
+                "arm": arm,
+                "people": 1,
+            }
+            self.database.execute(counts.insert(), first)
+
+    def person(self, person: str) -> Row | None:
+        return self.database.execute(PERSON, {"person": person}).first()
+
+    def places(self, study: Study) -> dict[str, int]:
+        return {row[0]: row[1] for row in self.database.execute(places_by_arm(study, self.mode))}
+
+    def unfinished_arms(self, study: Study) -> list[str]:
+        return list(self.database.scalars(arms_of_unfinished(study, self.mode)))
+
+    def plans(self, study: Study, arm: str | None) -> Iterator[str]:
+        """The plans of those who hold a place, in one arm or in all, read one at a time."""
+        query = sql.select(participants.c.plan).where(_holding(study, self.mode))
+        return self.database.scalars(query.where(participants.c.arm == arm) if arm else query)
+
+    def is_in_use(self) -> bool:
+        """Whether the study is open, or anyone has joined it."""
+        joined = sql.exists().where(rows_of(participants, self.study, "real"))
+        return self.state == "open" or bool(self.database.scalar(sql.select(joined)))
+
+    def add_person(self, **values: object) -> None:
+        self.database.execute(participants.insert(), self._stamp | values)
+
+    def update_person(self, person: str, **values: object) -> Row:
+        changes = {"person": person, "revision": self.revision} | values
+        return self.database.execute(_UPDATE_PERSON, changes).one()
+
+    def add_response(self, **values: object) -> None:
+        self.database.execute(_ADD_RESPONSE, self._stamp | values)
+
+    def add_replies(self, person: str, values: Mapping[str, str]) -> None:
+        """By question's id. The first reply stands."""
+        rows = [
+            self._stamp | {"participant": person, "question": question, "value": value}
+            for question, value in values.items()
+        ]
+        if rows:
+            self.database.execute(insert_once(self.database, replies), rows)
+
+    def erase(self, person: str) -> None:
+        self._delete(replies.c.participant, person)
+        self._delete(responses.c.participant, person)
+        self._delete(participants.c.id, person)
+        self.update_study(erasures=studies.c.erasures + 1)
+
+    def erase_study(self) -> None:
+        """Its state, its link, and all its people: real, simulated and previewing."""
+        for table in (replies, responses, participants, counts):
+            self._delete(table.c.study, self.study)
+        self._delete(studies.c.key, self.study)
+
+    def replace_study(self, key: str, folder: str) -> None:
+        """Erase this study, and pass its stakeholders' link to the one that takes its folder."""
+        share = self.database.scalar(sql.select(studies.c.share).where(studies.c.key == self.study))
+        self.erase_study()
+        self.database.execute(studies.insert(), {"key": key, "folder": folder, "share": share})
+
+    def _delete(self, column: sql.Column[str], value: str) -> None:
+        deletion = column.table.delete().where(column == value)
+        self.database.execute(deletion)
+        self.erased.append(deletion)
+
+
+def insert_once(database: sql.Connection, table: sql.Table) -> sql.Insert:
+    """An insertion that leaves alone a row with the same key."""
+    if database.dialect.name == "sqlite":
+        return sqlite.insert(table).on_conflict_do_nothing()
+    return postgresql.insert(table).on_conflict_do_nothing()
+
+
+def places_by_arm(study: Study, mode: Mode) -> sql.Executable:
+    query = sql.select(participants.c.arm, sql.func.count()).where(_holding(study, mode))
+    return query.group_by(participants.c.arm)
+
+
+def arms_of_unfinished(study: Study, mode: Mode) -> sql.Executable:
+    unfinished = _holding(study, mode) & participants.c.finished_at.is_(None)
+    return sql.select(participants.c.arm).where(unfinished).order_by(participants.c.seen_at)
+
+
+def _holding(study: Study, mode: Mode) -> sql.ColumnElement[bool]:
+    active = participants.c.seen_at > time.time() - 60 * study.settings.abandon_minutes
+    finished = participants.c.finished_at.is_not(None)
+    return rows_of(participants, study.key, mode) & (finished | active)
