@@ -9,6 +9,7 @@ from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
@@ -45,10 +46,10 @@ def build_episodes(
     model = model or describe_model(settings.model)
     check_feasible(settings, dataset, model)
     sources = [source_of(group) for group in settings.group_table.values()]
-    inpainter = None
+    asked, editor = CachedModel(workspace, workers, model), None
     if task.tests_an_edit or any(source.inpaints for source in sources):
-        inpainter = CachedInpainter.named(workspace, workers, settings.inpainter)
-    panels = PanelMaker(dataset, CachedModel(workspace, workers, model), inpainter)
+        editor = Editor.cached(asked, CachedInpainter.named(workspace, workers, settings.inpainter))
+    panels = PanelMaker(dataset, asked, editor)
 
     def preview(episode: Episode) -> None:
         if on_episode:
@@ -60,7 +61,7 @@ def build_episodes(
     manifest = Manifest(
         settings=settings,
         model=asdict(model),
-        inpainter=asdict(inpainter.info) if inpainter else None,
+        inpainter=asdict(editor.inpainter.info) if editor else None,
         attention=draw.attention,
         maps_by=" and ".join(sorted(makers)) or dataset.maps_by,
         screened=draw.tally.screened,

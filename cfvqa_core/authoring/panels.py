@@ -1,15 +1,14 @@
 """Make the panels of episodes, and keep their images."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cfvqa_core.counterfactuals.record import make_counterfactual
-from cfvqa_core.counterfactuals.regions.boxes import box_regions
+from cfvqa_core.counterfactuals.editor import Editor
+from cfvqa_core.counterfactuals.record import Counterfactual
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, size_of
-from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.episodes import Panel, image_name
 
@@ -18,7 +17,7 @@ from cfvqa_core.study.episodes import Panel, image_name
 class PanelMaker:
     dataset: Dataset
     model: CachedModel
-    inpainter: CachedInpainter | None
+    editor: Editor | None
     images: dict[str, bytes] = field(default_factory=dict)
     """By name, every image that a panel was made of."""
     map_makers: dict[str, str] = field(default_factory=dict)
@@ -44,19 +43,20 @@ class PanelMaker:
         _, (heatmap,) = self.model.look(image, original.question, [attention])
         return heatmap
 
-    def edited(
+    def ranked(
         self, item: Item, original: Panel, attention: str, ranks: Sequence[str]
     ) -> tuple[Panel, ...]:
         """The original without its region of each rank: "min", "mid" or "max"."""
-        assert self.inpainter
-        image, question = self.images[original.image], original.question
-        regions, panels = box_regions(self.heatmap(item, original, attention)), []
-        for rank in ranks:
-            made = make_counterfactual(
-                self.model, self.inpainter, image, question, regions[rank], attention
-            )
-            box = made.region.box.fractions(made.region.size)
-            panels.append(
-                Panel(self.keep(made.jpeg), question, made.answer, made.confidence, item.image, box)
-            )
-        return tuple(panels)
+        assert self.editor
+        heatmap = self.heatmap(item, original, attention)
+        made = self.editor.ranked(
+            self.images[original.image], original.question, attention, heatmap, ranks=ranks
+        )
+        return tuple(self.edited(original, each) for _, each in made)
+
+    def edited(self, original: Panel, made: Counterfactual) -> Panel:
+        box = made.region.box.fractions(made.region.size)
+        image = self.keep(made.file)
+        return replace(
+            original, image=image, answer=made.answer, confidence=made.confidence, box=box
+        )

@@ -7,7 +7,7 @@ from cfvqa_core.study.groups import Group
 
 
 def make(panels: PanelMaker, original: Original, group: Group) -> tuple[Panel, ...]:
-    return panels.edited(original.item, original.panel, group.attention, ("min", "max"))
+    return panels.ranked(original.item, original.panel, group.attention, ("min", "max"))
 
 
 SOURCE = Source(make, looks=2, inpaints=True)

@@ -128,7 +128,7 @@ def _make_test(
     if not _episode_ids(item).isdisjoint(dropped):
         return "dropped"
     original = panels.real(item, item.question, [attention])
-    (test,) = panels.edited(item, original, attention, [rank])
+    (test,) = panels.ranked(item, original, attention, [rank])
     if (outcome := has_changed(original.answer, test.answer)) is None:
         return "unclear"
     kind = question_type(item.question, item.answer)

@@ -1,0 +1,20 @@
+"""The rules that every built study must follow."""
+
+
+def check_protocol(study):
+    everything, pool = list(study.by_id.values()), study.episodes.pool
+    assert len(pool) == study.settings.pool and abs(sum(2 * each.outcome - 1 for each in pool)) <= 1
+    assert len(study.episodes.practice) == 2
+    study.check_images()
+    for episode in everything:
+        for examples in episode.examples.values():
+            shown = [panel.image for panel in (episode.original, *examples, episode.test)]
+            assert len(set(shown)) == len(shown) in (2, 4)
+        others = [panel for other in everything if other is not episode for panel in other.panels]
+        assert episode.test.source not in {panel.source for panel in others}
+        if episode.tested_box:
+            assert episode.truth is None and episode.outcome == (
+                episode.test.answer != episode.original.answer
+            )
+        else:
+            assert episode.outcome == (episode.test.answer == episode.truth)
