@@ -12,12 +12,14 @@ from pathlib import Path
 
 from running import demo_copy
 
+from cfvqa_core.analysis.exclusions import declared_rules
 from cfvqa_core.analysis.live import FRESH_SECONDS, LiveResults
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
-from cfvqa_core.reporting.figures import SECTIONS, groups_figure
-from cfvqa_core.reporting.summary import declared_rules, summarise
+from cfvqa_core.reporting.figures.headline import groups_figure
+from cfvqa_core.reporting.figures.sections import SECTIONS
+from cfvqa_core.reporting.summary import summarise
 
 
 def add_people(live: LiveResults, log: ResponseLog, count: int, rng: random.Random) -> None:

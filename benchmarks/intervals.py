@@ -12,7 +12,7 @@ import pyarrow
 
 from cfvqa_core.analysis.database import new_database
 from cfvqa_core.analysis.estimates import Contrast, contrast, moments
-from cfvqa_core.analysis.planner import Spread, plan, power
+from cfvqa_core.analysis.power import Size, Spread, plan, power
 from cfvqa_core.study.settings import Settings, parse_settings
 
 SPREAD, POOL = Spread(), 40
@@ -67,7 +67,7 @@ def main() -> None:
     for design, size in product(("between", "within"), (6, 100)):
         given = {"name": "b", "dataset": "b", "groups": ["CG-RandIQ", "CF-Grad"]}
         settings = parse_settings(given | {"design": design, "participants": 2 * size})
-        effect = plan(settings).detectable or 0
+        effect = plan(Size.of(settings)).detectable or 0
         null, real = (
             [
                 c
@@ -81,7 +81,7 @@ def main() -> None:
         found = np.mean([c.low > 0 for c in real])
         print(
             f"{design:8} {size:7} {false:15.1%} {effect:7.3f} {covered:9.1%} {found:6.1%} "
-            f"{power(settings, effect):16.1%}"
+            f"{power(Size.of(settings), effect):16.1%}"
         )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import duckdb
 
 Database = duckdb.DuckDBPyConnection
+Records = list[dict[str, Any]]
 
 
 def new_database() -> Database:
@@ -13,9 +14,7 @@ def new_database() -> Database:
     return duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
 
 
-def records(
-    database: Database, query: str, parameters: Sequence[object] = ()
-) -> list[dict[str, Any]]:
+def records(database: Database, query: str, parameters: Sequence[object] = ()) -> Records:
     result = database.execute(query, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

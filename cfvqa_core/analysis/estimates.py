@@ -8,9 +8,10 @@ from typing import Any
 from scipy.special import stdtr, stdtrit
 
 from cfvqa_core.analysis.database import Database
-from cfvqa_core.analysis.planner import Spread
+from cfvqa_core.analysis.power import Spread
 
 _QUERY = Path(__file__).with_suffix(".sql").read_text()
+_NOTHING = 1e-12  # a variance that is only rounding error
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Moments:
     by_response: float
     by_person: dict[str, float]
     by_episode: dict[str, float]
+
+
+Terms = Sequence[tuple[int, Moments]]
+"""Groups to add up, each with its sign."""
 
 
 @dataclass(frozen=True)
@@ -79,11 +84,11 @@ def contrast(groups: dict[str, Moments], code: str, against: str) -> Contrast:
     difference = first.accuracy - second.accuracy
     if not (spread := uncertainty([(1, first), (-1, second)])):
         return Contrast(code, against, difference)
-    (error, freedom), margin = spread, _margin(*spread)
+    error, freedom = spread
+    margin = _margin(error, freedom)
+    low, high = max(-1.0, difference - margin), min(1.0, difference + margin)
     p = float(2 * stdtr(freedom, -abs(difference) / error))
-    return Contrast(
-        code, against, difference, max(-1.0, difference - margin), min(1.0, difference + margin), p
-    )
+    return Contrast(code, against, difference, low, high, p)
 
 
 def holm(contrasts: Sequence[Contrast]) -> list[Contrast]:
@@ -91,36 +96,47 @@ def holm(contrasts: Sequence[Contrast]) -> list[Contrast]:
     adjusted: dict[float | None, float] = {}
     highest = 0.0
     for rank, p in enumerate(ordered):
-        adjusted[p] = highest = min(1.0, max(highest, p * (len(ordered) - rank)))
+        highest = max(highest, p * (len(ordered) - rank))
+        adjusted[p] = min(1.0, highest)
     return [replace(each, p_adjusted=adjusted.get(each.p)) for each in contrasts]
 
 
-def uncertainty(terms: Sequence[tuple[int, Moments]]) -> tuple[float, float] | None:
+def uncertainty(terms: Terms) -> tuple[float, float] | None:
     """The standard error and degrees of freedom of a signed sum of groups, if they can be told."""
     groups = [group for _, group in terms]
     if min(group.people for group in groups) < 2:
         return None
-    people = sum(i * j * a.by_person.get(b.group, 0) for i, a in terms for j, b in terms)
-    episodes = sum(i * j * a.by_episode.get(b.group, 0) for i, a in terms for j, b in terms)
+    pairs = [(i * j, first, second.group) for i, first in terms for j, second in terms]
+    people = sum(sign * first.by_person.get(second, 0) for sign, first, second in pairs)
+    episodes = sum(sign * first.by_episode.get(second, 0) for sign, first, second in pairs)
+    responses = sum(group.by_response for group in groups)
     # Each clustering counts the responses' own noise. Taking it out once can overshoot in a small
     # sample, so the variance is never put below that of either clustering alone.
-    variance = max(people + episodes - sum(group.by_response for group in groups), people, episodes)
-    if variance < 1e-12:
+    variance = max(people + episodes - responses, people, episodes)
+    if variance < _NOTHING:
         return None
-    # A lone episode cannot show how episodes differ, so the planner's spreads stand in for that.
-    assumed = Spread.episode_by_group**2 * sum(group.lone for group in groups)
-    assumed += Spread.episode**2 * sum(sign * group.lone**0.5 for sign, group in terms) ** 2
-    shares = [(group.by_person[group.group], group.people - 1) for group in groups]
-    if groups[-1].group in groups[0].by_person or people < 1e-12:  # the same people
-        people_freedom = float(min(freedom for _, freedom in shares))
-    else:
-        people_freedom = people**2 / sum(share**2 / freedom for share, freedom in shares)  # Welch
+    people_freedom = _people_freedom(groups, people)
     episode_freedom = max(1, min(group.episode_freedom for group in groups))
     # Satterthwaite over the two clusterings, so that the scarcer one counts as far as it matters.
-    freedom = max(people, episodes, variance) ** 2 / (
-        people**2 / people_freedom + episodes**2 / episode_freedom
-    )
-    return (variance + assumed) ** 0.5, max(freedom, min(people_freedom, episode_freedom))
+    freedom = variance**2 / (people**2 / people_freedom + episodes**2 / episode_freedom)
+    error = (variance + _lone_variance(terms)) ** 0.5
+    return error, max(freedom, min(people_freedom, episode_freedom))
+
+
+def _lone_variance(terms: Terms) -> float:
+    """A lone episode cannot show how episodes differ, so the planner's spreads stand in for that."""
+    by_group = Spread.episode_by_group**2 * sum(group.lone for _, group in terms)
+    shared = Spread.episode * sum(sign * group.lone**0.5 for sign, group in terms)
+    return by_group + shared**2
+
+
+def _people_freedom(groups: Sequence[Moments], variance: float) -> float:
+    """The degrees of freedom of the variance by participant: Welch's, if the people differ."""
+    same_people = groups[-1].group in groups[0].by_person
+    if same_people or variance < _NOTHING:
+        return float(min(group.people - 1 for group in groups))
+    shares = (group.by_person[group.group] ** 2 / (group.people - 1) for group in groups)
+    return variance**2 / sum(shares)
 
 
 def _margin(error: float, freedom: float) -> float:

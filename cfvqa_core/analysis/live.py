@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 import pyarrow
@@ -12,17 +12,10 @@ from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.response_log import Mode, ResponseLog, Row, Status
 from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.frozen import Study
-from cfvqa_core.study.settings import Exclusion
 
 Result = TypeVar("Result")
-Rules = frozenset[Exclusion]
 FRESH_SECONDS = 1.0
 IDLE_SECONDS = 60  # people drop out by doing nothing, so even a quiet study's counts age
-_REASONS: dict[Exclusion, str] = {
-    "unfinished": "finished_at IS NULL",
-    "failed-check": "failed_checks > 0",
-    "too-fast": "coalesce(median_ms < getvariable('fastest_ms'), false)",
-}
 _TABLES = f"""
 CREATE OR REPLACE TABLE answers (
     participant TEXT, turn INT, kind TEXT, episode TEXT, "group" TEXT, guess BOOL, expected BOOL,
@@ -50,18 +43,6 @@ FROM fresh LEFT JOIN (
     FROM answers WHERE participant IN (SELECT id FROM fresh) GROUP BY ALL
 ) USING (id);
 """
-
-
-def excluded(rules: Iterable[Exclusion]) -> str:
-    """A condition on the people table. No rule looks at accuracy."""
-    return "(" + " OR ".join(["false", *(_REASONS[rule] for rule in rules)]) + ")"
-
-
-def included_trials(rules: Iterable[Exclusion], split: str = "0") -> str:
-    return (
-        f"SELECT *, {split} AS split FROM trials ANTI JOIN (FROM people WHERE {excluded(rules)}) "
-        "USING (participant)"
-    )
 
 
 class LiveResults:

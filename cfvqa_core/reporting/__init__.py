@@ -1,1 +1,1 @@
-"""Results in words and pictures: sentences, charts, reports and exports."""
+"""From numbers to words and pictures: the verdict, charts, the report and the export."""

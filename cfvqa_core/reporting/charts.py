@@ -8,6 +8,8 @@ from typing import Any
 
 import altair as alt
 
+from cfvqa_core.base.markup import data_url
+
 Spec = dict[str, Any]
 # Okabe and Ito's colours, told apart with any colour vision, and legible on white and on black.
 PALETTE = ["#3D8FD1", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8C8C8C", "#B5A400"]
@@ -123,3 +125,12 @@ def bars(title: str) -> Spec:
     x = alt.X("value:Q", title=title, axis=alt.Axis(tickMinStep=1, format="d"))
     y = alt.Y("label:N", sort=None, title=None, axis=alt.Axis(labelOverlap=False))
     return _spec(alt.Chart(_ROWS, height=230).mark_bar(color=PALETTE[0]).encode(x, y))
+
+
+def as_svg(spec: Spec, rows: list[dict[str, Any]]) -> str:
+    """A chart drawn on white, as the address of an image that needs no script."""
+    import vl_convert
+
+    config = {"view": {"stroke": None}, "axis": {"gridColor": "#eee"}}
+    filled = spec | {"data": {"values": rows}, "width": 520, "config": config}
+    return data_url(vl_convert.vegalite_to_svg(filled).encode(), "image/svg+xml")

@@ -1,7 +1,5 @@
 """Tidy trials and participants, with a codebook, as CSV, Parquet or a DuckDB file."""
 
-import csv
-import io
 import tempfile
 from pathlib import Path
 
@@ -9,11 +7,13 @@ import duckdb
 import pyarrow
 import pyarrow.parquet
 
-from cfvqa_core.analysis.live import LiveResults, excluded
-from cfvqa_core.analysis.queries import status_of_people
+from cfvqa_core.analysis.attendance import status_of_people
+from cfvqa_core.analysis.exclusions import excluded
+from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_file, write_file
 from cfvqa_core.base.zips import zipped
+from cfvqa_core.reporting.csv_files import write_csv
 from cfvqa_core.reporting.report import report_html
 
 FORMATS = (".csv", ".parquet", ".duckdb", ".html")
@@ -75,7 +75,7 @@ def export_study(live: LiveResults, path: Path) -> list[Path]:
     paths = [path if name == "trials" else path.with_stem(f"{path.stem}-{name}") for name in tables]
     for target, table in zip(paths, tables.values(), strict=True):
         with new_file(target) as partial:
-            (_write_csv if suffix == ".csv" else pyarrow.parquet.write_table)(table, partial)
+            (write_csv if suffix == ".csv" else pyarrow.parquet.write_table)(table, partial)
     return paths
 
 
@@ -88,9 +88,10 @@ def export_zip(live: LiveResults, name: str) -> bytes:
 
 
 def _tables(live: LiveResults) -> dict[str, pyarrow.Table]:
+    status = status_of_people(live.study.settings.abandon_minutes)
     # The prefix keeps a spreadsheet from reading an id such as 12e345 as a number.
     people = f"""
-        SELECT 'p' || participant AS participant, participant AS id, arm, {status_of_people(live)} AS status,
+        SELECT 'p' || participant AS participant, participant AS id, arm, {status} AS status,
             responses, failed_checks, median_ms, external_id, comment,
             if(finished_at IS NULL, NULL, code) AS completion_code,
             epoch_ms((joined_at * 1000)::BIGINT) AS joined_at,
@@ -116,24 +117,3 @@ def _tables(live: LiveResults) -> dict[str, pyarrow.Table]:
         for c, m in columns.items()
     ]
     return tables | {"codebook": pyarrow.Table.from_pylist(codebook)}
-
-
-def _write_csv(table: pyarrow.Table, path: Path) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(table.column_names)
-    for batch in table.to_batches(10_000):
-        writer.writerows(
-            zip(*(map(_cell, column.to_pylist()) for column in batch.columns), strict=True)
-        )
-    written = text.getvalue()
-    # Excel needs the byte order mark to read anything beyond ASCII; other tools do better without.
-    path.write_bytes(written.encode("ascii" if written.isascii() else "utf-8-sig"))
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # or a spreadsheet would run it as a formula
-    return value

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
-from html import escape
 
 import streamlit as st
 
-from cfvqa_core.analysis.live import LiveResults, Rules
-from cfvqa_core.analysis.queries import comments
+from cfvqa_core.analysis.attendance import comments
+from cfvqa_core.analysis.exclusions import Rules, declared_rules
+from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.base.markup import render
 from cfvqa_core.reporting import wording
 from cfvqa_core.reporting.export import export_zip
-from cfvqa_core.reporting.figures import SECTIONS, Figure, describe_test, groups_figure
+from cfvqa_core.reporting.figures.figure import Figure
+from cfvqa_core.reporting.figures.headline import groups_figure
+from cfvqa_core.reporting.figures.sections import SECTIONS
 from cfvqa_core.reporting.report import report_html
-from cfvqa_core.reporting.summary import declared_rules, summarise
+from cfvqa_core.reporting.summary import summarise
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.settings import EXCLUSIONS
 from cfvqa_core.web.cards import card, grid, table
@@ -90,43 +93,34 @@ def dashboard(live: LiveResults, check_access: Callable[[], object], organiser: 
                     for figure in live.shared(section, rules):
                         _draw(live, figure)
                     if organiser and name == "People" and (said := live.shared(comments)):
-                        st.html(
-                            "<h3>Comments</h3>"
-                            + "".join(f'<p class="cf-quote">{escape(text)}</p>' for text in said)
-                        )
+                        st.html(render("web/results/comments.html", comments=said))
 
 
 def _first_screen(live: LiveResults) -> str:
-    verdict = live.shared(summarise).verdict
-    assert verdict
-    banner = f'<p class="cf-simulated">{wording.SIMULATED}</p>' if live.simulated else ""
-    return f"""{banner}
-    <div class="cf-verdict cf-{verdict.outcome.replace(" ", "-")}">
-      <h2>{escape(verdict.title)}{" (simulated)" * live.simulated}</h2><p>{escape(verdict.sentence)}</p>
-      <div class="cf-bar"><div style="width:{min(1, verdict.finished / verdict.planned):.0%}"></div></div>
-      <div class="cf-note">{verdict.finished:,} of {verdict.planned:,} planned people have finished ·
-        The study is {live.status.state.replace("draft", "a draft")} · {escape(live.study.made_with)}</div>
-    </div>"""
+    return render(
+        "web/results/verdict.html",
+        verdict=live.shared(summarise).verdict,
+        simulated=wording.SIMULATED if live.simulated else "",
+        state=live.status.state,
+        made_with=live.study.made_with,
+    )
 
 
 def _draw(live: LiveResults, figure: Figure, filtered: bool = False) -> None:
     marks = ["simulated"] * live.simulated + ["with your filters"] * filtered
-    title = escape(figure.title + (f" ({', '.join(marks)})" if marks else ""))
-    html = f'<h3 class="cf-heading">{title}</h3><div class="cf-note">{escape(figure.caption)}</div>'
-    if figure.episodes:
-        html += grid(
+    st.html(render("web/results/heading.html", figure=figure, marks=marks))
+    if figure.pictures:
+        cards = [
             card(
-                live.study.image_path(episode.test.image).read_bytes(),
-                line,
-                boxes={"": episode.test.box} if episode.test.box else None,
-                notes=[episode.test.question, describe_test(episode)],
+                picture.path.read_bytes(),
+                picture.title,
+                boxes={"": picture.box} if picture.box else None,
+                notes=picture.notes,
             )
-            for episode, line in figure.episodes
-        )
-    elif not figure.rows:
-        html += '<p class="cf-empty">This appears once enough people have answered.</p>'
-    elif not figure.chart:
-        html += table(figure.rows)
-    st.html(html)
-    if figure.chart and figure.rows:
+            for picture in figure.pictures
+        ]
+        st.html(grid(cards))
+    elif figure.rows and figure.chart:
         st.vega_lite_chart(figure.table, figure.chart, width="stretch", key=figure.title)
+    elif figure.rows:
+        st.html(table(figure.rows))

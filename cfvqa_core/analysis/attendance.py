@@ -1,0 +1,60 @@
+"""Who came, and how far they got."""
+
+import time
+
+from cfvqa_core.analysis.database import Records, records
+from cfvqa_core.analysis.exclusions import Rules, excluded
+from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.participation.assignment import arms
+
+
+def status_of_people(abandon_minutes: float) -> str:
+    """An expression on the people table."""
+    active_since = time.time() - 60 * abandon_minutes
+    return f"""CASE WHEN finished_at IS NOT NULL THEN 'finished'
+        WHEN seen_at > {active_since} THEN 'in progress' ELSE 'dropped out' END"""
+
+
+def people_by_arm(live: LiveResults, rules: Rules) -> Records:
+    """A row for each arm, then their total under the arm None."""
+    status = status_of_people(live.study.settings.abandon_minutes)
+    return records(
+        live.database,
+        f"""
+        WITH everyone AS (
+            SELECT arm, {status} AS status, {excluded(rules)} AS excluded, 1 AS n FROM people
+            UNION ALL SELECT arm, 'withdrew', NULL, people FROM counts WHERE event = 'withdrew'
+            UNION ALL SELECT unnest($1), NULL, NULL, 0
+        )
+        SELECT arm, sum(n) AS consented, sum(if(status = 'withdrew', n, 0)) AS withdrew,
+            sum(if(status = 'in progress', n, 0)) AS in_progress,
+            sum(if(status = 'dropped out', n, 0)) AS dropped_out,
+            sum(if(status = 'finished', n, 0)) AS finished,
+            sum(if(excluded, n, 0)) AS excluded, sum(if(NOT excluded, n, 0)) AS analysed
+        FROM everyone GROUP BY ROLLUP (arm) ORDER BY list_position($1, arm) NULLS LAST
+        """,
+        [list(arms(live.study.settings))],
+    )
+
+
+def arrivals(live: LiveResults) -> dict[str, int]:
+    (found,) = records(
+        live.database,
+        """
+        SELECT greatest(arrivals, declined + consented) AS arrived, declined,
+            arrived - declined - consented AS undecided, consented
+        FROM (
+            SELECT coalesce(sum(people) FILTER (event = 'arrived'), 0) AS arrivals,
+                coalesce(sum(people) FILTER (event = 'declined'), 0) AS declined,
+                coalesce(sum(people) FILTER (event = 'withdrew'), 0)
+                    + (SELECT count(*) FROM people) AS consented
+            FROM counts
+        )
+        """,
+    )
+    return found
+
+
+def comments(live: LiveResults) -> list[str]:
+    query = "SELECT comment FROM people WHERE comment <> '' ORDER BY finished_at DESC LIMIT 100"
+    return [text for (text,) in live.database.execute(query).fetchall()]

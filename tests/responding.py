@@ -1,0 +1,55 @@
+"""Studies with responses, and files of trials, for the tests of results."""
+
+import random
+
+from fakes import fake_study
+from visiting import take
+
+from cfvqa_core.participation.simulation import simulate
+from cfvqa_core.participation.visits import Visits
+from cfvqa_core.reporting.summary import summarise_named
+
+HEADER = "participant,group,episode,outcome,guess"
+
+
+def trials_results(workspace, tmp_path, text, encoding="utf-8"):
+    (tmp_path / "trials.csv").write_text(text, encoding=encoding)
+    return summarise_named(workspace, str(tmp_path / "trials.csv"), False)
+
+
+def knowing(study, rng, skill):
+    """Guesses right with a chance that depends on whether there are examples."""
+    outcomes = {each.test.image: each.outcome for each in study.by_id.values()}
+
+    def guess(screen):
+        if screen["check"]:
+            return screen["check"] == "yes"
+        return outcomes[screen["test"]["image"].split("/")[-1]] == (
+            rng.random() < skill[bool(screen["examples"])]
+        )
+
+    return guess
+
+
+def mixed_crowd(workspace, log):
+    """Five careful people, one too fast, one half way, one who fails the check, one who declines,
+    one undecided, and three simulated. Gives the study and the careful people's tokens."""
+    study = fake_study(
+        workspace,
+        log,
+        groups=["CG-NoExp", "CF-Grad"],
+        attention_checks=1,
+        episodes=4,
+        question="=1+1 é",
+    )
+    visits = Visits(study, log)
+    guess = knowing(study, random.Random(0), (0.6, 0.6))
+    tokens = [take(visits, guess)[0] for _ in range(5)]
+    visits.comment(tokens[1], '=HYPERLINK("x")')
+    take(visits, guess, ms=200)
+    take(visits, guess, turns=4)
+    take(visits, lambda screen: screen["check"] == "no")
+    visits.decline(visits.arrive(None, {})["token"])
+    visits.arrive(None, {})
+    simulate(study, log, 3)
+    return study, tokens
