@@ -3,7 +3,6 @@
 import json
 import shutil
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -28,7 +27,7 @@ from cfvqa_core.datasets.readers.archives import unpack
 from cfvqa_core.datasets.readers.entries import Entry, files_in
 from cfvqa_core.datasets.readers.question_table import blank_table, read_question_table
 from cfvqa_core.datasets.readers.vqa_v2 import is_vqa_v2, read_vqa_v2
-from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.datasets.text.answers import commonest
 from cfvqa_core.datasets.text.questions import MAX_QUESTION, normalise_question
 
 MAX_ANSWER = 200
@@ -124,7 +123,7 @@ def write_dataset(
             answers, names = items[key].answers + answers, [*items[key].maps, *names]
         question = " ".join(entry.question.translate(_STRAIGHT_QUOTES).split())
         items[key] = Item(
-            key, image, question, _commonest(answers), answers, tuple(dict.fromkeys(names))
+            key, image, question, commonest(answers), answers, tuple(dict.fromkeys(names))
         )
     if not items:
         reasons = "".join(f"\n{each.where}: {each.reason}" for each in skipped[:3])
@@ -139,11 +138,6 @@ def _check_text(entry: Entry) -> None:
         raise UserError("The question has no words. Write one.")
     if len(entry.question) > MAX_QUESTION or max(map(len, entry.answers)) > MAX_ANSWER:
         raise UserError(f"Keep questions to {MAX_QUESTION} characters and answers to {MAX_ANSWER}.")
-
-
-def _commonest(answers: tuple[str, ...]) -> str:
-    forms = [normalise(answer) for answer in answers]
-    return answers[forms.index(Counter(forms).most_common(1)[0][0])]
 
 
 class _DistinctFiles:
