@@ -31,13 +31,14 @@ def build(
 ) -> None:
     """Build a frozen study. Run it again to resume."""
     from cfvqa_core.authoring.audit import audit
-    from cfvqa_core.lifecycle.building import build_study
+    from cfvqa_core.lifecycle.building import run_build
     from cfvqa_core.models.workers import start_workers
     from cfvqa_core.study.settings import read_settings
 
     asked = read_settings(settings)
     with start_workers(cluster, workers) as started, progress_bar() as progress:
-        study = build_study(Workspace.find(workspace), asked, started, progress)
+        built = run_build(Workspace.find(workspace), asked, started, progress)
+    study = built.study
     manifest, warnings = study.manifest, audit(study).warnings
     facts = {
         "model": manifest.model,
@@ -51,11 +52,11 @@ def build(
             "folder": str(study.folder),
             "episodes": len(study.episodes.pool),
             "warnings": warnings,
+            "action": built.action,
+            "note": built.note,
         }
         | facts,
-        f"{asked.name} is in use and stays as it is, so this is a copy."
-        if study.name != asked.name
-        else "",
+        built.note,
         f"Built {study.name}: {len(study.episodes.pool)} episodes in {study.folder}",
         study.made_with,
         manifest.inpainter["reason"] if manifest.inpainter else "",
@@ -72,8 +73,8 @@ def set_state(
     json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
+    from cfvqa_core.participation.log.identity import open_study
     from cfvqa_core.participation.log.response_log import open_log
-    from cfvqa_core.study.frozen import open_study
     from cfvqa_core.web.server.links import participant_path
 
     place = Workspace.find(workspace)
@@ -94,8 +95,8 @@ def share(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Make or revoke the stakeholders' read-only link."""
+    from cfvqa_core.participation.log.identity import open_study
     from cfvqa_core.participation.log.response_log import open_log
-    from cfvqa_core.study.frozen import open_study
     from cfvqa_core.web.server.links import stakeholder_path
 
     place = Workspace.find(workspace)
@@ -120,8 +121,8 @@ def simulate(
 ) -> None:
     """Rehearse with simulated participants, who are kept apart from real ones."""
     from cfvqa_core.participation import simulation
+    from cfvqa_core.participation.log.identity import open_study
     from cfvqa_core.participation.log.response_log import open_log
-    from cfvqa_core.study.frozen import open_study
 
     place = Workspace.find(workspace)
     with progress_bar() as progress:

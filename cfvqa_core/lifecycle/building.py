@@ -1,42 +1,146 @@
 """Build a study into a workspace, without disturbing one that people have joined."""
 
-from dataclasses import replace
-from itertools import count
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
 
-from cfvqa_core.authoring.building import Build, build_episodes
-from cfvqa_core.base.files import write_file
+from cfvqa_core.authoring.building import Build, OnEpisode, build_episodes
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import new_folder, write_file
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.lifecycle.copying import copy_study
+from cfvqa_core.lifecycle.destination import Action, Destination, destination, has_settings
+from cfvqa_core.lifecycle.revising import needs_building, revise_draft
+from cfvqa_core.models.vqa.contract import ModelInfo
 from cfvqa_core.models.workers import Workers
+from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.participation.log.response_log import open_log
-from cfvqa_core.study.frozen import Study, find_study, write_study
+from cfvqa_core.study.frozen import Study, fill_folder, new_key, write_study
 from cfvqa_core.study.settings import Settings
+
+_DONE: dict[Action, str] = {
+    "new": "",
+    "unchanged": "{name} has these settings and episodes already, and stays as it is.",
+    "replaced": "This replaces the draft {name}. Its links keep working.",
+    "copied": "{asked} is in use and stays as it is, so this is a copy.",
+}
+
+
+@dataclass(frozen=True)
+class Built:
+    study: Study
+    action: Action
+    note: str
+    """What became of a study that had the name already, in sentences."""
 
 
 def build_study(
-    workspace: Workspace, settings: Settings, workers: Workers, progress: Progress = silent
+    workspace: Workspace,
+    settings: Settings,
+    workers: Workers,
+    progress: Progress = silent,
+    model: ModelInfo | None = None,
+    on_episode: OnEpisode | None = None,
 ) -> Study:
+    return run_build(workspace, settings, workers, progress, model, on_episode).study
+
+
+def run_build(
+    workspace: Workspace,
+    settings: Settings,
+    workers: Workers,
+    progress: Progress = silent,
+    model: ModelInfo | None = None,
+    on_episode: OnEpisode | None = None,
+) -> Built:
     """A study that people have joined is never replaced: a changed one gets a numbered name."""
     progress("Checking the data and the model", 0, 0)
     # If either cannot be opened, say so before the long part.
+    existing = find_study(workspace, settings.name)
     open_log(workspace)
-    find_study(workspace, settings.name)
-    return _store(workspace, build_episodes(workspace, settings, workers, progress))
+    reusable = existing if existing and not needs_building(existing, settings) else None
+    if reusable and not model and not _is_worth_asking(reusable, settings):
+        return _keep_episodes(workspace, reusable, settings, "the model was not asked")
+    try:
+        build = build_episodes(workspace, settings, workers, progress, model, on_episode)
+    except UserError as error:
+        if not reusable or model or has_settings(reusable, settings):
+            raise
+        why = f"they could not be checked against the model ({error})"
+        return _keep_episodes(workspace, reusable, settings, why)
+    return _store(workspace, build)
 
 
-def _store(workspace: Workspace, build: Build) -> Study:
-    manifest, episodes, images = build.manifest, build.episodes, build.images
-    asked, numbers, log = manifest.settings, count(2), open_log(workspace)
-    while existing := find_study(workspace, manifest.settings.name):
-        in_use = log.people(existing)[0] or log.status(existing).state == "open"
-        same = existing.is_same_build(manifest.settings, episodes)
-        if in_use and same:
-            for name in existing.damaged_images():
-                write_file(existing.image_path(name), images[name])
-            return existing
-        # Only the study that was named may be replaced, not a draft that has the copy's name.
-        if same or (existing.name == asked.name and not in_use):
-            break
-        name = f"{asked.name[:55]}-{next(numbers)}"
-        manifest = replace(manifest, settings=asked.model_copy(update={"name": name}))
-    return write_study(workspace.studies / manifest.settings.name, manifest, episodes, images)
+def _is_worth_asking(study: Study, settings: Settings) -> bool:
+    """Whether to ask the model, although no setting that decides the episodes has changed."""
+    if study.manifest.unpacked:
+        return False
+    # New weights can hide behind a function, an endpoint or a folder, but not behind a hub's name.
+    may_be_new = study.manifest.model.get("kind") in ("function", "endpoint")
+    return may_be_new or Path(settings.model).expanduser().is_dir() or has_settings(study, settings)
+
+
+def _keep_episodes(workspace: Workspace, earlier: Study, settings: Settings, why: str) -> Built:
+    def is_same(study: Study) -> bool:
+        return study.episodes == earlier.episodes and has_settings(study, settings)
+
+    found = destination(workspace, settings.name, is_same)
+    if found.action == "replaced":
+        revise_draft(workspace, earlier, settings)
+    elif found.action == "copied":
+        copy_study(workspace, earlier, found.name, settings)
+    kept = f"The episodes are those that {earlier.name} had, and {why}."
+    return _built(workspace, found, settings.name, kept)
+
+
+def _store(workspace: Workspace, build: Build) -> Built:
+    settings = build.manifest.settings
+
+    def is_same(study: Study) -> bool:
+        return study.is_same_build(build.manifest.named(study.name).settings, build.episodes)
+
+    found = destination(workspace, settings.name, is_same)
+    if found.action == "unchanged":
+        study = open_study(workspace, found.name)
+        for name in set(study.damaged_images()) & set(build.images):
+            write_file(study.image_path(name), build.images[name])
+    elif found.existing and found.action == "replaced":
+        if found.existing.episodes == build.episodes and not needs_building(
+            found.existing, settings
+        ):
+            revise_draft(workspace, found.existing, settings)
+        else:
+            _replace_draft(workspace, found.existing, build)
+    else:
+        folder, manifest = workspace.studies / found.name, build.manifest.named(found.name)
+        write_study(folder, manifest, build.episodes, build.images, replace=False)
+    return _built(workspace, found, settings.name, _model_change(found.existing, build))
+
+
+def _replace_draft(workspace: Workspace, draft: Study, build: Build) -> None:
+    key = new_key()
+    # The log is locked only once the files are written, and stays so until they are in place.
+    with ExitStack() as until_replaced, new_folder(draft.folder) as folder:
+        fill_folder(folder, key, build.manifest, build.episodes, build.images.items())
+        log = until_replaced.enter_context(open_log(workspace).writing(draft))
+        if log.is_in_use():
+            raise UserError(f"{draft.name} was opened just now. Build again, to get a copy of it.")
+        log.replace_study(key, draft.name)
+
+
+def _model_change(earlier: Study | None, build: Build) -> str:
+    if not earlier or needs_building(earlier, build.manifest.settings):
+        return ""
+    if earlier.episodes != build.episodes:
+        return f"The model or the data have changed since {earlier.name} was built."
+    if earlier.manifest.model["revision"] != build.manifest.model["revision"]:
+        return "The model was asked again, and gave the same episodes."
+    return ""
+
+
+def _built(workspace: Workspace, found: Destination, asked: str, more: str) -> Built:
+    done = _DONE[found.action].format(name=found.name, asked=asked)
+    if found.action == "unchanged" and found.name != asked:
+        done = f"{asked} is in use and stays as it is. Its copy {done}"
+    return Built(open_study(workspace, found.name), found.action, f"{done} {more}".strip())

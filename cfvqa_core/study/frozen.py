@@ -1,8 +1,10 @@
 """A frozen study: a folder with a manifest, episodes, and images named by their hash."""
 
 import json
+import re
+import secrets
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -10,15 +12,15 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import new_folder
+from cfvqa_core.base.files import new_folder, write_file
 from cfvqa_core.base.formats import read_manifest, reading
-from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.workspace import Workspace, is_name
 from cfvqa_core.study.episodes import Episode, Episodes, image_name
+from cfvqa_core.study.integrity import check_hashes, with_hashes
 from cfvqa_core.study.lesson import Lesson
 from cfvqa_core.study.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 Skip = Literal["unclear", "dropped"]
 """Why a test was left out: a person could dispute its outcome, or the organiser dropped it."""
 
@@ -47,7 +49,14 @@ class Manifest:
     lesson: Lesson | None = None
     references: dict[str, float | None] = field(default_factory=dict)
     """What observers score on the pool: "test_alone", and by following the "lesson"."""
+    flat_maps: tuple[str, ...] = ()
+    """The ids of the episodes whose heatmap had no signal."""
+    unpacked: bool = False
+    """It came from elsewhere, so the code that its settings name is not this user's."""
     format: int = FORMAT
+
+    def named(self, name: str) -> "Manifest":
+        return replace(self, settings=self.settings.model_copy(update={"name": name}))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +65,9 @@ class Study:
     manifest: Manifest
     episodes: Episodes
     key: str
-    """Names this very build in the response log: changed settings or episodes make another key."""
+    """The study's identity: a random id, to which its responses and links belong."""
+    built_as: str
+    """The name that the manifest gives, which a folder renamed by hand no longer has."""
 
     @property
     def settings(self) -> Settings:
@@ -65,6 +76,10 @@ class Study:
     @property
     def name(self) -> str:
         return self.folder.name
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.folder.parents[2])
 
     @cached_property
     def by_id(self) -> dict[str, Episode]:
@@ -84,8 +99,13 @@ class Study:
 
     @property
     def made_with(self) -> str:
-        """The model, inpainter and attention, in a line."""
-        parts = [f"Model: {self.manifest.model['name']}"]
+        """The model, segmenter, inpainter and attention, in a line."""
+        model = self.manifest.model
+        parts = [f"Model: {model['name']}"]
+        if (precision := model.get("precision", "exact")) != "exact":
+            parts.append(f"Precision: {precision}")
+        if segmenter := self.manifest.segmenter:
+            parts.append(f"Objects: {segmenter.get('label') or segmenter['name']}")
         if inpainter := self.manifest.inpainter:
             parts.append(f"Inpainter: {inpainter['label']}")
         if attention := self.manifest.attention:
@@ -107,9 +127,16 @@ class Study:
     def image_path(self, name: str) -> Path:
         return self.folder / "images" / name
 
+    def image(self, name: str) -> bytes:
+        """One of its JPEG files, checked against the hash that is its name."""
+        path = self.image_path(name)
+        with reading(path):
+            if image_name(data := path.read_bytes()) != name:
+                raise ValueError("another hash")
+        return data
+
     def damaged_images(self) -> list[str]:
-        paths = [self.image_path(name) for name in sorted(self.images)]
-        return [p.name for p in paths if not p.is_file() or image_name(p.read_bytes()) != p.name]
+        return [name for name in sorted(self.images) if not _is_intact(self.image_path(name))]
 
     def check_images(self) -> None:
         if bad := self.damaged_images():
@@ -123,22 +150,56 @@ class Study:
 _MANIFEST, _EPISODES = TypeAdapter(Manifest), TypeAdapter(Episodes)
 
 
-def study_key(manifest: Manifest, episodes: Episodes) -> str:
-    return digest(manifest.settings.model_dump_json(), _EPISODES.dump_json(episodes), length=20)
+def new_key() -> str:
+    return secrets.token_hex(10)
 
 
 def write_study(
-    folder: Path, manifest: Manifest, episodes: Episodes, images: Mapping[str, bytes]
+    folder: Path,
+    manifest: Manifest,
+    episodes: Episodes,
+    images: Mapping[str, bytes],
+    replace: bool = True,
 ) -> Study:
-    # The key is stored, so that later releases, whose settings may grow, find the same responses.
-    stored = _MANIFEST.dump_python(manifest, mode="json") | {"key": study_key(manifest, episodes)}
-    with new_folder(folder) as partial:
-        (partial / "images").mkdir()
-        for name, data in images.items():
-            (partial / "images" / name).write_bytes(data)
-        (partial / "episodes.json").write_bytes(_EPISODES.dump_json(episodes))
-        (partial / "manifest.json").write_text(json.dumps(stored, indent=1) + "\n")
+    """A new study, with a key of its own."""
+    with new_folder(folder, replace) as partial:
+        fill_folder(partial, new_key(), manifest, episodes, images.items())
     return read_study(folder)
+
+
+def fill_folder(
+    folder: Path,
+    key: str,
+    manifest: Manifest,
+    episodes: Episodes,
+    images: Iterable[tuple[str, bytes]],
+) -> None:
+    (folder / "images").mkdir()
+    for name, data in images:
+        (folder / "images" / name).write_bytes(data)
+    stored = _EPISODES.dump_json(episodes)
+    (folder / "episodes.json").write_bytes(stored)
+    (folder / "manifest.json").write_bytes(manifest_file(manifest, key, stored))
+
+
+def rewrite_manifest(study: Study, manifest: Manifest, key: str) -> None:
+    read_study(study.folder)  # or episodes that were damaged meanwhile would get a hash that fits
+    episodes = (study.folder / "episodes.json").read_bytes()
+    write_file(study.folder / "manifest.json", manifest_file(manifest, key, episodes))
+
+
+def manifest_file(manifest: Manifest, key: str, episodes: bytes) -> bytes:
+    stored = _MANIFEST.dump_python(manifest, mode="json") | {"format": FORMAT, "key": key}
+    return (json.dumps(with_hashes(stored, episodes), indent=1) + "\n").encode()
+
+
+def stored_key(folder: Path) -> str | None:
+    """None if there is no study. Nothing else is checked, so this can read a damaged one's key."""
+    path = folder / "manifest.json"
+    if not path.is_file():
+        return None
+    with reading(path):
+        return _key_in(read_manifest(path, FORMAT))
 
 
 def study_names(workspace: Workspace) -> list[str]:
@@ -167,15 +228,41 @@ def open_study(workspace: Workspace, name: str) -> Study:
 
 
 def read_study(folder: Path) -> Study:
-    written = (folder / "manifest.json").stat()
-    return _read(folder, written.st_mtime_ns, written.st_ino)
+    """The folder as it stands. For a study that meets the log, see participation/log/identity.py."""
+    return _read(folder, _version(folder / "manifest.json"), _version(folder / "episodes.json"))
+
+
+def _version(path: Path) -> tuple[int, ...] | None:
+    """Changes whenever the file does."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_ino, found.st_size
 
 
 @lru_cache(maxsize=64)
-def _read(folder: Path, *written: int) -> Study:
+def _read(folder: Path, *versions: object) -> Study:
     stored = read_manifest(folder / "manifest.json", FORMAT)
-    with reading(folder / "manifest.json"):
-        manifest, key = _MANIFEST.validate_python(stored), stored["key"]
     with reading(folder / "episodes.json"):
-        episodes = _EPISODES.validate_json((folder / "episodes.json").read_bytes())
-    return Study(folder, manifest, episodes, key)
+        stored_episodes = (folder / "episodes.json").read_bytes()
+        episodes = _EPISODES.validate_json(stored_episodes)
+    with reading(folder / "manifest.json"):
+        check_hashes(folder, stored, stored_episodes)
+        manifest, key = _MANIFEST.validate_python(stored), _key_in(stored)
+    return Study(folder, manifest.named(folder.name), episodes, key, manifest.settings.name)
+
+
+def _key_in(stored: Mapping[str, Any]) -> str:
+    if not re.fullmatch(r"[0-9a-f]{20}", stored["key"]):
+        raise ValueError("not a key")
+    return str(stored["key"])
+
+
+def _is_intact(image: Path) -> bool:
+    return image.is_file() and _hashed_name(image, _version(image)) == image.name
+
+
+@lru_cache(maxsize=20_000)  # the Studies page checks on every click
+def _hashed_name(image: Path, version: object) -> str:
+    return image_name(image.read_bytes())

@@ -1,8 +1,8 @@
 from visiting import take
 
+from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
-from cfvqa_core.study.frozen import open_study
 
 
 def test_a_study_with_responses_never_changes(build, blocks):

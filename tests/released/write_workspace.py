@@ -27,9 +27,9 @@ from visiting import take  # noqa: E402
 
 from cfvqa_core.base.workspace import Workspace  # noqa: E402
 from cfvqa_core.datasets.dataset import open_dataset  # noqa: E402
+from cfvqa_core.participation.log.identity import open_study  # noqa: E402
 from cfvqa_core.participation.log.response_log import open_log  # noqa: E402
 from cfvqa_core.participation.visits import Visits  # noqa: E402
-from cfvqa_core.study.frozen import open_study  # noqa: E402
 
 COMMON = (
     'dataset = "blocks"\nmodel = "fakes:block_model"\ninpainter = "builtin"\nparticipants = 8\n'

@@ -177,6 +177,10 @@ class ResponseLog:
         joined, finished = self._rows(query.where(rows_of(participants, study.key, mode)))[0]
         return joined, finished
 
+    def is_in_use(self, study: Study) -> bool:
+        """Whether the study is open, or anyone has joined it. It then never changes."""
+        return self.status(study).state == "open" or self.people(study)[0] > 0
+
     def places(self, study: Study) -> dict[str, int]:
         """Real people who hold a place, by arm."""
         return {row[0]: row[1] for row in self._rows(places_by_arm(study, "real"))}

@@ -107,6 +107,13 @@ class Writer:
         self._delete(participants.c.id, person)
         self.update_study(erasures=studies.c.erasures + 1)
 
+    def erase_rehearsals(self) -> None:
+        """Simulated people and previews, which a draft's new settings would not fit."""
+        for table in (replies, responses, participants, counts):
+            rehearsed = (table.c.study == self.study) & (table.c.mode != "real")
+            self.database.execute(table.delete().where(rehearsed))
+        self.update_study(erasures=studies.c.erasures + 1)
+
     def erase_study(self) -> None:
         """Its state, its link, and all its people: real, simulated and previewing."""
         for table in (replies, responses, participants, counts):

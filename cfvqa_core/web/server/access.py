@@ -9,7 +9,8 @@ import streamlit as st
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.study.frozen import Study, find_study, study_names
+from cfvqa_core.participation.log.identity import find_study
+from cfvqa_core.study.frozen import Study, study_names
 from cfvqa_core.web.server import site
 from cfvqa_core.web.server.links import is_loopback
 
