@@ -15,6 +15,12 @@ def test_the_index_embeds_only_new_questions(workspace, workers):
     assert index.nearest("who won", 1) == [("who won", pytest.approx(1))]
 
 
+def test_the_index_gives_unit_vectors_in_the_order_asked(workspace, workers):
+    index = QuestionIndex(workspace, workers, ["is it red", "how many dogs", "how many cats"])
+    dogs, red, cats = index.vectors(["how many dogs", "is it red", "how many cats"])
+    assert dogs @ dogs == pytest.approx(1) and dogs @ cats > dogs @ red
+
+
 def test_on_first_use_retrieve_finds_a_paraphrase_with_another_answer(
     workspace, tmp_path, monkeypatch
 ):

@@ -51,6 +51,11 @@ class QuestionIndex:
             for row, s in zip(rows[0], scores[0], strict=True)
         ]
 
+    def vectors(self, questions: Sequence[str]) -> np.ndarray:
+        """[N, WIDTH] unit vectors of questions that are in the index."""
+        rows = np.array([self._rows[question] for question in questions], np.int64)
+        return np.asarray(self._index.reconstruct_batch(rows))
+
     def _build(self, path: Path, prefix: str, progress: Progress) -> faiss.Index:
         vectors = np.zeros((len(self._questions), WIDTH), np.float32)
         outgrown = []

@@ -29,11 +29,11 @@ class CachedInpainter:
 
     def fill(self, image: bytes, region: Region) -> bytes:
         cache = Cache(self.workspace.cache / "fills")
-        key = (self.info.name, self.info.revision, image, region.key)
+        key = (self.info.name, self.info.revision_for(region), image, region.key)
         return cache.get(key) or cache.put(key, self.workers.run(fill, self.info, image, region))
 
 
 def fill(info: InpainterInfo, image: bytes, region: Region) -> bytes:
     """What a worker runs."""
     with ONE_AT_A_TIME:
-        return encode(_loaded(info).inpaint(decode(image), region.box))
+        return encode(_loaded(info).inpaint(decode(image), region))

@@ -12,8 +12,9 @@ from cfvqa_core.models.inpainting import migan
 from cfvqa_core.models.inpainting.contract import Inpainter, InpainterInfo
 
 BUILTIN_WEIGHTS = Path(__file__).with_name("builtin.safetensors")
-PATCH_STAGE = 1  # raise it when the same weights would give another fill, so that caches miss
-PATIENCE_SECONDS = 6
+SHAPES_WEIGHTS = Path(__file__).with_name("builtin-shapes.safetensors")
+# Raise a stage when the same weights would give another fill, so that caches miss.
+BOXES_STAGE, SHAPES_STAGE = "p1", "s1"
 LABELS = {
     "auto": "Best available",
     "builtin": "Built-in GAN",
@@ -26,36 +27,48 @@ def choose_inpainter(name: str = "auto") -> InpainterInfo:
     """`name` is one of LABELS, an MI-GAN .onnx file, or weights from `cfvqa train-inpainter`."""
     if name == "auto":
         try:
-            migan.fetch_weights(PATIENCE_SECONDS)
-            return replace(choose_inpainter("migan"), reason="It is here and passed its check.")
+            checked = _migan(migan.REVISION, LABELS["migan"])
+            return replace(checked, reason="It is here and passed its check.")
         except UserError as error:
             return replace(choose_inpainter("builtin"), reason=str(error))
     if name == "telea":
         return InpainterInfo(name, f"opencv-{cv2.__version__}", LABELS[name])
     if name == "builtin":
-        return InpainterInfo(name, _builtin_revision(BUILTIN_WEIGHTS), LABELS[name])
+        return _builtin(LABELS[name])
     if name == "migan":
         try:
-            return migan.Model(InpainterInfo(name, migan.REVISION, LABELS[name])).info
+            return _migan(migan.REVISION, LABELS[name])
         except UserError as error:
             raise UserError(f"{error} Name a local copy of {migan.FILE}, or builtin.") from error
     file = Path(name).expanduser().resolve()
     if file.suffix == ".onnx" and file.is_file():
         revision = digest(file.read_bytes(), length=16)
-        return migan.Model(
-            InpainterInfo("migan", revision, f"MI-GAN ({file.name})", file=str(file))
-        ).info
+        return _migan(revision, f"MI-GAN ({file.name})", str(file))
     if file.suffix == ".safetensors" and file.is_file():
-        label = f"Built-in GAN ({file.name})"
-        return InpainterInfo("builtin", _builtin_revision(file), label, file=str(file))
+        return _builtin(f"Built-in GAN ({file.name})", str(file))
     raise UserError(
         f"There is no inpainter {name!r}. Choose from {', '.join(LABELS)}, "
         "or give the path of an .onnx or .safetensors file."
     )
 
 
-def _builtin_revision(weights: Path) -> str:
-    return f"{digest(weights.read_bytes(), length=16)}-p{PATCH_STAGE}"
+def _migan(revision: str, label: str, file: str = "") -> InpainterInfo:
+    """Loading it runs its check."""
+    return migan.Model(InpainterInfo("migan", f"{revision}-{migan.STAGE}", label, file=file)).info
+
+
+def builtin_weights(file: str) -> tuple[Path, Path]:
+    """The weights for boxes, and those for other shapes. A user's own file serves both.
+
+    Boxes have weights of their own so that a study with boxes is always built the same.
+    """
+    return (Path(file), Path(file)) if file else (BUILTIN_WEIGHTS, SHAPES_WEIGHTS)
+
+
+def _builtin(label: str, file: str = "") -> InpainterInfo:
+    boxes, shapes = (digest(path.read_bytes(), length=16) for path in builtin_weights(file))
+    revision, shapes_revision = f"{boxes}-{BOXES_STAGE}", f"{shapes}-{SHAPES_STAGE}"
+    return InpainterInfo("builtin", revision, label, file=file, shapes_revision=shapes_revision)
 
 
 def load_inpainter(inpainter: str | InpainterInfo = "auto") -> Inpainter:

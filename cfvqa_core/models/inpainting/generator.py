@@ -13,16 +13,22 @@ from torch.nn import functional
 from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.formats import check_format
+from cfvqa_core.base.region import Region
 from cfvqa_core.models.inpainting.smooth import smooth_fill
 
 FORMAT = 1  # of stored weights
 SIZE = 96
-CONTEXT = 0.6  # of the box's width and height, on each side
 
 
-def surroundings(box: Box, width: int, height: int) -> Box:
-    """The part of the image that the generator sees."""
-    across, down = max(8, round(box.width * CONTEXT)), max(8, round(box.height * CONTEXT))
+def surroundings(box: Box, size: tuple[int, int], context: float) -> Box:
+    """The box on an image of (width, height), with `context` times its size on each side."""
+    across, down = max(8, round(box.width * context)), max(8, round(box.height * context))
+    return widened(box, size, across, down)
+
+
+def widened(box: Box, size: tuple[int, int], across: int, down: int) -> Box:
+    """The box with that many more pixels on each side, within an image of (width, height)."""
+    width, height = size
     return Box(
         max(box.left - across, 0),
         max(box.top - down, 0),
@@ -36,12 +42,16 @@ def shrink(pixels: np.ndarray, view: Box) -> np.ndarray:
     return cv2.resize(pixels[view.slices], (SIZE, SIZE), interpolation=cv2.INTER_AREA)
 
 
-def generator_input(pixels: np.ndarray, box: Box, view: Box) -> torch.Tensor:
-    """[4, SIZE, SIZE] from float32 [H, W, 3] in 0..1: colours with a smooth fill, then the hole."""
-    hole = np.zeros(pixels.shape[:2], np.float32)
-    hole[box.slices] = 1
-    small_hole = shrink(hole, view) > 0
-    filled = smooth_fill(shrink(pixels, view), ~small_hole)
+def generator_input(pixels: np.ndarray, region: Region, view: Box) -> torch.Tensor:
+    """[4, SIZE, SIZE]: colours with a smooth fill, then the hole.
+
+    `pixels` is float32 [H, W, 3] in 0..1, and zero in the region.
+    """
+    hidden = shrink(region.mask.astype(np.float32), view)
+    # Along an outline, a cell that is at least half known counts as known.
+    small_hole = hidden > (0 if region.is_box else max(0.5, hidden.min()))
+    colours = shrink(pixels, view) / np.maximum(1 - hidden, 1e-6)[..., None]
+    filled = smooth_fill(colours, ~small_hole)
     stacked = np.dstack([filled, small_hole.astype(np.float32)])
     return torch.from_numpy(stacked).permute(2, 0, 1)
 

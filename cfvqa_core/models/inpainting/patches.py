@@ -4,27 +4,24 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cfvqa_core.base.box import Box
+from cfvqa_core.base.region import Region
 from cfvqa_core.models.inpainting.smooth import smooth_fill
+from cfvqa_core.models.inpainting.tuning import Tuning
 
 PATCH = 8
 STRIDE = 3
-COARSEST_HOLE = 50  # pixels across, about what the generator draws
-MAX_SOURCES = 12_000
+FEWEST_SOURCES, MOST_SOURCES = 20, 12_000
 ROUNDS = 2
-LAYOUT_WEIGHT = 0.3
-LAYOUT_BLUR = 3.0
-SHARPNESS = 0.3
-DETAIL_WEIGHT = 4.0
 
 
-def add_texture(laid_out: np.ndarray, box: Box) -> np.ndarray:
-    """float32 [H, W, 3] in 0..1 with a rough fill in the box, to the same with a textured one.
+def add_texture(laid_out: np.ndarray, hole: Region, unknown: Region, tuning: Tuning) -> np.ndarray:
+    """float32 [H, W, 3] in 0..1 with a rough fill in the hole, to the same with a textured one.
 
-    Where no patch fits outside the box, the rough fill is all there is.
+    No patch is taken from `unknown`, which is the hole and any others. Where no patch fits outside
+    it, the rough fill is all there is.
     """
-    scale = 2 ** max(0, round(np.log2(box.area**0.5 / COARSEST_HOLE)))
-    while not (level := _Level(laid_out, box, scale, PATCH, STRIDE)).usable:
+    scale = 2 ** max(0, round(np.log2(hole.area**0.5 / tuning.coarsest_hole)))
+    while not (level := _Level(laid_out, hole, unknown, tuning, scale)).usable:
         if scale == 1:
             return laid_out
         scale //= 2
@@ -36,7 +33,7 @@ def add_texture(laid_out: np.ndarray, box: Box) -> np.ndarray:
     while level.scale > 1:
         # At full size the patches are only laid, twice as large: searching there gains little.
         last = level.scale == 2
-        finer = _Level(laid_out, box, level.scale // 2, PATCH * (1 + last), STRIDE * (1 + last))
+        finer = _Level(laid_out, hole, unknown, tuning, level.scale // 2, 2 if last else 1)
         if not finer.usable:
             return laid_out
         sources, level = finer.inherit(level, sources), finer
@@ -46,66 +43,94 @@ def add_texture(laid_out: np.ndarray, box: Box) -> np.ndarray:
 
 
 class _Level:
-    """The photo at one scale. Patches go by their top left (row, column)."""
+    """The photo at one scale. Patches go by their top left (row, column).
 
-    def __init__(self, laid_out: np.ndarray, box: Box, scale: int, patch: int, stride: int) -> None:
-        self.scale, self.patch = scale, patch
-        height, width = (max(1, side // scale) for side in laid_out.shape[:2])
-        cropped = laid_out[: height * scale, : width * scale]
-        self.layout = cv2.resize(cropped, (width, height), interpolation=cv2.INTER_AREA)
-        right, bottom = min(-(-box.right // scale), width), min(-(-box.bottom // scale), height)
-        self.hole = Box(box.left // scale, box.top // scale, right, bottom)
-        self.free = np.ones((max(0, height - patch + 1), max(0, width - patch + 1)), bool)
-        top, left = max(0, self.hole.top - patch + 1), max(0, self.hole.left - patch + 1)
-        self.free[top:bottom, left:right] = False
-        self.usable = self.hole.area > 0 and self.free.sum() >= 20
+    The targets are the patches of a grid that touch the hole, as an [N, 2] array.
+    """
+
+    def __init__(
+        self,
+        laid_out: np.ndarray,
+        hole: Region,
+        unknown: Region,
+        tuning: Tuning,
+        scale: int,
+        enlarged: int = 1,
+    ) -> None:
+        self.tuning, self.scale, self.patch = tuning, scale, PATCH * enlarged
+        self.layout = _reduced(laid_out, scale)
+        self.hole = Region(_reduced(hole.mask.astype(np.float32), scale) > 0)
+        self.unknown = _reduced(unknown.mask.astype(np.float32), scale) > 0
+        self.free = ~self._touching(self.unknown)
+        self.usable = self.hole.area > 0 and self.free.sum() >= FEWEST_SOURCES
         if self.usable:
-            self.rows = _places(self.hole.top, bottom, height, patch, stride)
-            self.columns = _places(self.hole.left, right, width, patch, stride)
-            self.targets = np.dstack(np.meshgrid(self.rows, self.columns, indexing="ij"))
+            self._place_targets(STRIDE * enlarged)
+
+    def _touching(self, mask: np.ndarray) -> np.ndarray:
+        """For each place where a patch fits, whether it overlaps the mask."""
+        square = np.ones((self.patch, self.patch), np.uint8)
+        touching = cv2.dilate(mask.astype(np.uint8), square, anchor=(0, 0))
+        return np.asarray(touching[: 1 - self.patch, : 1 - self.patch], bool)
+
+    def _place_targets(self, stride: int) -> None:
+        box, (width, height) = self.hole.box, self.hole.size
+        self.rows = _places(box.top, box.bottom, height, self.patch, stride)
+        self.columns = _places(box.left, box.right, width, self.patch, stride)
+        self.used = self._touching(self.hole.mask)[np.ix_(self.rows, self.columns)]
+        self.targets = np.dstack(np.meshgrid(self.rows, self.columns, indexing="ij"))[self.used]
+        # For each place in the grid, the number of the nearest target.
+        _, labels = cv2.distanceTransformWithLabels(
+            (~self.used).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        self.nearest = labels - 1
 
     def _patches(self, image: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """[..., 2] places to [..., patch, patch, 3] pixels."""
+        """[N, 2] places to [N, patch, patch, 3] pixels."""
         windows = sliding_window_view(image, (self.patch, self.patch, 3))
-        return np.asarray(windows[places[..., 0], places[..., 1], 0])
+        return np.asarray(windows[places[:, 0], places[:, 1], 0])
 
     def _wanted(self, current: np.ndarray) -> np.ndarray:
         """What each target should look like: the fill so far, held to the layout."""
-        return self._patches(current + LAYOUT_WEIGHT * self._drift(current), self.targets)
+        held = current + self.tuning.layout_weight * self._drift(current)
+        return self._patches(held, self.targets)
 
     def _drift(self, current: np.ndarray) -> np.ndarray:
+        """How far the layout's broad colours are from these, inside the hole."""
+        slices = self.hole.box.slices
+        inside = self.hole.mask[slices].astype(np.float32)
+        side = _odd(self.hole.area**0.5 / self.tuning.coarsest_hole * self.tuning.layout_blur)
+        apart = (self.layout[slices] - current[slices]) * inside[..., None]
+        weight = inside / np.maximum(cv2.blur(inside, (side, side)), 1e-6)
         drift = np.zeros_like(current)
-        apart = (self.layout - current)[self.hole.slices]
-        drift[self.hole.slices] = cv2.blur(
-            apart, (_odd(self.hole.area**0.5 / COARSEST_HOLE * LAYOUT_BLUR),) * 2
-        )
+        drift[slices] = cv2.blur(apart, (side, side)) * weight[..., None]
         return drift
 
     def search_everywhere(self, current: np.ndarray, detail: np.ndarray) -> np.ndarray:
         places = np.argwhere(self.free)
-        places = places[:: -(-len(places) // MAX_SOURCES)]
+        places = places[:: -(-len(places) // MOST_SOURCES)]
         offered = self._patches(self.layout, places).reshape(len(places), -1) - 0.5
         wanted = self._wanted(current).reshape(-1, offered.shape[1]) - 0.5
         likeness = wanted @ offered.T
         likeness -= 0.5 * np.einsum("ij,ij->i", offered, offered)
+        weight = self.tuning.detail_weight * offered.shape[1] ** 0.5
         ours, theirs = (
-            DETAIL_WEIGHT * offered.shape[1] ** 0.5 * detail[tuple((at + self.patch // 2).T)]
-            for at in (self.targets.reshape(-1, 2), places)
+            weight * detail[tuple((at + self.patch // 2).T)] for at in (self.targets, places)
         )
         likeness -= 0.5 * (ours[:, None] - theirs) ** 2
-        return np.asarray(places[likeness.argmax(1)].reshape(self.targets.shape))
+        return np.asarray(places[likeness.argmax(1)])
 
     def inherit(self, coarser: "_Level", sources: np.ndarray) -> np.ndarray:
         """Each target starts from the shift that served the nearest coarser one."""
         lean = coarser.patch - self.patch / 2
         rows = np.abs(self.rows[:, None] - 2 * coarser.rows - lean).argmin(1)
         columns = np.abs(self.columns[:, None] - 2 * coarser.columns - lean).argmin(1)
-        shifted = self.targets + 2 * (sources - coarser.targets)[np.ix_(rows, columns)]
-        return self._allowed(shifted, 2 * sources[np.ix_(rows, columns)])
+        parents = coarser.nearest[np.ix_(rows, columns)][self.used]
+        shifted = self.targets + 2 * (sources - coarser.targets)[parents]
+        return self._allowed(shifted, 2 * sources[parents])
 
     def _allowed(self, places: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
         places = places.clip(0, np.array(self.free.shape) - 1)
-        return np.where(self.free[places[..., 0], places[..., 1], None], places, otherwise)
+        return np.where(self.free[places[:, 0], places[:, 1], None], places, otherwise)
 
     def search_nearby(
         self, current: np.ndarray, sources: np.ndarray, rng: np.random.Generator
@@ -115,47 +140,50 @@ class _Level:
 
         def distance(places: np.ndarray) -> np.ndarray:
             apart = self._patches(self.layout, places) - wanted
-            return np.asarray(np.einsum("rcijk,rcijk->rc", apart, apart))
+            return np.asarray(np.einsum("nijk,nijk->n", apart, apart))
 
         best = distance(sources)
         for move in ((0, 1), (1, 0), (0, -1), (-1, 0), 6, 2, 1, 1):
             if isinstance(move, int):
                 tried = sources + rng.integers(-move, move + 1, sources.shape)
             else:
-                tried = self.targets + np.roll(sources - self.targets, move, (0, 1))
+                neighbours = np.roll(self.nearest, move, (0, 1))[self.used]
+                tried = self.targets + (sources - self.targets)[neighbours]
             tried = self._allowed(tried, sources)
             found = distance(tried)
-            sources = np.where((found < best)[..., None], tried, sources)
+            sources = np.where((found < best)[:, None], tried, sources)
             best = np.minimum(found, best)
         return sources
 
     def _mosaic(self, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chosen patches laid over each other, and where they reach."""
-        offsets = np.arange(self.patch)
-        bell = np.exp(-0.5 * ((offsets - (self.patch - 1) / 2) / (SHARPNESS * self.patch)) ** 2)
+        offsets = np.arange(self.patch) - (self.patch - 1) / 2
+        bell = np.exp(-0.5 * (offsets / (self.tuning.patch_spread * self.patch)) ** 2)
         patches = self._patches(self.layout, sources)
         total = np.zeros((*self.layout.shape[:2], 4), np.float32)
         weighted = np.concatenate([patches, np.ones_like(patches[..., :1])], -1)
         weighted *= np.outer(bell, bell).astype(np.float32)[..., None]
-        for row, column in np.ndindex(*sources.shape[:2]):
-            top, left = self.rows[row], self.columns[column]
-            total[top : top + self.patch, left : left + self.patch] += weighted[row, column]
+        for (top, left), patch in zip(self.targets.tolist(), weighted, strict=True):
+            total[top : top + self.patch, left : left + self.patch] += patch
         return total[..., :3] / np.maximum(total[..., 3:], 1e-20), total[..., 3] > 0
 
     def blend(self, sources: np.ndarray) -> np.ndarray:
-        current = self.layout.copy()
-        current[self.hole.slices] = self._mosaic(sources)[0][self.hole.slices]
-        return current
+        return np.where(self.hole.mask[..., None], self._mosaic(sources)[0], self.layout)
 
     def finish(self, sources: np.ndarray) -> np.ndarray:
         """Take the layout's broad colours, then hide the seam by spreading its mismatch inward."""
         mosaic, reached = self._mosaic(sources)
-        mosaic += LAYOUT_WEIGHT * self._drift(mosaic) * _fade(self.hole, mosaic.shape)
-        reached[self.hole.slices] = False
-        mosaic += smooth_fill(self.layout - mosaic, reached) * (1 - _fade(self.hole, mosaic.shape))
-        result = self.layout.copy()
-        result[self.hole.slices] = mosaic[self.hole.slices]
-        return result
+        fade = _fade(self.hole, self.tuning.seam)
+        mosaic += self.tuning.final_layout_weight * self._drift(mosaic) * fade
+        mosaic += smooth_fill(self.layout - mosaic, reached & ~self.unknown) * (1 - fade)
+        return np.where(self.hole.mask[..., None], mosaic, self.layout)
+
+
+def _reduced(values: np.ndarray, scale: int) -> np.ndarray:
+    """[H, W, ...] at one cell for each whole square of `scale` pixels."""
+    height, width = (max(1, side // scale) for side in values.shape[:2])
+    cropped = values[: height * scale, : width * scale]
+    return cv2.resize(cropped, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def _detail(laid_out: np.ndarray, level: _Level) -> np.ndarray:
@@ -166,18 +194,14 @@ def _detail(laid_out: np.ndarray, level: _Level) -> np.ndarray:
     height, width = level.layout.shape[:2]
     half = cv2.resize(laid_out, (2 * width, 2 * height), interpolation=cv2.INTER_AREA)
     fine = np.abs(half - cv2.blur(half, (3, 3)))
-    known = np.ones((height, width), bool)
-    known[level.hole.slices] = False
-    spread = smooth_fill(cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA), known)
-    return cv2.blur(spread.mean(2), (level.patch, level.patch))
+    busy = cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA)
+    return cv2.blur(smooth_fill(busy, ~level.unknown).mean(2), (level.patch, level.patch))
 
 
-def _fade(hole: Box, shape: tuple[int, ...]) -> np.ndarray:
-    """[H, W, 1], from 0 at the hole's edge to 1 well inside it."""
-    inside = np.zeros(shape[:2], np.uint8)
-    inside[hole.slices] = 1
-    depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
-    return np.asarray(np.minimum(depth / (0.1 * hole.area**0.5), 1)[..., None], np.float32)
+def _fade(hole: Region, seam: float) -> np.ndarray:
+    """[H, W, 1], from 0 at the hole's edge to 1 at `seam` times its size inside it."""
+    depth = cv2.distanceTransform(hole.mask.astype(np.uint8), cv2.DIST_L2, 3)
+    return np.asarray(np.minimum(depth / (seam * hole.area**0.5), 1)[..., None], np.float32)
 
 
 def _odd(size: float) -> int:

@@ -5,17 +5,17 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from PIL import Image
 from safetensors.torch import save_file
 from torch.nn import functional
 
-from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.models.devices import best_device, has_bfloat16
-from cfvqa_core.models.inpainting.catalogue import BUILTIN_WEIGHTS
+from cfvqa_core.models.inpainting.catalogue import SHAPES_WEIGHTS
 from cfvqa_core.models.inpainting.critic import Discriminator, Features
 from cfvqa_core.models.inpainting.generator import (
     FORMAT,
@@ -25,6 +25,8 @@ from cfvqa_core.models.inpainting.generator import (
     shrink,
     surroundings,
 )
+from cfvqa_core.models.inpainting.holes import random_hole
+from cfvqa_core.models.inpainting.tuning import BOXES, SHAPES
 
 BATCH = 12
 PHOTO_SIDE = 320
@@ -58,7 +60,7 @@ def train(
     device = best_device()
     torch.manual_seed(0)
     generator = (
-        load_generator(BUILTIN_WEIGHTS if start == "builtin" else start) if start else Generator()
+        load_generator(SHAPES_WEIGHTS if start == "builtin" else start) if start else Generator()
     )
     generator.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     average = copy.deepcopy(generator)
@@ -124,25 +126,26 @@ def _reduced(image: Image.Image) -> np.ndarray:
     return np.asarray(small)
 
 
+def _varied(photo: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A flipped and tinted copy, as float32 in 0..1."""
+    flipped = cv2.flip(photo, 1) if rng.random() < 0.5 else photo
+    channels = rng.permutation(3) if rng.random() < 0.25 else np.arange(3)
+    gains = rng.uniform(0.8, 1.15) * rng.uniform(0.92, 1.08, 3)
+    tinted = cv2.transform(flipped, np.diag(gains)[channels])
+    return tinted.astype(np.float32) / 255
+
+
 def _batch(photos: list[np.ndarray], rng: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor]:
-    """Generator inputs and the true pixels, for random boxes on flipped and tinted photos."""
+    """Generator inputs and the true pixels, for random holes in flipped and tinted photos."""
     inputs, truths = [], []
     for index in rng.integers(len(photos), size=BATCH):
-        pixels = photos[index][:, :: rng.choice([1, -1])].astype(np.float32) / 255
-        if rng.random() < 0.25:
-            pixels = pixels[..., rng.permutation(3)]
-        gain = (rng.uniform(0.8, 1.15) * rng.uniform(0.92, 1.08, 3)).astype(np.float32)
-        pixels = np.ascontiguousarray(np.minimum(pixels * gain, 1))
-        height, width = pixels.shape[:2]
-        side, stretch = rng.uniform(0.14, 0.48), np.exp(rng.uniform(-0.35, 0.35))
-        across, down = max(1, int(width * side * stretch)), max(1, int(height * side / stretch))
-        # Drawn past the edges and pushed back in, since least-attended boxes often touch them.
-        left = int(np.clip(rng.uniform(-0.25, 1.25), 0, 1) * (width - across))
-        top = int(np.clip(rng.uniform(-0.25, 1.25), 0, 1) * (height - down))
-        box = Box(left, top, left + across, top + down)
-        view = surroundings(box, width, height)
-        inputs.append(generator_input(pixels, box, view))
+        pixels = _varied(photos[index], rng)
+        region = random_hole((pixels.shape[1], pixels.shape[0]), rng)
+        context = BOXES.context if region.is_box else SHAPES.context * rng.uniform(0.6, 1.4)
+        view = surroundings(region.box, region.size, context)
         truths.append(torch.from_numpy(shrink(pixels, view)).permute(2, 0, 1))
+        pixels[region.mask] = 0
+        inputs.append(generator_input(pixels, region, view))
     layout = torch.channels_last
     return (
         torch.stack(inputs).contiguous(memory_format=layout),

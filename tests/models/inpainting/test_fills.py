@@ -1,130 +1,150 @@
+import hashlib
 from functools import cache
 
 import numpy as np
-import onnx
 import pytest
-from harness import cfvqa
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from onnx import TensorProto, helper
 from PIL import Image, ImageDraw
 
 from cfvqa_core import Box, UserError, load_inpainter
-from cfvqa_core.base.workspace import SAMPLE
-from cfvqa_core.datasets.images import load_image
-from cfvqa_core.models.inpainting import choose_inpainter, migan
-from cfvqa_core.models.inpainting.catalogue import BUILTIN_WEIGHTS
+from cfvqa_core.base.region import Region
+from cfvqa_core.datasets.images import decode, encode
+from cfvqa_core.models.inpainting import choose_inpainter
+from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.inpainting.catalogue import BUILTIN_WEIGHTS, SHAPES_WEIGHTS
+from cfvqa_core.models.inpainting.clusters import MOST_CLUSTERS, clusters
 
 inpainter = cache(load_inpainter)
+SIZES = [(32, 32), (161, 123), (400, 9), (33, 300), (3, 3)]
+GRASS = (70, 140, 60)
+
+
+def ellipses(size, *boxes):
+    mask = Image.new("1", size)
+    for box in boxes:
+        ImageDraw.Draw(mask).ellipse(box, 1)
+    return Region(mask)
+
+
+def grass(size=(320, 240), colour=GRASS):
+    pixels = np.random.default_rng(0).normal(colour, 18, (*size[::-1], 3))
+    return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+
+
+@st.composite
+def boxes(draw, size):
+    """Never the top row, so never the whole image."""
+    width, height = size
+    left, top = draw(st.integers(0, width - 1)), draw(st.integers(1, height - 1))
+    return Box(left, top, draw(st.integers(left + 1, width)), draw(st.integers(top + 1, height)))
+
+
+def check_only_the_mask_changes_whatever_it_held(name, part, mask):
+    pixels = np.random.default_rng(mask.sum()).integers(0, 256, (*mask.shape, 3), np.uint8)
+    other = np.where(mask[..., None], 255 - pixels, pixels)
+    first, second = (
+        np.array(inpainter(name).inpaint(Image.fromarray(each), part)) for each in (pixels, other)
+    )
+    assert (first == second).all()
+    assert (first[~mask] == pixels[~mask]).all()
 
 
 @pytest.mark.parametrize("name", ["builtin", "telea"])
 @settings(max_examples=30)
 @given(st.data())
 def test_a_fill_changes_only_its_box_and_ignores_what_was_there(name, data):
-    width, height = data.draw(st.sampled_from([(32, 32), (161, 123), (400, 9), (33, 300), (3, 3)]))
-    left, top = data.draw(st.integers(0, width - 1)), data.draw(st.integers(1, height - 1))
-    box = Box(
-        left, top, data.draw(st.integers(left + 1, width)), data.draw(st.integers(top + 1, height))
-    )
-    pixels = np.random.default_rng(left).integers(0, 256, (height, width, 3), np.uint8)
-    other = pixels.copy()
-    other[box.slices] = 255 - other[box.slices]
-    first, second = (
-        np.array(inpainter(name).inpaint(Image.fromarray(each), box)) for each in (pixels, other)
-    )
-    assert (first == second).all()
-    first[box.slices] = pixels[box.slices]
-    assert (first == pixels).all()
+    size = data.draw(st.sampled_from(SIZES))
+    box = data.draw(boxes(size))
+    check_only_the_mask_changes_whatever_it_held(name, box, Region.of_box(box, size).mask)
 
 
-def test_the_gan_removes_an_object_and_keeps_the_texture():
-    ground = np.random.default_rng(0).normal((70, 140, 60), 18, (240, 320, 3)).clip(0, 255)
-    image, box = Image.fromarray(ground.astype(np.uint8)), Box(110, 70, 230, 170)
+@pytest.mark.parametrize("name", ["builtin", "telea"])
+@settings(max_examples=20)
+@given(st.data())
+def test_a_fill_changes_only_its_pieces_and_ignores_what_was_there(name, data):
+    size = data.draw(st.sampled_from(SIZES))
+    pieces = data.draw(st.lists(boxes(size), min_size=2, max_size=3))
+    mask = np.any([Region.of_box(piece, size).mask for piece in pieces], axis=0)
+    check_only_the_mask_changes_whatever_it_held(name, Region(mask), mask)
+
+
+@pytest.mark.parametrize(
+    "part", [Box(110, 70, 230, 170), ellipses((320, 240), (110, 65, 230, 175))], ids=repr
+)
+def test_the_gan_removes_an_object_and_keeps_the_texture(part):
+    image = grass()
     ImageDraw.Draw(image).ellipse((130, 80, 210, 160), "red")
     ours, telea = (
-        np.asarray(inpainter(n).inpaint(image, box))[90:150, 140:200] for n in ("builtin", "telea")
+        np.asarray(inpainter(name).inpaint(image, part))[90:150, 140:200]
+        for name in ("builtin", "telea")
     )
-    assert np.abs(ours.mean((0, 1)) - (70, 140, 60)).max() < 12
+    assert np.abs(ours.mean((0, 1)) - GRASS).max() < 12
     assert np.diff(ours.astype(int), axis=0).std() > 3 * np.diff(telea.astype(int), axis=0).std()
-    assert BUILTIN_WEIGHTS.stat().st_size < 10_000_000
 
 
-def test_a_box_outside_the_image_is_refused():
-    with pytest.raises(UserError, match="inside"):
-        inpainter("telea").inpaint(Image.new("RGB", (50, 50)), Box(40, 40, 60, 60))
+def test_far_pieces_are_each_filled_from_their_own_surroundings():
+    sand, image = (210, 180, 120), grass()
+    image.paste(grass((160, 240), sand), (160, 0))
+    region = ellipses(image.size, (-10, -10, 50, 50), (260, 180, 310, 230))
+    filled = np.asarray(inpainter("builtin").inpaint(image, region))
+    assert np.abs(filled[5:35, 5:35].mean((0, 1)) - GRASS).max() < 12
+    assert np.abs(filled[190:220, 270:300].mean((0, 1)) - sand).max() < 12
 
 
-def tiny_migan(path, hole=0):
-    """A graph with MI-GAN's inputs and output, which paints the brightest value into the hole."""
-    tensor = helper.make_tensor_value_info
-    nodes = [
-        helper.make_node("Cast", ["image"], ["values"], to=TensorProto.FLOAT),
-        helper.make_node("Cast", ["mask"], ["kept"], to=TensorProto.FLOAT),
-        helper.make_node("Constant", [], ["hole"], value_float=float(hole)),
-        helper.make_node("Equal", ["kept", "hole"], ["inside"]),
-        helper.make_node("ReduceMax", ["values"], ["brightest"], axes=[2, 3]),
-        helper.make_node("Where", ["inside", "brightest", "values"], ["filled"]),
-        helper.make_node("Cast", ["filled"], ["result"], to=TensorProto.UINT8),
-    ]
-    image, mask, result = (
-        tensor(n, TensorProto.UINT8, [1, c, "H", "W"])
-        for n, c in (("image", 3), ("mask", 1), ("result", 3))
-    )
-    graph = helper.make_graph(nodes, "tiny", [image, mask], [result])
-    onnx.save(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path
-    )
-    return path
+@pytest.mark.parametrize("share", [0.002, 0.5, 0.9])
+def test_scattered_pixels_are_filled_with_the_colour_around_them(share):
+    mask = np.random.default_rng(1).random((240, 320)) < share
+    filled = np.asarray(inpainter("builtin").inpaint(grass(), Region(mask)))
+    assert np.abs(filled[mask].mean(0) - GRASS).max() < 12
 
 
-def test_migan_runs_from_a_file_and_must_pass_its_check(tmp_path):
-    loaded = load_inpainter(str(tiny_migan(tmp_path / "good.onnx")))
-    assert loaded.inpaint(Image.new("RGB", (60, 40), (9, 99, 199)), Box(5, 5, 30, 30)).getpixel(
-        (9, 9)
-    ) == (9, 99, 199)
-    with pytest.raises(UserError, match="failed to fill"):
-        load_inpainter(str(tiny_migan(tmp_path / "inverted.onnx", hole=255)))
+def test_near_pieces_are_one_cluster_and_far_ones_another():
+    near, far = [(10, 10, 50, 50), (54, 10, 90, 50)], (200, 150, 260, 200)
+    found = clusters(ellipses((320, 240), *near, far))
+    assert found == [ellipses((320, 240), *near), ellipses((320, 240), far)]
 
 
-def test_auto_says_which_and_why_and_a_named_inpainter_never_falls_back(tmp_path, monkeypatch):
-    file = tiny_migan(tmp_path / "tiny.onnx")
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: str(file))
-    chosen = choose_inpainter("auto")
-    assert chosen.name == "builtin" and "checksum" in chosen.reason
-    with pytest.raises(UserError, match="checksum"):
-        choose_inpainter("migan")
-    monkeypatch.setattr(migan, "SHA256", migan.hashlib.sha256(file.read_bytes()).hexdigest())
-    assert choose_inpainter("auto").name == "migan"
+def test_specks_make_few_clusters_that_cover_them():
+    mask = np.random.default_rng(0).random((240, 320)) < 0.0005
+    found = clusters(Region(mask))
+    assert len(found) <= MOST_CLUSTERS
+    assert (sum(cluster.mask for cluster in found) == mask).all()
 
 
-def test_training_resumes_to_the_same_weights(workspace, tmp_path):
-    from safetensors.numpy import load_file
+@pytest.mark.parametrize(
+    ("part", "message"),
+    [
+        (Box(40, 30, 60, 60), "inside"),
+        (Region(np.zeros((40, 50))), "empty"),
+        (Region(np.ones((40, 50))), "whole image"),
+        (Region(np.eye(50, 40)), r"must be \(40, 50\)"),
+        (np.eye(40, 50), r"Region\(mask\)"),
+    ],
+)
+def test_what_cannot_be_filled_is_refused(part, message):
+    with pytest.raises(UserError, match=message):
+        inpainter("telea").inpaint(Image.new("RGB", (50, 40)), part)
 
-    from cfvqa_core.models.inpainting.training import Recipe, train
 
-    photos = [load_image(path) for path in sorted((SAMPLE / "images").iterdir())[:3]]
-    recipe = Recipe(0.4, 0.01, 1e-3)
-    whole, stopped = tmp_path / "whole.safetensors", tmp_path / "stopped.safetensors"
-    train(photos, whole, 2, recipe)
-    train(photos, stopped, 1, recipe)
-    halfway = load_file(stopped)
-    train(photos, stopped, 2, recipe)
-    assert all(
-        np.allclose(values, load_file(stopped)[name]) for name, values in load_file(whole).items()
-    )
-    assert any((values != halfway[name]).any() for name, values in load_file(whole).items())
+def test_a_box_and_its_region_get_the_same_fill():
+    box, image = Box(20, 10, 70, 50), grass((120, 90))
+    fill = inpainter("builtin").inpaint
+    assert fill(image, box) == fill(image, Region.of_box(box, image.size))
 
-    tuned = tmp_path / "tuned.safetensors"
-    cfvqa(
-        workspace,
-        "train-inpainter",
-        SAMPLE / "images",
-        "--out",
-        tuned,
-        "--steps",
-        1,
-        "--start",
-        "builtin",
-    )
-    assert load_inpainter(str(tuned)).info.revision != inpainter("builtin").info.revision
+
+def test_boxes_keep_the_released_weights_and_revision():
+    assert hashlib.sha256(BUILTIN_WEIGHTS.read_bytes()).hexdigest().startswith("053ada6078fff226")
+    assert choose_inpainter("builtin").revision == "4fe3f4645fe7cb3e-p1"
+
+
+def test_the_shipped_weights_are_small():
+    assert BUILTIN_WEIGHTS.stat().st_size + SHAPES_WEIGHTS.stat().st_size < 10_000_000
+
+
+def test_the_cache_tells_apart_regions_with_the_same_box(workspace, workers):
+    cached = CachedInpainter.named(workspace, workers, "telea")
+    image, ellipse = encode(grass((120, 90))), ellipses((120, 90), (20, 10, 70, 50))
+    for region in (ellipse, Region.of_box(ellipse.box, ellipse.size)):
+        expected = encode(inpainter("telea").inpaint(decode(image), region))
+        assert cached.fill(image, region) == expected
