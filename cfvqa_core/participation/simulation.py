@@ -13,7 +13,7 @@ import urllib3
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.participation.log.response_log import ResponseLog
-from cfvqa_core.participation.screens import Screen
+from cfvqa_core.participation.steps.contract import Screen
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.study.frozen import Study
 

@@ -10,11 +10,16 @@ from itsdangerous import BadData, URLSafeSerializer
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.participation import recruitment, screens
+from cfvqa_core.participation import recruitment
 from cfvqa_core.participation.assignment import arms, choose_arm, draw_plan, is_filled
+from cfvqa_core.participation.catalogue import words_in
 from cfvqa_core.participation.log.plans import read_plan, write_plan
 from cfvqa_core.participation.log.response_log import Mode, ResponseLog, Row, State
-from cfvqa_core.participation.screens import Screen
+from cfvqa_core.participation.notices import notice
+from cfvqa_core.participation.steps.consent import consent_screen
+from cfvqa_core.participation.steps.contract import Screen, Visit
+from cfvqa_core.participation.steps.prediction import feedback
+from cfvqa_core.participation.steps.sequence import current_screen
 from cfvqa_core.study.frozen import Study
 
 
@@ -44,6 +49,7 @@ class Visits:
         self._secret = log.secret("signing_key")
         self._signer = URLSafeSerializer(self._secret, salt=study.key)
         self.image_pass = digest("images", self._secret, study.key, length=20)
+        self._words = words_in("en")
         self._images = f"api/images/{study.name}/{self.image_pass}"
 
     def arrive(
@@ -63,16 +69,16 @@ class Visits:
             ticket = None
         if mode == "real" and settings.id_in_link:
             if recruitment.is_preview(link):
-                return screens.notice("not-accepted")
+                return notice("not-accepted", self._words)
             if settings.id_in_link in link or not ticket:
                 if not (named := recruitment.external_id(settings, link)):
-                    return screens.notice("no-id")
+                    return notice("no-id", self._words)
                 known = _Ticket(
                     digest(self._secret, self.study.key, named, length=16), mode, named, None
                 )
                 return self._greet(known, new=known != ticket)
         if group and group not in settings.groups:
-            return screens.notice("unknown")
+            return notice("unknown", self._words)
         return self._greet(
             ticket or _Ticket(secrets.token_hex(8), mode, None, group), new=not ticket
         )
@@ -82,7 +88,7 @@ class Visits:
         with self._log.writing(self.study, ticket.mode) as log:
             if not (person := log.person(ticket.person)):
                 log.count("declined")
-        return self._screen(person, log.state) if person else screens.notice("declined")
+        return self._screen(person, log.state) if person else notice("declined", self._words)
 
     def join(self, token: str) -> Screen:
         """Consent: a group and a plan are assigned in one transaction."""
@@ -141,7 +147,7 @@ class Visits:
                 )
         screen = self._screen(person, log.state) | {"stored": stored}
         if step.kind == "practice" and turn < person.turn:
-            screen["feedback"] = screens.feedback(self.study.by_id[step.episode], guess)
+            screen["feedback"] = feedback(self.study.by_id[step.episode], guess)
         return screen
 
     def comment(self, token: str, text: str) -> Screen:
@@ -161,7 +167,7 @@ class Visits:
                 log.erase(person.id)
                 log.count("withdrew", person.arm)
         self._log.scrub()
-        return screens.notice("withdrawn")
+        return notice("withdrawn", self._words)
 
     def _read(self, token: str) -> _Ticket:
         try:
@@ -178,7 +184,7 @@ class Visits:
         ):
             return refusal
         else:
-            screen = screens.consent(self.study)
+            screen = consent_screen(self.study.settings, self._words)
             if new:
                 with self._log.writing(self.study, ticket.mode) as log:
                     log.count("arrived")
@@ -187,25 +193,14 @@ class Visits:
 
     def _refusal(self, state: State, places: Mapping[str, int]) -> Screen | None:
         if state != "open":
-            return screens.notice(state)
-        return screens.notice("full") if is_filled(self.study.settings, places) else None
+            return notice(state, self._words)
+        return notice("full", self._words) if is_filled(self.study.settings, places) else None
 
     def _screen(self, person: Row, state: State) -> Screen:
-        settings = self.study.settings
-        if not person.finished_at:
-            if not _may_answer(person.mode, state):
-                return screens.notice("closed") | {"joined": True}
-            return screens.step(self.study, read_plan(person.plan), person.turn, self._images)
-        if settings.ask_comment and person.comment is None:
-            return {"stage": "comment"}
-        guesses = self._log.guesses(person.id)
-        return {
-            "stage": "done",
-            "score": sum(self.study.by_id[episode].outcome == guess for episode, guess in guesses),
-            "out_of": len(guesses),
-            "code": person.code,
-            "return_link": recruitment.return_link(settings, person.code, person.external_id),
-        }
+        if not person.finished_at and not _may_answer(person.mode, state):
+            return notice("closed", self._words) | {"joined": True}
+        plan = read_plan(person.plan)
+        return current_screen(Visit(self.study, self._log, person, plan, self._words, self._images))
 
 
 def _may_answer(mode: Mode, state: State) -> bool:

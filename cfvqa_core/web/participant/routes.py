@@ -13,8 +13,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.participation.catalogue import words_in
 from cfvqa_core.participation.log.response_log import Mode
-from cfvqa_core.participation.screens import notice
+from cfvqa_core.participation.notices import notice
 from cfvqa_core.participation.visits import OutOfTurn, UnknownVisitor, Visits
 from cfvqa_core.study.frozen import Study, find_study
 from cfvqa_core.web.server import access, site
@@ -118,7 +119,7 @@ async def _act(request: Request) -> Response:
             return _refuse(429, "Too many people are joining from this address. Wait a minute.")
     try:
         if not (study := find_study(site.workspace(), request.path_params["study"])):
-            return JSONResponse(notice("unknown"), 404)
+            return JSONResponse(notice("unknown", words_in("en")), 404)
         screen = await run_in_threadpool(getattr(_visits(study), action), **given)
     except UnknownVisitor as error:
         return _refuse(403, str(error))

@@ -1,25 +1,23 @@
 // A participant's visit. The server knows where they are; this shows it and sends what they do.
 
-// A second click or key press this soon after an episode shows was meant for the one before.
-const SETTLE_MS = 400;
-const KEYS = { y: true, arrowleft: true, n: false, arrowright: false };
-
-function visit() {
+function startVisit() {
   const link = Object.fromEntries(new URLSearchParams(location.search));
   const study = /^\w[\w.-]*$/.test(link.study ?? "") ? link.study : "-";
   const kept = memory(link.preview ? null : `cfvqa:${study}`);
   const [main, footer] = [el("main"), el("footer")];
   const status = el("p", { class: "status", role: "status" });
-  const dialog = el("dialog", { "aria-label": "Details", onclick: () => dialog.close() });
-  const ribbon = link.preview && el("p", { class: "ribbon" }, "Preview: nothing you do here counts.");
-  let token, sharedComputer, choose, busy, preloaded;
+  const dialog = el("dialog", { "aria-label": t("details"), onclick: () => dialog.close() });
+  const ribbon = link.preview && el("p", { class: "ribbon" }, t("preview"));
+  let token, sharedComputer, busy;
 
   const say = (text) => (status.textContent = text);
   const open = (...content) => (dialog.replaceChildren(...content), dialog.showModal());
-  const enlarge = (panel, name) => open(picture(panel, name), button("Close", null, "plain"));
+  const enlarge = (panel, name) => open(picture(panel, name), button(t("close"), null, "plain"));
+
+  const unsay = (text) => status.textContent === text && say("");
+  const visit = { send, answer, leave, say, unsay, enlarge, isBusy: () => busy };
 
   function put(view) {
-    choose = null;
     main.replaceChildren(view);
     view.querySelector("h1")?.focus({ preventScroll: true });
     view.scrollIntoView({ block: "nearest" });
@@ -29,24 +27,24 @@ function visit() {
     if (busy) return;
     busy = footer.inert = true; // nobody leaves or hands over with an answer unsent
     let retried = false;
-    const waiting = action === "answer" ? "Your answer is not saved yet. Retrying…" : "Retrying…";
-    const slow = setTimeout(() => say(action === "answer" ? "Saving…" : "One moment…"), 1000);
+    const trouble = action === "answer" ? t("connection.unsaved") : t("connection.lost");
+    const slow = setTimeout(() => say(action === "answer" ? t("connection.saving") : t("connection.waiting")), 1000);
     let reply;
     try {
       reply = await post(study, action, { token, ...body }, () => {
         clearTimeout(slow);
-        retried = say(`No connection to the study. ${waiting}`);
+        retried = say(trouble);
       });
-    } catch (refusal) {
-      reply = { stage: "notice", title: "That didn't work", text: `${refusal.message} Reload the page to carry on.` };
+    } catch {
+      reply = { stage: "notice", title: t("connection.refused_title"), text: t("connection.refused_text") };
     }
     clearTimeout(slow);
     busy = footer.inert = false;
     say("");
     if (action === "answer") {
       kept.write({ token });
-      if (retried && reply.stage !== "notice") say("Connected again. Your answer is saved.");
-      else if (reply.stored === false && reply.stage === "step") say("That round was already answered. This is your next one.");
+      if (retried && reply.stage !== "notice") say(t("connection.saved"));
+      else if (reply.stored === false && reply.stage === "step") say(t("connection.repeated"));
     }
     then(reply);
   }
@@ -77,70 +75,48 @@ function visit() {
     kept.write({ token, unsent: given });
     send("answer", given, (next) => {
       if (!next.feedback) return show(next);
-      put(episodeScreen(screen, enlarge, verdict(screen, next.feedback, () => show(next)), next.feedback));
+      put(feedbackView(screen, visit, next.feedback, () => show(next)));
       main.querySelector(".ending button").focus({ preventScroll: true });
     });
   }
 
-  async function ask(screen) {
-    const view = episodeScreen(screen, enlarge, choices(screen, (guess) => choose?.(guess)));
-    const buttons = [...view.querySelectorAll(".choice")];
-    view.classList.add("loading");
-    put(view);
-    const trouble = "The pictures are not loading. Retrying…";
-    await Promise.all([...view.querySelectorAll("img")].map((image) => loaded(image, () => say(trouble))));
-    if (status.textContent === trouble) say("");
-    view.classList.remove("loading");
-    await new Promise(requestAnimationFrame);
-    const shown = performance.now();
-    preloaded = screen.preload.map((src) => el("img", { src }));
-    await pause(SETTLE_MS);
-    if (!main.contains(view)) return;
-    for (const each of buttons) each.disabled = false;
-    choose = (guess) => {
-      if (busy) return;
-      choose = null;
-      for (const each of buttons) each.disabled = true;
-      buttons[guess ? 0 : 1].classList.add("chosen");
-      answer(screen, { turn: screen.turn, guess, ms: Math.min(Math.round(performance.now() - shown), 86400000) });
-    };
-  }
-
   function confirm(heading, text, label, go) {
-    open(sheet(el("h2", {}, heading), el("p", {}, text), actions(button("Go back", null, "plain"), button(label, go))));
+    open(sheet(el("h2", {}, heading), el("p", {}, text), actions(button(t("back"), null, "plain"), button(label, go))));
   }
 
   function show(screen) {
     const joined = screen.joined || !["notice", "consent"].includes(screen.stage);
-    const withdraw = () => confirm("Withdraw?", "This erases all your answers, for good.", "Erase my answers", () => leave("withdraw"));
+    const withdraw = () => confirm(t("withdraw.title"), t("withdraw.text"), t("withdraw.confirm"), () => leave("withdraw"));
     const nextPerson = () => (kept.write({}), location.reload());
-    const handOver = () => confirm("Start the next person?", "Your answers so far are kept, but you cannot come back to them.", "Start", nextPerson);
+    const handOver = () => confirm(t("next_person.title"), t("next_person.text"), t("next_person.confirm"), nextPerson);
     footer.replaceChildren(
       ...[
-        joined && button("Withdraw", withdraw, "link"),
-        sharedComputer && screen.stage !== "consent" && button("Next person", handOver, "link"),
+        joined && button(t("withdraw.button"), withdraw, "link"),
+        sharedComputer && screen.stage !== "consent" && button(t("next_person.button"), handOver, "link"),
       ].filter(Boolean),
     );
-    if (screen.stage === "consent") put(consentScreen(screen, () => send("join"), () => leave("decline")));
-    else if (screen.introduction) put(introductionScreen(screen, enlarge, () => ask(screen)));
-    else if (screen.stage === "step") ask(screen);
-    else if (screen.stage === "comment") put(commentScreen((text) => send("comment", { text: text.toWellFormed?.() ?? text })));
-    else put(screen.stage === "done" ? doneScreen(screen) : noticeScreen(screen));
+    read(screen, Object.keys(screen).filter((key) => key in READINGS));
+  }
+
+  function read(screen, [key, ...later]) {
+    if (!key) return put(STAGES[screen.stage](screen, visit));
+    const label = screen.practice && !later.length ? t("start_practice") : t("continue");
+    put(READINGS[key](screen, visit, button(label, () => read(screen, later))));
   }
 
   addEventListener("keydown", (event) => {
     if (event.key === "Escape") dialog.close(); // Streamlit cancels the key's own effect
-    const guess = KEYS[event.key?.toLowerCase()];
-    if (guess === undefined || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (!dialog.open) choose?.(guess);
+    if (dialog.open || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    main.firstChild?.onShortcut?.(event.key?.toLowerCase());
   });
   arrive();
   return el("div", { class: "visit" }, ribbon, main, status, footer, dialog);
 }
 
-export default function ({ parentElement }) {
+export default function ({ parentElement, data }) {
+  words ??= data;
   // Streamlit runs this again whenever it reconnects; the visit must carry on undisturbed.
-  const root = (window.cfvqaVisit ??= visit());
+  const root = (window.cfvqaVisit ??= startVisit());
   if (root.parentNode !== parentElement) parentElement.append(root);
   // Without this, Streamlit's hidden "connection error" dialog would make the visit inert.
   parentElement.host.setAttribute("data-react-aria-top-layer", "true");

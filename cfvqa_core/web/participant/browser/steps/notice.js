@@ -1,0 +1,1 @@
+STAGES.notice = (screen) => sheet(title(screen.title), el("p", {}, screen.text));
