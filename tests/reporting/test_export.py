@@ -63,4 +63,4 @@ def test_parquet_keeps_text_as_it_is(live, tmp_path):
 def test_the_duckdb_tables_join(live, tmp_path):
     with duckdb.connect(export_study(live, tmp_path / "out.duckdb")[0]) as database:
         joined = database.sql("SELECT count(*) FROM trials JOIN participants USING (participant)")
-        assert joined.fetchone() == (26,)
+        assert joined.fetchall() == [(26,)]
