@@ -103,3 +103,13 @@ class Lesson:
     def with_cards(self, cards: Sequence[Card]) -> "Lesson":
         """After cards were reworded or dropped, which can change what is best for the rest."""
         return replace(self, cards=tuple(cards), otherwise=best_otherwise(cards, self.tallies))
+
+    def edited_like(self, earlier: "Lesson") -> "Lesson":
+        """With the cards dropped and reworded that the organiser dropped and reworded in an earlier build."""
+        texts = {(card.rule, card.expect): card.text for card in earlier.cards}
+        learnt = {rule for tally in earlier.tallies for rule in tally.rules}
+        dropped = learnt - {card.rule for card in earlier.cards}
+        kept = [card for card in self.cards if card.rule not in dropped]
+        return self.with_cards(
+            [replace(card, text=texts.get((card.rule, card.expect), "")) for card in kept]
+        )

@@ -1,0 +1,1 @@
+"""A model over a data set: scores, slices and lessons. Numbers and facts, with no words."""

@@ -1,0 +1,97 @@
+"""Choose questions from a data set, ask a model, and judge what it says."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+
+from PIL import Image
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.images import as_shown, encode
+from cfvqa_core.datasets.text.answers import agreed, is_correct, normalise, vqa_accuracy
+from cfvqa_core.datasets.text.questions import question_type
+from cfvqa_core.evaluation.records import Question, Reply
+from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.contract import Answer
+
+RARE_ONE_IN = 200
+BLANK_BATCH = 16
+
+
+def draw_items(items: Iterable[Item], count: int, seed: int = 0) -> list[Item]:
+    """Whole images in a seeded order, since a model looks once for all of an image's questions."""
+    by_image = defaultdict(list)
+    for item in items:
+        by_image[item.image].append(item)
+    images = sorted(by_image, key=lambda image: digest(seed, image))
+    return [item for image in images for item in by_image[image]][:count]
+
+
+def common_answers(dataset: Dataset) -> set[str]:
+    """The normalised true answers that are not rare."""
+    counts = Counter(normalise(item.answer) for item in dataset.items)
+    fewest = len(dataset.items) / RARE_ONE_IN
+    return {answer for answer, count in counts.items() if count >= fewest}
+
+
+def as_questions(items: Iterable[Item], dataset: Dataset) -> tuple[Question, ...]:
+    common = common_answers(dataset)
+    return tuple(
+        Question(
+            item.id,
+            item.image,
+            item.question,
+            item.answer,
+            question_type(item.question, item.answer),
+            normalise(item.answer) not in common,
+            agreed(item.answers),
+            dict(item.extra),
+        )
+        for item in items
+    )
+
+
+def judge(said: Answer, item: Item) -> Reply:
+    score = vqa_accuracy(said.answer, item.answers) if len(item.answers) > 1 else None
+    return Reply(said.answer, said.confidence, is_correct(said.answer, item.answers), score)
+
+
+@contextmanager
+def naming_image(image: str) -> Iterator[None]:
+    """Add to a model's failure which image it was asked about."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"While asking about {image}: {error}") from error
+
+
+def ask(model: CachedModel, dataset: Dataset, items: Sequence[Item]) -> Iterator[Reply]:
+    """A reply to each item, in order. Neighbours on one image are asked together."""
+
+    def about_image(together: list[Item]) -> list[Reply]:
+        image = as_shown(dataset.image_path(together[0]))
+        with naming_image(together[0].image):
+            answers = model.answers(image, [item.question for item in together])
+        return list(map(judge, answers, together))
+
+    batches = [list(together) for _, together in groupby(items, key=lambda item: item.image)]
+    for replies in model.workers.map(about_image, batches):
+        yield from replies
+
+
+def ask_with_blank_image(model: CachedModel, items: Sequence[Item]) -> Iterator[Reply]:
+    """A reply to each item, in order, with plain grey in place of its image."""
+    blank = encode(Image.new("RGB", (640, 480), "grey"))
+    texts = list(dict.fromkeys(item.question for item in items))
+    batches = [texts[start : start + BLANK_BATCH] for start in range(0, len(texts), BLANK_BATCH)]
+    arriving = model.workers.map(
+        lambda batch: zip(batch, model.answers(blank, batch), strict=True), batches
+    )
+    said: dict[str, Answer] = {}
+    for item in items:
+        if item.question not in said:
+            said.update(next(arriving))
+        yield judge(said[item.question], item)

@@ -1,0 +1,130 @@
+"""Find weaknesses and strengths on half of the images, and confirm them on the other half."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from cfvqa_core.evaluation.evidence import Evidence
+from cfvqa_core.evaluation.records import Finding, Findings, Question, Reply, Slice
+from cfvqa_core.evaluation.slices import Slices, own_answer_slices
+
+FALSE_CLAIMS = 0.025  # the chance of any false weakness, and again of any false strength
+MOST_NOMINEES = 6  # of each direction, from each half
+Z_TO_NOMINATE = 2.0
+Z_TO_ADD = 3.0  # what a finding must still show once the stronger ones are allowed for
+LEAST_QUESTIONS = 10
+LEAST_IMAGES = 6
+LEAST_GAP = 0.05
+MUCH_THE_SAME = 0.8
+WEAK, STRONG = -1, 1
+
+
+def find_all(questions: Sequence[Question], replies: Sequence[Reply], slices: Slices) -> Findings:
+    """The findings among `slices`, and then among the model's own answers."""
+    found = find(questions, replies, slices)
+    by_answer = find(questions, replies, own_answer_slices(replies))
+    doubtful = tuple(
+        answer
+        for answer in by_answer.weaknesses
+        if not any(_lies_within(answer, weakness) for weakness in found.weaknesses)
+    )
+    return replace(found, doubtful_answers=doubtful, tried=found.tried + by_answer.tried)
+
+
+def find(
+    questions: Sequence[Question], replies: Sequence[Reply], slices: Slices, seed: int = 0
+) -> Findings:
+    """Questions beyond the last reply are left out."""
+    answered = {
+        name: kept
+        for name, rows in slices.items()
+        if len(kept := [row for row in rows if row < len(replies)]) >= LEAST_QUESTIONS
+    }
+    if not answered:
+        return Findings()
+    names = list(answered)
+    evidence = Evidence(questions[: len(replies)], replies, list(answered.values()), seed)
+    sizes = evidence.members @ evidence.judged
+    smaller_side = np.minimum(sizes, evidence.judged.sum() - sizes)
+    testable = (smaller_side >= LEAST_QUESTIONS) & (evidence.image_counts >= LEAST_IMAGES)
+    handicap = _handicaps(names)
+
+    confirmed = np.zeros(len(names), bool)
+    for half in (evidence.first_half, ~evidence.first_half):
+        on_other_half = evidence.z(~half)
+        nominated = _distinct(evidence, half, testable, handicap, Z_TO_NOMINATE, MOST_NOMINEES)
+        for direction, nominees in nominated.items():
+            # Bonferroni's correction, over both halves and all that this half put forward.
+            needed = -special.ndtri(FALSE_CLAIMS / 2 / max(len(nominees), 1))
+            confirmed[nominees] |= direction * on_other_half[nominees] >= needed
+
+    everything = np.ones(len(replies), bool)
+    kept_by_direction = _distinct(evidence, everything, confirmed, handicap, Z_TO_ADD, len(names))
+
+    def listed(direction: int) -> tuple[Finding, ...]:
+        found = (_finding(evidence, names, index) for index in kept_by_direction[direction])
+        worth_knowing = (finding for finding in found if finding.gap >= LEAST_GAP)
+        return tuple(sorted(worth_knowing, key=lambda finding: -finding.gap))
+
+    return Findings(listed(WEAK), listed(STRONG), tried=int(testable.sum()))
+
+
+def _handicaps(names: Sequence[Slice]) -> np.ndarray:
+    """The best of many slices of one kind looks good by chance, by about this much in z squared."""
+    families = Counter((name.kind, name.column) for name in names)
+    # Words and topics are the vaguest ways to name questions, so they lose a tie.
+    vague = [name.kind in ("question-word", "topic") for name in names]
+    return 2 * np.log([families[name.kind, name.column] for name in names]) + 4 * np.array(vague)
+
+
+def _distinct(
+    evidence: Evidence,
+    among: np.ndarray,
+    eligible: np.ndarray,
+    handicap: np.ndarray,
+    least_z: float,
+    most: int,
+) -> dict[int, list[int]]:
+    """The strongest slices of each direction, less those that stronger ones explain.
+
+    A strength never hides a weakness: of two that mirror each other, the weakness is the one to know.
+    """
+    z = evidence.z(among)
+    merit = z**2 - handicap + (z < 0)
+    chosen: dict[int, list[int]] = {WEAK: [], STRONG: []}
+    covered = {direction: np.zeros_like(among) for direction in chosen}
+    adds = {direction: direction * z for direction in chosen}
+    for index in (-merit).argsort(kind="stable"):
+        direction = WEAK if z[index] < 0 else STRONG
+        holds = min(abs(z[index]), adds[direction][index]) >= least_z
+        if not (eligible[index] and holds and len(chosen[direction]) < most):
+            continue
+        chosen[direction].append(int(index))
+        for affected in {direction, STRONG}:
+            covered[affected] |= evidence.mask(index)
+            inside = affected * evidence.z(among & covered[affected])
+            outside = affected * evidence.z(among & ~covered[affected])
+            adds[affected] = np.maximum(inside, outside)
+    return chosen
+
+
+def _finding(evidence: Evidence, names: Sequence[Slice], index: int) -> Finding:
+    inside = evidence.mask(index) & evidence.judged
+    outside = ~inside & evidence.judged
+    shared = evidence.members @ inside
+    overlap = shared / (evidence.members @ evidence.judged + inside.sum() - shared)
+    alike = [names[other] for other in np.flatnonzero(overlap >= MUCH_THE_SAME) if other != index]
+    return Finding(
+        names[index],
+        float(evidence.right[inside].mean()),
+        float(evidence.right[outside].mean()),
+        tuple(np.flatnonzero(inside).tolist()),
+        tuple(alike),
+    )
+
+
+def _lies_within(finding: Finding, other: Finding) -> bool:
+    return len(set(finding.rows) & set(other.rows)) >= MUCH_THE_SAME * len(finding.rows)

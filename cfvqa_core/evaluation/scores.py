@@ -1,0 +1,170 @@
+"""Accuracy, calibration and comparisons, with intervals that allow for questions sharing an image."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, median
+
+import numpy as np
+from scipy import special
+
+from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.datasets.text.questions import normalise_question
+from cfvqa_core.evaluation.records import Question, Removal, Reply
+
+Answered = tuple[Question, Reply]
+CONFIDENCE_BANDS = 5
+ALIKE_IMAGES = 4  # on fewer images, one answer for all could well be chance
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over `questions`, and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+    questions: int
+
+
+@dataclass(frozen=True)
+class Band:
+    """The replies within one range of confidence."""
+
+    confidence: float
+    accuracy: Estimate
+
+
+def answered(questions: Sequence[Question], replies: Sequence[Reply]) -> list[Answered]:
+    return list(zip(questions, replies, strict=False))
+
+
+def judged(pairs: Iterable[Answered]) -> list[Answered]:
+    return [(question, reply) for question, reply in pairs if reply.correct is not None]
+
+
+def share(outcomes: Sequence[bool], images: Sequence[str]) -> Estimate | None:
+    """Wilson's interval, on the number of independent questions that these are worth."""
+    if not outcomes:
+        return None
+    value, (variance, t) = fmean(outcomes), _variance_of_mean(outcomes, images)
+    # With no spread to learn from, assume the worst: that an image's questions all go the same way.
+    worth = min(len(outcomes), value * (1 - value) / variance) if variance else len(set(images))
+    pull = t**2 / worth
+    centre = (value + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
+    low, high = max(0, centre - reach), min(1, centre + reach)
+    return Estimate(value, min(low, value), max(high, value), len(outcomes))
+
+
+def accuracy(pairs: Iterable[Answered]) -> Estimate | None:
+    kept = judged(pairs)
+    return share([bool(reply.correct) for _, reply in kept], [q.image for q, _ in kept])
+
+
+def accuracy_by(pairs: Iterable[Answered], key: Callable[[Question], str]) -> dict[str, Estimate]:
+    """The largest group first."""
+    groups = defaultdict(list)
+    for question, reply in judged(pairs):
+        groups[key(question)].append((question, reply))
+    largest_first = sorted(groups.items(), key=lambda pair: -len(pair[1]))
+    return {name: found for name, group in largest_first if (found := accuracy(group))}
+
+
+def mean_vqa_accuracy(replies: Iterable[Reply]) -> float | None:
+    scores = [reply.vqa_accuracy for reply in replies if reply.vqa_accuracy is not None]
+    return fmean(scores) if scores else None
+
+
+def judged_alike(blank_replies: Sequence[Reply], replies: Sequence[Reply]) -> list[Reply]:
+    """Blank-image replies, judged on just the questions that count towards accuracy."""
+    return [
+        replace(blank, correct=None if reply.correct is None else blank.correct is True)
+        for blank, reply in zip(blank_replies, replies, strict=False)
+    ]
+
+
+def difference(
+    questions: Sequence[Question], first: Sequence[Reply], second: Sequence[Reply]
+) -> Estimate | None:
+    """The second's accuracy less the first's, on the questions where both could be judged."""
+    kept = [
+        (question.image, other.correct - one.correct)
+        for question, one, other in zip(questions, first, second, strict=False)
+        if one.correct is not None and other.correct is not None
+    ]
+    if not kept:
+        return None
+    images, gains = zip(*kept, strict=True)
+    value, (variance, t) = fmean(gains), _variance_of_mean(gains, images)
+    # A gain and a loss more than were seen keep the interval honest when the two rarely disagree.
+    reach = t * math.sqrt(variance + 2 / len(gains) ** 2)
+    return Estimate(value, max(-1, value - reach), min(1, value + reach), len(gains))
+
+
+def calibration(pairs: Iterable[Answered]) -> list[Band]:
+    """The least confident band first. Empty for a model that gives no confidence."""
+    bands = defaultdict(list)
+    for question, reply in judged(pairs):
+        if reply.confidence is not None:
+            band = min(int(reply.confidence * CONFIDENCE_BANDS), CONFIDENCE_BANDS - 1)
+            bands[band].append((question, reply))
+    return [
+        Band(fmean(reply.confidence or 0 for _, reply in group), found)
+        for _, group in sorted(bands.items())
+        if (found := accuracy(group))
+    ]
+
+
+def by_sureness(pairs: Iterable[Answered]) -> tuple[Estimate, Estimate] | None:
+    """Accuracy on the less and the more confident half, if the confidence varies at all."""
+    rated = [
+        (reply.confidence, (q, reply)) for q, reply in judged(pairs) if reply.confidence is not None
+    ]
+    levels = [confidence for confidence, _ in rated]
+    if len(set(levels)) < 2:
+        return None
+    cut = max(median(levels), sorted(set(levels))[1])
+    less = accuracy(pair for confidence, pair in rated if confidence < cut)
+    more = accuracy(pair for confidence, pair in rated if confidence >= cut)
+    return (less, more) if less and more else None
+
+
+def change_rate(removals: Sequence[Removal], images: Sequence[str]) -> Estimate | None:
+    """How often the answer changed, where that can be told."""
+    told = [
+        (removal.changed, image)
+        for removal, image in zip(removals, images, strict=True)
+        if removal.changed is not None
+    ]
+    return share([changed for changed, _ in told], [image for _, image in told])
+
+
+def answered_alike(pairs: Iterable[Answered]) -> list[list[Answered]]:
+    """Questions that get one answer on every image, wrongly on some. The most often wrong first."""
+    by_text = defaultdict(list)
+    for question, reply in pairs:
+        by_text[normalise_question(question.text)].append((question, reply))
+
+    def mistakes(group: list[Answered]) -> int:
+        return sum(reply.correct is False for _, reply in group)
+
+    alike = [
+        group
+        for group in by_text.values()
+        if len({question.image for question, _ in group}) >= ALIKE_IMAGES
+        and len({normalise(reply.answer) for _, reply in group}) == 1
+        and len({normalise(question.truth) for question, _ in group}) > 1
+        and mistakes(group) >= 2
+    ]
+    return sorted(alike, key=mistakes, reverse=True)
+
+
+def _variance_of_mean(values: Sequence[float], images: Sequence[str]) -> tuple[float, float]:
+    """Clustered by image, and the t quantile that goes with it."""
+    _, image = np.unique(images, return_inverse=True)
+    sums = np.bincount(image, np.asarray(values, float) - fmean(values))
+    freedom = max(len(sums) - 1, 1)
+    variance = float(sums @ sums) / len(values) ** 2 * len(sums) / freedom
+    return round(variance, 15), float(special.stdtrit(freedom, 0.975))

@@ -1,0 +1,74 @@
+"""The slices that might be weaknesses or strengths, each with its rows in a list of questions."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.evaluation.records import Question, Reply, Slice
+from cfvqa_core.study.lesson import rules_met
+
+Slices = dict[Slice, list[int]]
+MOST_CATEGORIES = 12  # a column of numbers with more values is cut into ranges
+TAILS = (1 / 8, 1 / 4, 1 / 2)
+# "Questions with the word 'the'" would tell nobody anything, and the kind of question covers the last few.
+_EMPTY_WORDS = set(
+    """a an the is are was were be being do does has have of in on at to for with by from and or this that
+    these those it its there here you any what what's picture photo image how many color colour""".split()
+)
+
+
+def rule_slices(questions: Sequence[Question]) -> Slices:
+    """What a person can tell from the question and its true answer."""
+    slices = defaultdict(list)
+    for row, question in enumerate(questions):
+        for rule in rules_met(question.text, question.truth, question.rare):
+            if rule.kind != "question-word" or rule.value not in _EMPTY_WORDS:
+                slices[Slice(rule.kind, rule.value)].append(row)
+    return dict(sorted(slices.items(), key=lambda pair: (pair[0].kind, pair[0].value)))
+
+
+def question_slices(questions: Sequence[Question]) -> Slices:
+    """Every slice that needs no model: the user's own columns, the rules, and open questions."""
+    slices: Slices = {}
+    for column in dict.fromkeys(name for question in questions for name in question.extra):
+        cells = {row: q.extra[column] for row, q in enumerate(questions) if column in q.extra}
+        slices.update(_column_slices(column, cells))
+    open_ended = [row for row, question in enumerate(questions) if question.kind == "other"]
+    return slices | rule_slices(questions) | {Slice("question-type", "other"): open_ended}
+
+
+def own_answer_slices(replies: Sequence[Reply]) -> Slices:
+    slices = defaultdict(list)
+    for row, reply in enumerate(replies):
+        slices[Slice("own-answer", normalise(reply.answer))].append(row)
+    return slices
+
+
+def _column_slices(column: str, cells: dict[int, str]) -> Iterator[tuple[Slice, list[int]]]:
+    by_value = defaultdict(list)
+    for row, cell in cells.items():
+        by_value[cell].append(row)
+    if len(by_value) <= MOST_CATEGORIES or not all(map(_is_number, by_value)):
+        yield from ((Slice("column", value, column), rows) for value, rows in by_value.items())
+        return
+    numbers = {row: float(cell) for row, cell in cells.items()}
+    ordered = sorted(cells.values(), key=float)
+    for tail in TAILS:
+        size = max(1, round(tail * len(ordered)))
+        low, high = ordered[size - 1], ordered[-size]
+        yield (
+            Slice("column-at-most", low, column),
+            [row for row, number in numbers.items() if number <= float(low)],
+        )
+        yield (
+            Slice("column-at-least", high, column),
+            [row for row, number in numbers.items() if number >= float(high)],
+        )
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        return math.isfinite(float(cell))
+    except ValueError:
+        return False

@@ -1,0 +1,43 @@
+"""Group questions by topic: clusters of their embeddings in the FAISS index."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import faiss
+import numpy as np
+
+from cfvqa_core.datasets.text.questions import normalise_question
+from cfvqa_core.evaluation.records import Question, Slice
+from cfvqa_core.evaluation.slices import Slices
+
+QUESTIONS_A_TOPIC = (120, 40)  # broad topics, and narrow ones
+MOST_TOPICS = 60
+LEAST_SIMILARITY = 0.5  # to its cluster's centre: below this, a question is not "like" the others
+
+
+def topic_slices(questions: Sequence[Question], embed: Callable[[list[str]], np.ndarray]) -> Slices:
+    """Each is named by its most central question. `embed` gives normalised questions' unit vectors."""
+    rows_by_text = defaultdict(list)
+    for row, question in enumerate(questions):
+        rows_by_text[normalise_question(question.text)].append(row)
+    texts = sorted(rows_by_text)
+    counts = {
+        min(len(questions) // size, len(texts) // 2, MOST_TOPICS) for size in QUESTIONS_A_TOPIC
+    }
+    if max(counts) < 2:
+        return {}
+    vectors = embed(texts)
+    slices: Slices = {}
+    for count in sorted(counts - {0, 1}):
+        clusters = faiss.Kmeans(
+            vectors.shape[1], count, niter=15, nredo=3, spherical=True, min_points_per_centroid=1
+        )
+        clusters.train(vectors)
+        similarities, nearest = clusters.index.search(vectors, 1)
+        members = defaultdict(list)
+        for place in (-similarities[:, 0]).argsort(kind="stable"):
+            if similarities[place, 0] >= LEAST_SIMILARITY:
+                members[nearest[place, 0]] += rows_by_text[texts[place]]
+        for rows in members.values():
+            slices.setdefault(Slice("topic", questions[rows[0]].text), sorted(rows))
+    return slices

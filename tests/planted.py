@@ -1,0 +1,40 @@
+"""Made-up questions, and replies with faults planted in them."""
+
+import random
+
+from cfvqa_core.evaluation.records import Question, Reply
+
+KINDS = {
+    "count": ("How many {} are there?", ["1", "2", "3", "4"]),
+    "colour": ("What color are the {}?", ["red", "blue", "green"]),
+    "yes/no": ("Are the {} outside?", ["yes", "no"]),
+    "other": ("What are the {} near?", ["fence", "tree", "house"]),
+}
+THINGS = "dogs cats cows birds cars boats cups kites".split()
+
+
+def made_up_questions(count=800, seed=0, on_an_image=4, extra=lambda image: {}):
+    """One in eight asks how many."""
+    rng, questions = random.Random(seed), []
+    for row in range(count):
+        kind = "count" if row % 8 == 0 else rng.choice(["colour", "yes/no", "other"])
+        form, answers = KINDS[kind]
+        text, truth, image = (
+            form.format(rng.choice(THINGS)),
+            rng.choice(answers),
+            row // on_an_image,
+        )
+        questions.append(
+            Question(f"q{row}", f"{image}.jpg", text, truth, kind, False, True, extra(image))
+        )
+    return questions
+
+
+def replies_to(questions, chance, seed=0):
+    """Right with the chance that `chance` gives each question."""
+    rng = random.Random(f"replies {seed}")
+    outcomes = [rng.random() < chance(question) for question in questions]
+    return [
+        Reply(question.truth if right else "zeppelin", None, right)
+        for question, right in zip(questions, outcomes, strict=True)
+    ]
