@@ -83,7 +83,7 @@ def main() -> None:
                 fills.append(seconds)
             elif call is calls.ask:
                 pairs.update(
-                    dict.fromkeys((arguments[1], question) for _, question, _ in arguments[2])
+                    dict.fromkeys((arguments[1], request.question) for request in arguments[2])
                 )
             return result
 

@@ -1,8 +1,8 @@
 """Ask a VQA model through workers, and keep what it says."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,6 +13,12 @@ from cfvqa_core.datasets.images import size_of
 from cfvqa_core.models.cache import Cache
 from cfvqa_core.models.vqa import calls
 from cfvqa_core.models.vqa.contract import Answer, ModelInfo
+from cfvqa_core.models.vqa.requests import (
+    AnswerRequest,
+    AttentionRequest,
+    ProbabilityRequest,
+    Request,
+)
 from cfvqa_core.models.workers import Workers
 
 
@@ -25,7 +31,7 @@ class CachedModel:
     info: ModelInfo
 
     def answers(self, image: bytes, questions: Sequence[str]) -> list[Answer]:
-        return [_answer(each) for each in self._ask(image, [("answer", q, "") for q in questions])]
+        return self._ask(image, [AnswerRequest(question) for question in questions])
 
     def answer(self, image: bytes, question: str) -> Answer:
         return self.answers(image, [question])[0]
@@ -36,33 +42,22 @@ class CachedModel:
         """The answer, and an [H, W] heatmap by each method, from one look at the image."""
         for method in methods:
             self.info.check_method(method)
-        requests = [("answer", question, ""), *(("attention", question, m) for m in methods)]
-        answer, *maps = self._ask(image, requests)
-        return _answer(answer), [
-            cv2.resize(each.astype(np.float32), size_of(image)) for each in maps
-        ]
+        attention = [AttentionRequest(question, method) for method in methods]
+        answer, *heatmaps = self._ask(image, [AnswerRequest(question), *attention])
+        return answer, [cv2.resize(heatmap, size_of(image)) for heatmap in heatmaps]
 
     def reconsider(self, image: bytes, question: str, earlier: str) -> tuple[Answer, float | None]:
         """The answer, and the confidence that is left in an earlier one, if the model can say."""
-        answer, left = self._ask(
-            image, [("answer", question, ""), ("probability", question, earlier)]
-        )
-        return _answer(answer), _number(left)
+        requests: list[Request] = [AnswerRequest(question), ProbabilityRequest(question, earlier)]
+        answer, left = self._ask(image, requests)
+        return answer, left
 
-    def _ask(self, image: bytes, requests: Sequence[calls.Request]) -> list[np.ndarray]:
+    def _ask(self, image: bytes, requests: Sequence[Request]) -> list[Any]:
         cache = Cache(self.workspace.cache / "outputs")
         about = (self.info.name, self.info.revision, self.info.prompt, digest(image))
-        found = {request: kept for request in requests if (kept := cache.get(about + request))}
+        found = {request: kept for request in requests if (kept := cache.get(about + request.key))}
         if missing := [request for request in dict.fromkeys(requests) if request not in found]:
             results = self.workers.run(calls.ask, self.info, image, missing)
             for request, result in zip(missing, results, strict=True):
-                found[request] = cache.put(about + request, result)
-        return [np.load(io.BytesIO(found[request])) for request in requests]
-
-
-def _number(text: object) -> float | None:
-    return float(str(text)) if str(text) else None
-
-
-def _answer(stored: np.ndarray) -> Answer:
-    return Answer(str(stored[0]), _number(stored[1]))
+                found[request] = cache.put(about + request.key, result)
+        return [request.read(found[request]) for request in requests]

@@ -1,40 +1,20 @@
 """Tell what a model's name stands for, without loading it, and load it on demand."""
 
-import ast
 import importlib
 import importlib.util
 import json
 import os
 import re
 import sys
-from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.models.hub import locate
-from cfvqa_core.models.vqa.contract import (
-    ANY_MODEL_METHODS,
-    SHORT_ANSWER_PROMPT,
-    Kind,
-    ModelInfo,
-    VQAModel,
-)
+from cfvqa_core.models.vqa.contract import ANY_MODEL_METHODS, ModelInfo, VQAModel
+from cfvqa_core.models.vqa.kinds import KINDS
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, is_function
-
-
-@cache
-def _kinds() -> dict[str, Kind]:
-    """Each file's `KIND`, read from its source, since importing the file would bring in torch."""
-    found = {}
-    for path in sorted(Path(__file__).with_name("kinds").glob("*.py")):
-        for statement in ast.parse(path.read_bytes()).body:
-            match statement:
-                case ast.Assign([ast.Name("KIND")], ast.Call(keywords=keywords)):
-                    given = {str(each.arg): ast.literal_eval(each.value) for each in keywords}
-                    found[path.stem] = Kind(**given)
-    return found
 
 
 def describe_model(name: str = DEFAULT_MODEL) -> ModelInfo:
@@ -46,9 +26,8 @@ def describe_model(name: str = DEFAULT_MODEL) -> ModelInfo:
     else:
         config, revision = locate(name)
         kind = _kind(name, config)
-    offers = _kinds()[kind]
-    prompt = SHORT_ANSWER_PROMPT if offers.prompted else None
-    return ModelInfo(name, kind, revision, offers.methods + ANY_MODEL_METHODS, prompt)
+    offers = KINDS[kind]
+    return ModelInfo(name, kind, revision, offers.methods + ANY_MODEL_METHODS, offers.prompt)
 
 
 def load_vqa(model: str | ModelInfo = DEFAULT_MODEL) -> VQAModel:
@@ -63,11 +42,8 @@ def _kind(name: str, config: Path) -> str:
         architecture = json.loads(config.read_bytes())["architectures"][0]
     except (ValueError, KeyError, TypeError, IndexError):
         architecture = "model of unknown architecture"
-    # A kind that names the architecture outright goes before one whose pattern fits it.
-    for key, kind in sorted(
-        _kinds().items(), key=lambda pair: pair[1].architectures != architecture
-    ):
-        if re.fullmatch(kind.architectures, architecture):
+    for key, kind in KINDS.items():
+        if kind.architectures and re.fullmatch(kind.architectures, architecture):
             return key
     raise UserError(f"{name} is a {architecture}. Name a BLIP or ViLT VQA model, or a chat VLM.")
 

@@ -8,30 +8,11 @@ import numpy as np
 from PIL import Image
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.vqa.occlusion import occlusion_map
 from cfvqa_core.models.vqa.random_attention import random_map
 
 ANY_MODEL_METHODS = ("occlusion", "random")
-SHORT_ANSWER_PROMPT = "{question}\nAnswer the question using a single word or phrase."
-
-
-@dataclass(frozen=True)
-class Answer:
-    answer: str
-    confidence: float | None = None
-    """The probability that the model gives this answer, if it says."""
-
-
-@dataclass(frozen=True)
-class Kind:
-    """What a file in kinds/ offers. Write it with keywords and literals: it is read, not run."""
-
-    architectures: str = ""
-    """A pattern for the architecture in a transformers config.json."""
-    methods: tuple[str, ...] = ()
-    """Its own attention methods, the best first."""
-    prompted: bool = False
-    """Whether it is asked with SHORT_ANSWER_PROMPT."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +49,7 @@ class VQAModel(ABC):
         self.info.check_method(method)
         image = image.convert("RGB")
         if method == "occlusion":
-            grid = occlusion_map(image, question, self)
+            grid = occlusion_map(image, question, self.answer, self.probability)
         elif method == "random":
             grid = random_map(image, question)
         else:

@@ -1,8 +1,8 @@
 """Attention that needs no look inside the model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product, starmap
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -12,9 +12,7 @@ from cfvqa_core.base.box import Box
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.models.inpainting.patches import add_texture
 from cfvqa_core.models.inpainting.smooth import smooth_fill
-
-if TYPE_CHECKING:
-    from cfvqa_core.models.vqa.contract import VQAModel
+from cfvqa_core.models.vqa.answer import Answer
 
 GRID = 48
 AREA = 0.196  # of the image, so that a window is as large as a box may be
@@ -42,17 +40,22 @@ class _Window:
         return Box(left, top, left + across, top + down)
 
 
-def occlusion_map(image: Image.Image, question: str, model: "VQAModel") -> np.ndarray:
+def occlusion_map(
+    image: Image.Image,
+    question: str,
+    answer: Callable[[Image.Image, str], Answer],
+    probability: Callable[[Image.Image, str, str], float | None],
+) -> np.ndarray:
     """Hide nine overlapping windows in turn, then other shapes where the answer gave way most."""
-    before = model.answer(image, question)
+    before = answer(image, question)
 
     def harm(window: _Window) -> float:
         """The share of confidence lost; if the answer changes, 1 and the new answer's lead."""
         hidden = _hidden(image, window.box(*image.size))
-        after = model.answer(hidden, question)
+        after = answer(hidden, question)
         if normalise(after.answer) == normalise(before.answer):
             return max(0, 1 - (after.confidence or 1) / (before.confidence or 1))
-        left = model.probability(hidden, question, before.answer)
+        left = probability(hidden, question, before.answer)
         confidence = after.confidence or 1
         return 1 + (confidence if left is None else max(0, 1 - left / confidence))
 

@@ -1,1 +1,25 @@
-"""One file for each kind of VQA model, with its `KIND` and its class `Model`."""
+"""The kinds of VQA model. Each has a row here, and a file of its name with a class `Model`."""
+
+from dataclasses import dataclass
+
+SHORT_ANSWER_PROMPT = "{question}\nAnswer the question using a single word or phrase."
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What is known of a kind without importing its file, which may bring in torch."""
+
+    architectures: str | None = None
+    """A pattern for the architecture in a transformers config.json. The first row to fit is used."""
+    methods: tuple[str, ...] = ()
+    """Its own attention methods, the best first."""
+    prompt: str | None = None
+
+
+KINDS = {
+    "blip": Kind("BlipForQuestionAnswering", methods=("gradient", "last-layer")),
+    "vilt": Kind("ViltForQuestionAnswering", methods=("gradient", "last-layer")),
+    "chat": Kind("(?!Blip|T5|Bart).*ForConditionalGeneration", prompt=SHORT_ANSWER_PROMPT),
+    "endpoint": Kind(prompt=SHORT_ANSWER_PROMPT),
+    "function": Kind(),
+}

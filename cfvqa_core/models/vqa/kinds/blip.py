@@ -12,9 +12,8 @@ from transformers import AutoProcessor, BlipForQuestionAnswering
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
 from cfvqa_core.models.kernels import use_fastest_linear
-from cfvqa_core.models.vqa.contract import Answer, Kind, ModelInfo, VQAModel
+from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
 
-KIND = Kind(architectures="BlipForQuestionAnswering", methods=("gradient", "last-layer"))
 MAX_ANSWER_TOKENS = 20
 
 

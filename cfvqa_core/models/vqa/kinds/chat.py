@@ -7,9 +7,9 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
-from cfvqa_core.models.vqa.contract import SHORT_ANSWER_PROMPT, Answer, Kind, ModelInfo, VQAModel
+from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
+from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT
 
-KIND = Kind(architectures="(?!Blip|T5|Bart).*ForConditionalGeneration", prompted=True)
 MAX_ANSWER_TOKENS = 16
 
 

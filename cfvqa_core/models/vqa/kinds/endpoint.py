@@ -9,9 +9,9 @@ import urllib3
 from PIL import Image
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.models.vqa.contract import SHORT_ANSWER_PROMPT, Answer, Kind, VQAModel
+from cfvqa_core.models.vqa.contract import Answer, VQAModel
+from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT
 
-KIND = Kind(prompted=True)
 TIMEOUT = urllib3.Timeout(connect=10, read=120)
 RETRIES = urllib3.Retry(
     total=4,

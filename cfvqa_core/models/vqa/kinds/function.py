@@ -6,9 +6,7 @@ from typing import SupportsFloat
 from PIL import Image
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.models.vqa.contract import Answer, Kind, ModelInfo, VQAModel
-
-KIND = Kind()
+from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
 
 
 class Model(VQAModel):

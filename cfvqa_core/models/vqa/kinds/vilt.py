@@ -9,9 +9,7 @@ from transformers import AutoProcessor, ViltForQuestionAnswering
 
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
-from cfvqa_core.models.vqa.contract import Answer, Kind, ModelInfo, VQAModel
-
-KIND = Kind(architectures="ViltForQuestionAnswering", methods=("gradient", "last-layer"))
+from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
 
 
 class Model(VQAModel):
