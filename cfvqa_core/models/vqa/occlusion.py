@@ -9,9 +9,11 @@ import numpy as np
 from PIL import Image
 
 from cfvqa_core.base.box import Box
+from cfvqa_core.base.region import Region
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.models.inpainting.patches import add_texture
 from cfvqa_core.models.inpainting.smooth import smooth_fill
+from cfvqa_core.models.inpainting.tuning import BOXES
 from cfvqa_core.models.vqa.answer import Answer
 
 GRID = 48
@@ -73,9 +75,9 @@ def occlusion_map(
 
 def _hidden(image: Image.Image, box: Box) -> Image.Image:
     """Textured, since a blank patch can itself sway a model."""
-    known = np.ones((image.height, image.width), bool)
-    known[box.slices] = False
-    filled = add_texture(smooth_fill(np.asarray(image, np.float32) / 255, known), box)
+    hole = Region.of_box(box, image.size)
+    rough = smooth_fill(np.asarray(image, np.float32) / 255, ~hole.mask)
+    filled = add_texture(rough, hole, hole, BOXES)
     return Image.fromarray((filled.clip(0, 1) * 255 + 0.5).astype(np.uint8))
 
 
