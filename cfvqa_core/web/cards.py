@@ -1,15 +1,19 @@
 """Images with their answers, as HTML in which all text is escaped."""
 
-from collections.abc import Iterable, Mapping
-from html import escape
+from collections.abc import Iterable, Mapping, Sequence
 
 import streamlit as st
+from markupsafe import Markup
 
-from cfvqa_core.base.markup import data_url
-from cfvqa_core.study.episodes import Episode, Panel
+from cfvqa_core.base.markup import data_url, render
+from cfvqa_core.study.episodes import Edit, Episode, Note, Panel, Polygon
 from cfvqa_core.study.frozen import Study
 
 Shares = tuple[float, float, float, float]
+Outlines = Mapping[str, Sequence[Polygon]]
+"""Each region's polygons, under a name to show on it, or under "" for none."""
+
+_DONE = {"remove": "Removed", "recolour": "Recoloured"}
 
 
 def card(
@@ -19,73 +23,114 @@ def card(
     confidence: float | None = None,
     *,
     boxes: Mapping[str, Shares] | None = None,
+    outlines: Outlines | None = None,
     flag: str = "",
     notes: Iterable[str] = (),
-) -> str:
-    """Without an image, a placeholder for one that is on its way."""
-    outlines = "".join(
-        f'<i style="left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}">'
-        + (f"<b>{escape(name)}</b>" if name else "")
-        + "</i>"
-        for name, (left, top, right, bottom) in (boxes or {}).items()
+    text: str = "",
+) -> Markup:
+    """With neither an image nor a text, a placeholder for an image that is on its way."""
+    drawn = {name: [_corners(box)] for name, box in (boxes or {}).items()} | dict(outlines or {})
+    return render(
+        "web/templates/card.html",
+        image=image and data_url(image),
+        waiting=not text,
+        outline=_outline_image([polygon for each in drawn.values() for polygon in each]),
+        labels={name: _top_left(each) for name, each in drawn.items() if name and each},
+        title=title,
+        answer=answer,
+        confidence="" if confidence is None else f"{confidence:.0%}",
+        flag=flag,
+        notes=notes,
+        text=text,
     )
-    parts = [f'<div class="cf-title">{escape(title)}</div>' if title else ""]
-    if image:
-        picture = f'<img src="{data_url(image)}" alt="{escape(title or "A picture")}">'
-        parts.append(f'<div class="cf-frame"><span>{picture}{outlines}</span></div>')
-    else:
-        parts.append('<div class="cf-frame cf-waiting"></div>')
-    if answer is not None:
-        marked = f'<span class="cf-flag">{escape(flag)}</span>' if flag else ""
-        share = "" if confidence is None else f"<small>{confidence:.0%}</small>"
-        parts.append(f'<div class="cf-answer"><b>{escape(answer)}</b>{marked}{share}</div>')
-    if confidence is not None:
-        parts.append(f'<div class="cf-bar"><div style="width:{confidence:.0%}"></div></div>')
-    parts += [f'<div class="cf-note">{escape(note)}</div>' for note in notes if note]
-    return f'<div class="cf-card">{"".join(parts)}</div>'
 
 
-def grid(cards: Iterable[str], columns: int = 4) -> str:
-    return f'<div class="cf-grid" style="--columns:{columns}">{"".join(cards)}</div>'
+def grid(cards: Iterable[str], columns: int = 4) -> Markup:
+    return render("web/templates/card_grid.html", cards=list(cards), columns=columns)
+
+
+def table(rows: list[dict[str, str]]) -> Markup:
+    return render("web/templates/card_table.html", rows=rows)
+
+
+def question_line(question: str, note: str = "") -> Markup:
+    return render("web/templates/card_question.html", question=question, note=note)
+
+
+def panel_outlines(panel: Panel) -> Outlines:
+    """The edge of what was edited, for `card`."""
+    if panel.edit:
+        return {"": panel.edit.outline}
+    return {"": [_corners(panel.box)]} if panel.box else {}
+
+
+def edit_caption(kind: str, subject: str, area: float) -> str:
+    """Such as "Removed: dog, 12% of the image"."""
+    share = f"{area:.0%}" if area >= 0.01 else "under 1%"
+    named = f"{subject}, " if subject else ""
+    return f"{_DONE.get(kind, kind)}: {named}{share} of the image"
 
 
 def panel_card(
     study: Study, panel: Panel, title: str, flag: str = "", notes: Iterable[str] = ()
-) -> str:
-    image = study.image_path(panel.image).read_bytes()
-    boxes = {"": panel.box} if panel.box else None
-    return card(image, title, panel.answer, panel.confidence, boxes=boxes, flag=flag, notes=notes)
+) -> Markup:
+    return card(
+        study.image_path(panel.image).read_bytes(),
+        title,
+        panel.answer,
+        panel.confidence,
+        outlines=panel_outlines(panel),
+        flag=flag,
+        notes=[*_edit_notes(panel.edit), *notes],
+    )
 
 
 def show_episode(study: Study, episode: Episode, group: str) -> None:
-    """As a group sees it, with the test's outcome revealed."""
-    original, cards = episode.original, []
-    for number, panel in enumerate(episode.examples[group], 1):
-        changed = "changed" * episode.changes(panel)
+    """As a group sees it, with its edits named and the test's outcome revealed."""
+    original, examples = episode.original, []
+    for number, panel in enumerate(episode.examples.get(group, ()), 1):
+        flag = "changed" if episode.changes(panel) else ""
         asked = panel.question if panel.question != original.question else ""
-        cards.append(panel_card(study, panel, f"Example {number}", changed, [asked]))
+        examples.append(panel_card(study, panel, f"Example {number}", flag, [asked]))
+    for number, note in enumerate(episode.notes.get(group, ()), len(examples) + 1):
+        examples.append(_note_card(study, note, f"Example {number}"))
+    cards = [panel_card(study, original, "Original"), *examples, _test_card(study, episode)]
+    st.html(question_line(original.question) + grid(cards))
+
+
+def _test_card(study: Study, episode: Episode) -> Markup:
     if episode.truth is None:
-        test = panel_card(
-            study, episode.test, f"Test ({episode.tested_box} box)", "changed" * episode.outcome
-        )
-    else:
-        test = panel_card(
-            study,
-            episode.test,
-            "Test",
-            "" if episode.outcome else "wrong",
-            [f"True answer: {episode.truth}"],
-        )
-    st.html(
-        f'<p class="cf-question">{escape(original.question)}</p>'
-        + grid([panel_card(study, original, "Original"), *cards, test])
-    )
+        title = f"Test ({episode.tested_box} {'region' if episode.test.edit else 'box'})"
+        return panel_card(study, episode.test, title, "changed" if episode.outcome else "")
+    flag = "" if episode.outcome else "wrong"
+    return panel_card(study, episode.test, "Test", flag, [f"True answer: {episode.truth}"])
 
 
-def table(rows: list[dict[str, str]]) -> str:
-    head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
-    body = "".join(
-        "<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row.values()) + "</tr>"
-        for row in rows
-    )
-    return f'<div class="cf-table" tabindex="0"><table><tr>{head}</tr>{body}</table></div>'
+def _note_card(study: Study, note: Note, title: str) -> Markup:
+    image = study.image_path(note.image).read_bytes() if note.image else None
+    return card(image, title, text=note.text)
+
+
+def _edit_notes(edit: Edit | None) -> list[str]:
+    if not edit:
+        return []
+    warning = "A detector still finds it there." if edit.still_detected else ""
+    return [edit_caption(edit.kind, edit.subject, edit.area), warning]
+
+
+def _corners(box: Shares) -> Polygon:
+    left, top, right, bottom = box
+    return (left, top), (right, top), (right, bottom), (left, bottom)
+
+
+def _top_left(polygons: Sequence[Polygon]) -> tuple[float, float]:
+    """The corner that is nearest the image's top left."""
+    return min((corner for polygon in polygons for corner in polygon), key=sum)
+
+
+def _outline_image(polygons: Sequence[Polygon]) -> str:
+    """The address of an SVG image, since Streamlit strips SVG that is written into a page."""
+    if not polygons:
+        return ""
+    drawing = render("web/templates/card_outline.svg", polygons=polygons)
+    return data_url(drawing.encode(), "image/svg+xml")
