@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cfvqa_core.lifecycle.demo import shipped_study, telling_episode
-from cfvqa_core.study.frozen import find_study
+from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.web.cards import show_episode
 from cfvqa_core.web.server import site
 from cfvqa_core.web.server.access import require_organiser

@@ -64,8 +64,13 @@ def workers():
 
 
 @pytest.fixture
-def blocks(tmp_path):
-    return with_blocks(tmp_path / "blocks")
+def blocks(tmp_path, _blocks_once):
+    return Workspace(shutil.copytree(_blocks_once.root, tmp_path / "blocks"))
+
+
+@pytest.fixture(scope="session")
+def _blocks_once(tmp_path_factory):
+    return with_blocks(tmp_path_factory.mktemp("blocks"))
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """The rules that every built study must follow."""
 
+EXAMPLES = {"none": 0, "lesson": 0, "own": 0, "heatmap": 1}
+
 
 def check_protocol(study):
     everything, pool = list(study.by_id.values()), study.episodes.pool
@@ -7,9 +9,10 @@ def check_protocol(study):
     assert len(study.episodes.practice) == 2
     study.check_images()
     for episode in everything:
-        for examples in episode.examples.values():
+        for code, examples in episode.examples.items():
+            assert len(examples) == EXAMPLES.get(study.settings.group_table[code].examples, 2)
             shown = [panel.image for panel in (episode.original, *examples, episode.test)]
-            assert len(set(shown)) == len(shown) in (2, 4)
+            assert len(set(shown)) == len(shown) == 2 + len(examples) <= 4
         others = [panel for other in everything if other is not episode for panel in other.panels]
         assert episode.test.source not in {panel.source for panel in others}
         if episode.tested_box:

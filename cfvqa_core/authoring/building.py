@@ -45,11 +45,14 @@ def build_episodes(
     dataset, task = open_dataset(workspace, settings.dataset), task_named(settings.task)
     model = model or describe_model(settings.model)
     check_feasible(settings, dataset, model)
-    sources = [source_of(group) for group in settings.group_table.values()]
+    sources = {group: source_of(group) for group in settings.group_table.values()}
     asked, editor = CachedModel(workspace, workers, model), None
-    if task.tests_an_edit or any(source.inpaints for source in sources):
+    if task.tests_an_edit or any(source.inpaints for source in sources.values()):
         editor = Editor.cached(asked, CachedInpainter.named(workspace, workers, settings.inpainter))
     panels = PanelMaker(dataset, asked, editor)
+    for group, source in sources.items():
+        if source.prepare:
+            source.prepare(panels, group)
 
     def preview(episode: Episode) -> None:
         if on_episode:

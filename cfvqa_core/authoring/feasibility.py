@@ -42,6 +42,7 @@ def check_feasible(settings: BuildSettings, dataset: Dataset, model: ModelInfo) 
     task = task_named(settings.task)
     _check_dropped(settings.dropped, settings.task, dataset)
     _check_size(settings.pool, task.spare_images, dataset)
+    _check_tests_from(settings.tests_from, settings.pool, dataset)
     task.check(settings, dataset, model)
 
 
@@ -52,6 +53,21 @@ def _check_size(pool: int, spare: int, dataset: Dataset) -> None:
         fix = f"Add images, or lower pool to {fits}." if fits >= 2 else "Add images."
         raise UserError(
             f"A pool of {pool} needs at least {needed} images, and {dataset.name} has {images}. {fix}"
+        )
+
+
+def _check_tests_from(ids: list[str], pool: int, dataset: Dataset) -> None:
+    if not ids:
+        return
+    image_of = {item.id: item.image for item in dataset.items}
+    if unknown := set(ids) - set(image_of):
+        raise UserError(
+            f"tests_from has {min(unknown)!r}, which is no question of {dataset.name}. Take it out."
+        )
+    if (images := len({image_of[each] for each in ids})) < pool + PRACTICE:
+        raise UserError(
+            f"A pool of {pool} needs tests on {pool + PRACTICE} images, and the chosen questions are "
+            f"on {images}. Lower pool, or take tests from all questions."
         )
 
 

@@ -1,24 +1,55 @@
-"""Build a study as a job."""
+"""Build a study as a job, keeping each episode for the review as soon as it is made."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.jobs.status import Job, new_id, start
+from cfvqa_core.jobs.status import Job, job_folder, new_id, start
 from cfvqa_core.lifecycle.building import build_study
-from cfvqa_core.models.vqa.names import is_function
 from cfvqa_core.models.workers import start_workers
+from cfvqa_core.study.episodes import Episode
 from cfvqa_core.study.settings import Settings, parse_settings
+
+_EPISODE = TypeAdapter(Episode)
 
 
 def start_build(workspace: Workspace, settings: Settings) -> None:
-    if is_function(settings.model):
+    if settings.names_code:
         raise UserError(
-            "A model that is Python code can only be built from the command line, with `cfvqa build`."
+            "A model or a group that is Python code can only be built from the command line, "
+            "with `cfvqa build`."
         )
     given = settings.model_dump(mode="json")
     start(workspace, Job(new_id(), f"Building {settings.name}", "build", given))
 
 
 def build(workspace: Workspace, job: Job, progress: Progress) -> str:
+    folder = made_so_far_folder(workspace, job)
+
+    def keep(episode: Episode, images: Mapping[str, bytes]) -> None:
+        for name, data in images.items():
+            write_file(folder / name, data)
+        write_file(folder / f"{episode.id}.json", _EPISODE.dump_json(episode))
+
+    shutil.rmtree(folder, ignore_errors=True)
     with start_workers() as workers:
-        return build_study(workspace, parse_settings(job.arguments), workers, progress).name
+        settings = parse_settings(job.arguments)
+        return build_study(workspace, settings, workers, progress, on_episode=keep).name
+
+
+def made_so_far_folder(workspace: Workspace, job: Job) -> Path:
+    """Holds the episodes that a build has made, and their images."""
+    return job_folder(workspace, job.id) / "episodes"
+
+
+def made_so_far(workspace: Workspace, job: Job) -> list[Episode]:
+    """In the order in which they were made."""
+    paths = made_so_far_folder(workspace, job).glob("[!.]*.json")
+    in_order = sorted(paths, key=lambda path: path.stat().st_mtime_ns)
+    return [_EPISODE.validate_json(path.read_bytes()) for path in in_order]

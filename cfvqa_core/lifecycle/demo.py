@@ -1,13 +1,12 @@
 """The shipped studies: as illustrations, and in a workspace with simulated participants."""
 
-import shutil
-
-from cfvqa_core.base.files import new_folder
 from cfvqa_core.base.workspace import SAMPLE, Workspace
+from cfvqa_core.lifecycle.copying import copy_study
+from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.study.episodes import Episode
-from cfvqa_core.study.frozen import Study, open_study, read_study
+from cfvqa_core.study.frozen import Study, read_study
 from cfvqa_core.study.groups import TaskName
 
 
@@ -31,9 +30,7 @@ def install_demo(workspace: Workspace) -> list[Study]:
     studies, log = [], open_log(workspace)
     for shipped in sorted((SAMPLE / "studies").iterdir()):
         if not (workspace.studies / shipped.name).exists():
-            with new_folder(workspace.studies / shipped.name) as folder:
-                shutil.copytree(shipped, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-            log.set_state(open_study(workspace, shipped.name), "open")
+            log.set_state(copy_study(workspace, read_study(shipped), shipped.name), "open")
         studies.append(open_study(workspace, shipped.name))
     return studies
 

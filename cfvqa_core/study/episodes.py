@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.datasets.text.answers import reworded
 
 PRACTICE = 2
 BOXES = ("min", "mid", "max")
@@ -68,7 +68,7 @@ class Episode:
 
     def changes(self, panel: Panel) -> bool:
         """Whether this is an edit on which the model's answer is not the original's."""
-        return bool(panel.box) and normalise(panel.answer) != normalise(self.original.answer)
+        return bool(panel.box) and reworded(panel.answer, self.original.answer)
 
     @property
     def images(self) -> set[str]:

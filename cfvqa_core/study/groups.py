@@ -10,13 +10,17 @@ TaskName = Literal["correctness", "answer-change"]
 class Group:
     code: str
     label: str
+    description: str
     examples: str
     """The source of its examples: a file in authoring/examples/."""
-    description: str
     attention: str = ""
-    """For edits: a model's attention method, or "human" for the data set's maps."""
+    """A model's method, "human" for the data set's maps, or "auto" for the study's own choice."""
     control: bool = False
     task: TaskName = "correctness"
+    lasting: bool = False
+    """What it teaches cannot be unlearnt, so nobody may go on to another group."""
+    explain: str = ""
+    """For the organiser's own group, the `module:function` that gives its examples."""
 
     def label_for(self, maps_by: str) -> str:
         """Maps that people did not make are not called human."""
@@ -24,69 +28,70 @@ class Group:
 
 
 _ROWS = (
-    Group("CG-NoExp", "No examples", "none", "Only the original and the test.", control=True),
+    Group("CG-NoExp", "No examples", "Only the original and the test.", "none", control=True),
     Group(
         "CG-RandIQ",
         "Random examples",
-        "random_images",
         "Two other images with their own questions.",
+        "random_images",
         control=True,
     ),
     Group(
         "CF-HAT",
         "Edits by human attention",
+        "Removes the box that the data set's maps mark.",
         "boxes",
-        "Removes what the data set's maps mark.",
         "human",
     ),
     Group(
         "CF-AIAtt",
         "Edits by last-layer attention",
+        "Removes the box that the model's last layer attends to.",
         "boxes",
-        "Removes what the model's last layer attends to.",
         "last-layer",
     ),
     Group(
         "CF-AltImg",
         "Real alternatives",
-        "alternatives",
         "Two real images whose true answer is another.",
+        "alternatives",
     ),
     Group(
         "CF-Grad",
         "Edits by gradient attention",
+        "Removes the box that sways the answer.",
         "boxes",
-        "Removes what sways the answer.",
         "gradient",
     ),
     Group(
         "CF-Occl",
         "Edits by occlusion",
+        "Finds the box that matters by hiding parts. Slow to build.",
         "boxes",
-        "Finds what matters by hiding parts. Slow to build.",
         "occlusion",
     ),
     Group(
         "CG-RandBox",
         "Random edits",
+        "Removes random boxes: a placebo.",
         "boxes",
-        "Removes random parts: a placebo.",
         "random",
         control=True,
     ),
+    Group("EX-Heatmap", "A heatmap", "The original under the model's heatmap.", "heatmap", "auto"),
     Group(
         "Baseline",
         "No examples",
-        "none",
         "Only the original and the test.",
+        "none",
         control=True,
         task="answer-change",
     ),
     Group(
         "Counterfactual",
         "Two other edits",
-        "other_edits",
         "The original with each of two other parts removed.",
+        "other_edits",
         task="answer-change",
     ),
 )
@@ -95,7 +100,9 @@ DEFAULT_GROUPS: dict[str, list[str]] = {
     "answer-change": ["Baseline", "Counterfactual"],
 }
 GROUPS = {group.code: group for group in _ROWS}
-ATTENTION_SOURCES = ("auto", *dict.fromkeys(group.attention for group in _ROWS if group.attention))
+ATTENTION_SOURCES = tuple(
+    dict.fromkeys(["auto", *(row.attention for row in _ROWS if row.attention)])
+)
 
 
 def group_label(code: str, maps_by: str = "human") -> str:

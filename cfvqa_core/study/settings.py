@@ -1,23 +1,27 @@
 """A study's settings: the one schema behind study.toml and the form."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 import tomlkit
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.spelling import did_you_mean
 from cfvqa_core.base.workspace import NAME_RULE, is_name
 from cfvqa_core.datasets.readers.tables import read_text
-from cfvqa_core.study.build_settings import BuildSettings
+from cfvqa_core.study.build_settings import BuildSettings, OwnGroup
 from cfvqa_core.study.groups import default_contrast
+from cfvqa_core.study.questions import Question
 from cfvqa_core.study.visit_settings import VisitSettings
 
-Exclusion = Literal["unfinished", "failed-check", "too-fast"]
-EXCLUSIONS: tuple[Exclusion, ...] = get_args(Exclusion)
+Exclusion = Literal["unfinished", "failed-check", "too-fast", "failed-understanding"]
+EXCLUSIONS: tuple[Exclusion, ...] = ("unfinished", "failed-check", "too-fast")
+_TABLES: dict[str, type[BaseModel]] = {"questions": Question, "own_groups": OwnGroup}
+_UNION_MEMBER = re.compile(r"(constrained-)?str|\S+\[.*\]")
 
 
 class Settings(VisitSettings, BuildSettings):
@@ -50,15 +54,33 @@ class Settings(VisitSettings, BuildSettings):
             raise ValueError(
                 f"episodes: {self.episodes} is more than the pool of {self.pool}. Raise pool."
             )
+        if self.contrast and len(set(self.contrast) & set(self.groups)) < 2:
+            raise ValueError(f"contrast: name two of {', '.join(self.groups)}.")
+        if not set(self.exclude) <= set(self.exclusion_rules):
+            raise ValueError("exclude: failed-understanding needs understanding_check = true.")
+        return self
+
+    @model_validator(mode="after")
+    def _blocks_fit(self) -> Self:
+        if self.design != "within":
+            return self
+        if lasting := [code for code, group in self.group_table.items() if group.lasting]:
+            raise ValueError(
+                f"design: a lesson cannot be unlearnt, so a within design cannot have {lasting[0]}. "
+                'Use design = "between".'
+            )
         count = len(self.groups)
-        if self.design == "within" and (self.episodes % count or self.episodes < 2 * count):
+        if self.episodes % count or self.episodes < 2 * count:
             fitting = max(2, self.episodes // count) * count
             raise ValueError(
                 f"episodes: a within design needs {count} equal blocks. Try {fitting}."
             )
-        if self.contrast and len(set(self.contrast) & set(self.groups)) < 2:
-            raise ValueError(f"contrast: name two of {', '.join(self.groups)}.")
         return self
+
+    @property
+    def exclusion_rules(self) -> tuple[Exclusion, ...]:
+        """The rules that `exclude` can name in this study."""
+        return (*EXCLUSIONS, "failed-understanding") if self.understanding_check else EXCLUSIONS
 
     @property
     def main_contrast(self) -> tuple[str, str] | None:
@@ -76,11 +98,11 @@ def parse_settings(given: Mapping[str, Any], where: str = "") -> Settings:
     try:
         return Settings.model_validate(dict(given))
     except ValidationError as error:
-        problems = [
-            _explain(each)
-            for each in error.errors()
-            if each["type"] != "default_factory_not_called"
-        ]
+        first_at: dict[tuple[Any, ...], str] = {}
+        for each in error.errors():
+            if each["type"] != "default_factory_not_called":
+                first_at.setdefault(_path(each), _explain(each))
+        problems = first_at.values()
         raise UserError("\n".join(f"{where}: {p}" if where else p for p in problems)) from None
 
 
@@ -95,11 +117,20 @@ def read_settings(path: Path) -> Settings:
 
 
 def _explain(problem: Mapping[str, Any]) -> str:
-    if not problem["loc"]:
-        return str(problem["ctx"]["error"])
-    key = str(problem["loc"][0])
-    if problem["type"] == "extra_forbidden":
-        return f"there is no setting {key!r}. {did_you_mean(key, Settings.model_fields)}"
-    if problem["type"] == "missing" and len(problem["loc"]) == 1:
-        return f'{key} is required. Add a line such as {key} = "...".'
-    return f"{key}: {problem['msg'][0].lower()}{problem['msg'][1:]}, not {problem['input']!r:.60}."
+    path, kind = _path(problem), problem["type"]
+    place = ", ".join(f"number {part + 1}" if isinstance(part, int) else part for part in path)
+    if kind == "value_error":
+        return f"{place}: {problem['ctx']['error']}" if place else str(problem["ctx"]["error"])
+    if kind == "extra_forbidden":
+        known = _TABLES[path[0]].model_fields if len(path) > 1 else Settings.model_fields
+        within = f" in [[{path[0]}]]" if len(path) > 1 else ""
+        return f"there is no setting {path[-1]!r}{within}. {did_you_mean(str(path[-1]), known)}"
+    if kind == "missing" and isinstance(path[-1], str):
+        return f'{place} is required. Add a line such as {path[-1]} = "...".'
+    message = problem["msg"][0].lower() + problem["msg"][1:]
+    return f"{place}: {message}, not {problem['input']!r:.60}."
+
+
+def _path(problem: Mapping[str, Any]) -> tuple[Any, ...]:
+    """Where a problem is, less the names that pydantic gives to the members of a union."""
+    return tuple(part for part in problem["loc"] if not _UNION_MEMBER.fullmatch(str(part)))

@@ -9,7 +9,8 @@ import streamlit as st
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress, TimeLeft
 from cfvqa_core.datasets.dataset import Dataset, dataset_names, open_dataset
-from cfvqa_core.study.frozen import Study, open_study, study_names
+from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.study.frozen import Study, study_names
 from cfvqa_core.web.components import WEB, source
 from cfvqa_core.web.server import site
 
@@ -49,13 +50,21 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def remembered(label: str, options: list[str], key: str) -> str:
-    """A choice that holds from page to page."""
-    last = st.session_state.get(key)
+    """A choice that holds from page to page, and stands in the address as `key`.
+
+    Set `st.session_state[key]` to choose for the user.
+    """
+    state, in_address = st.session_state, st.query_params.get(key)
+    if in_address in options and in_address != state.get(f"_{key}-in-address"):
+        state[key] = in_address  # a link was followed
     # Stored even if never touched, or a new first option would take the place of the one on show.
-    st.session_state[key] = st.session_state[f"_{key}"] = last if last in options else options[0]
+    chosen = state.get(key) if state.get(key) in options else options[0]
+    state[key] = state[f"_{key}"] = state[f"_{key}-in-address"] = chosen
+    if in_address != chosen:
+        st.query_params[key] = str(chosen)
 
     def keep() -> None:
-        st.session_state[key] = st.session_state[f"_{key}"]
+        state[key] = state[f"_{key}"]
 
     return str(st.selectbox(label, options, key=f"_{key}", on_change=keep))
 

@@ -7,7 +7,8 @@ import psutil
 from blocks import BASE, with_blocks
 from harness import CFVQA, cfvqa, free_port, wait_until
 
-from cfvqa_core.study.frozen import open_study, study_names
+from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import parse_settings
 
 
@@ -37,9 +38,10 @@ def test_a_killed_build_resumes_to_the_same_study(build, blocks, tmp_path, monke
     before = len(calls(record))
     cfvqa(other, "build", toml(other))
     assert open_study(other, "s").episodes == expected.episodes
-    assert not {call for _, call in calls(record)[:8]} <= {
-        call for _, call in calls(record)[before:]
-    }
+    asked = [call for _, call in calls(record)]
+    asked_again = set(asked[:before]) & set(asked[before:])
+    # Only what was on its way is lost: a few calls, each for up to three questions.
+    assert before < len(asked) and asked_again <= set(asked[before - 12 : before])
 
 
 def test_a_terminated_build_stops_quietly(blocks, tmp_path, monkeypatch):

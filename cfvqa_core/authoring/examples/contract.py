@@ -29,3 +29,5 @@ class Source:
     looks: int
     """About how many images the model looks at for one episode's examples."""
     inpaints: bool = False
+    prepare: Callable[[PanelMaker, Group], object] | None = None
+    """Run before screening, so that what is missing is known before the long part."""

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -28,8 +28,15 @@ class ImageAllocation:
     Each test gets its alternatives whatever the groups, so that choosing groups changes no draw.
     """
 
-    def __init__(self, dataset: Dataset, family: Family, seed: int, need_maps: bool) -> None:
-        self._dataset, self._seed = dataset, seed
+    def __init__(
+        self,
+        dataset: Dataset,
+        family: Family,
+        seed: int,
+        need_maps: bool,
+        tests_from: Collection[str] = (),
+    ) -> None:
+        self._dataset, self._seed, self._tests_from = dataset, seed, frozenset(tests_from)
         self._mapped = {item.id for item in dataset.mapped_items()} if need_maps else None
         self._family = cache(
             lambda text: sorted(family(text), key=lambda item: digest(seed, item.id))
@@ -84,6 +91,7 @@ class ImageAllocation:
             test.image in self._by_test_image
             or self._asked[normalise_question(test.question)] > repeats
             or not agreed(test.answers)
+            or (self._tests_from and test.id not in self._tests_from)
         ):
             return {}
         displaced = [

@@ -89,6 +89,8 @@ def _draw(
     preview: Preview | None,
 ) -> Draw:
     items = panels.dataset.mapped_items() if attention == "human" else panels.dataset.items
+    if allowed := set(settings.tests_from):
+        items = [item for item in items if item.id in allowed]
     looks_each = looks_for_examples(settings.group_table.values())
     groups = [replace(group, attention=attention) for group in settings.group_table.values()]
     make_test = partial(_make_test, panels, attention, settings.dropped)

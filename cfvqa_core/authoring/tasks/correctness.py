@@ -1,5 +1,6 @@
 """The correctness task: will the model get another real image right?"""
 
+from dataclasses import replace
 from functools import partial
 
 from cfvqa_core.authoring.attention import check_attention
@@ -42,7 +43,7 @@ class Correctness(Task):
         return {item.id}
 
     def check(self, settings: BuildSettings, dataset: Dataset, model: ModelInfo) -> None:
-        for group in settings.group_table.values():
+        for group in _groups(settings, model):
             if group.attention:
                 check_attention(
                     group.code, group.attention, dataset, model, maps=1, instead="CF-Occl"
@@ -55,12 +56,13 @@ class Correctness(Task):
         progress: Progress,
         preview: Preview | None,
     ) -> Draw:
-        dataset, groups = panels.dataset, list(settings.group_table.values())
+        dataset, groups = panels.dataset, _groups(settings, panels.model.info)
         need_maps = any(group.attention == "human" for group in groups)
+        family, size = _families(panels, progress), settings.pool + PRACTICE
         allocate = partial(
-            ImageAllocation, dataset, _families(panels, progress), settings.seed, need_maps
+            ImageAllocation, dataset, family, settings.seed, need_maps, settings.tests_from
         )
-        size, looks_each = settings.pool + PRACTICE, 1 + looks_for_examples(groups)
+        looks_each = 1 + looks_for_examples(groups)
         if (possible := count_tests(allocate(), size)) < size:
             raise _too_few_questions(settings.pool, dataset, possible, need_maps)
 
@@ -92,6 +94,15 @@ class Correctness(Task):
         return Draw(
             Episodes(practice, tuple(each for each in episodes if each not in practice)), tally
         )
+
+
+def _groups(settings: BuildSettings, model: ModelInfo) -> list[Group]:
+    """With "auto" attention decided: the study's setting, else the model's best."""
+    chosen = model.methods[0] if settings.attention == "auto" else settings.attention
+    return [
+        replace(group, attention=chosen) if group.attention == "auto" else group
+        for group in settings.group_table.values()
+    ]
 
 
 def _families(panels: PanelMaker, progress: Progress) -> Family:
@@ -133,8 +144,8 @@ def _too_few_questions(pool: int, dataset: Dataset, possible: int, need_maps: bo
     )
     if need_maps:
         message += (
-            f" CF-HAT also needs a map on the original, and {len(dataset.mapped_items())} questions have "
-            "one: paint more on the Attention page, or leave that group out."
+            f" Human attention also needs a map on the original, and {len(dataset.mapped_items())} "
+            "questions have one: paint more on the Attention page, or leave that group out."
         )
     return UserError(message)
 

@@ -1,12 +1,12 @@
 """The form for a study's settings, with the planner's verdict beside it."""
 
+from collections.abc import Sequence
 from itertools import permutations
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cfvqa_core.analysis.planner import describe_plan
 from cfvqa_core.authoring.feasibility import check_feasible, describe_capacity
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.jobs.building import start_build
@@ -14,13 +14,14 @@ from cfvqa_core.lifecycle.demo import shipped_study, telling_episode
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
+from cfvqa_core.reporting.plans import describe_plan
 from cfvqa_core.reporting.wording import RULES
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.groups import ATTENTION_SOURCES, DEFAULT_GROUPS, GROUPS, Group, group_label
 from cfvqa_core.study.settings import EXCLUSIONS, Settings, parse_settings
 from cfvqa_core.web.cards import card, grid
 from cfvqa_core.web.explorer.probing import pick_model
-from cfvqa_core.web.organiser.job_list import STUDIES, go_to
+from cfvqa_core.web.organiser.job_list import NEW_STUDY, STUDIES, go_to
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, pick_dataset, plain
 
@@ -32,6 +33,13 @@ RECRUITMENT = {
     "mturk": "MTurk",
     "sona": "SONA",
 }
+
+
+def start_study(dataset: str, model: str = DEFAULT_MODEL, tests_from: Sequence[str] = ()) -> None:
+    """Open the form from any page, filled in with these."""
+    given = {"name": "pilot", "dataset": dataset, "model": model, "tests_from": list(tests_from)}
+    st.session_state.update(changing=parse_settings(given), dataset=dataset, next_tab=NEW_STUDY)
+    st.switch_page("pages/studies.py")
 
 
 def keep_form() -> None:

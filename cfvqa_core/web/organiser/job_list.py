@@ -1,5 +1,7 @@
 """Background jobs: their progress, and what to do when they end."""
 
+from collections.abc import Collection
+
 import streamlit as st
 
 from cfvqa_core.jobs import status as jobs
@@ -10,33 +12,47 @@ TABS = STUDIES, NEW_STUDY, DATA_SETS = "Your studies", "New study", "Data sets"
 
 
 def go_to(tab: str, **choices: object) -> None:
-    """Run the page again on another tab."""
+    """Run the page again, on another tab if it has them."""
     st.session_state.update(choices, next_tab=tab)
     st.rerun()
 
 
+def job_list(kinds: Collection[str] = ("build", "add", "get")) -> None:
+    """Stays in view while the page scrolls."""
+    with st.container(key="jobs"):
+        _jobs(kinds)
+
+
 @st.fragment(run_every=1.5)
-def job_list() -> None:
-    workspace = site.workspace()
-    for job in jobs.list_jobs(workspace):
-        with st.container(border=True, horizontal=True, vertical_alignment="center"), explained():
-            text = f"**{plain(job.title)}:** {plain(job.message)}"
-            if job.state == "running":
-                st.progress(job.share, text)
-                st.button(
-                    "Cancel", key=f"cancel-{job.id}", on_click=jobs.cancel, args=(workspace, job)
-                )
-            elif job.state == "done":
-                st.markdown(f":material/check_circle: {plain(job.message)}", width="stretch")
-                if st.button("Review it", key=f"see-{job.id}", type="primary"):
-                    jobs.dismiss(workspace, job)
-                    if job.kind == "build":
-                        go_to(STUDIES, study=job.made)
-                    go_to(DATA_SETS, dataset=job.made)
-            else:
-                st.markdown(f":material/error: {text}", width="stretch")
-                if st.button("Try again", key=f"again-{job.id}"):
-                    jobs.start(workspace, job)
-                st.button(
-                    "Dismiss", key=f"dismiss-{job.id}", on_click=jobs.dismiss, args=(workspace, job)
-                )
+def _jobs(kinds: Collection[str]) -> None:
+    for job in jobs.list_jobs(site.workspace()):
+        if job.kind in kinds:
+            with (
+                st.container(border=True, horizontal=True, vertical_alignment="center"),
+                explained(),
+            ):
+                {"running": _running, "done": _done}.get(job.state, _stopped)(job)
+
+
+def _running(job: jobs.Job) -> None:
+    st.progress(job.share, f"**{plain(job.title)}:** {plain(job.message)}")
+    st.button("Cancel", key=f"cancel-{job.id}", on_click=jobs.cancel, args=(site.workspace(), job))
+
+
+def _done(job: jobs.Job) -> None:
+    st.markdown(f":material/check_circle: {plain(job.message)}", width="stretch")
+    if st.button("Review it", key=f"see-{job.id}", type="primary"):
+        jobs.dismiss(site.workspace(), job)
+        if job.kind == "build":
+            go_to(STUDIES, study=job.made)
+        else:
+            go_to(DATA_SETS, dataset=job.made)
+
+
+def _stopped(job: jobs.Job) -> None:
+    st.markdown(f":material/error: **{plain(job.title)}:** {plain(job.message)}", width="stretch")
+    if st.button("Try again", key=f"again-{job.id}"):
+        jobs.start(site.workspace(), job)
+    st.button(
+        "Dismiss", key=f"dismiss-{job.id}", on_click=jobs.dismiss, args=(site.workspace(), job)
+    )

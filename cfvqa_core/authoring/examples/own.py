@@ -1,0 +1,112 @@
+"""The organiser's own explanation: a function that gives pictures or text, run in a worker."""
+
+import io
+import os
+import pkgutil
+import sys
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image
+
+from cfvqa_core.authoring.examples.contract import Original, Source
+from cfvqa_core.authoring.panels import PanelMaker
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.images import as_shown, decode
+from cfvqa_core.models.workers import ONE_AT_A_TIME
+from cfvqa_core.study.episodes import Note
+from cfvqa_core.study.groups import Group
+
+MAX_EXAMPLES = 2
+MAX_TEXT = 1_000
+
+Example = tuple[bytes | None, str]
+"""An encoded picture, and a text."""
+
+
+def prepare(panels: PanelMaker, group: Group) -> None:
+    panels.model.workers.run(_check, group.explain)
+
+
+def make(panels: PanelMaker, original: Original, group: Group) -> tuple[Note, ...]:
+    shown = original.panel
+    given = panels.images[shown.image], shown.question, shown.answer
+    try:
+        examples = panels.model.workers.run(_explain, group.explain, *given)
+    except UserError as error:
+        raise UserError(
+            f"{group.code}, on {shown.source} and {shown.question!r}: {error}"
+        ) from error
+    return tuple(Note(panels.keep(image) if image else None, text) for image, text in examples)
+
+
+def _check(name: str) -> None:
+    _function(name)
+
+
+def _function(name: str) -> Callable[..., object]:
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        return pkgutil.resolve_name(name)
+    except (Exception, SystemExit) as error:
+        raise UserError(
+            f"{name} could not be imported: {error!r:.200}. Run cfvqa in the folder that holds it."
+        ) from None
+
+
+def _explain(name: str, image: bytes, question: str, answer: str) -> list[Example]:
+    function = _function(name)
+    try:
+        with ONE_AT_A_TIME:
+            result = function(decode(image), question, answer)
+    except (Exception, SystemExit) as error:
+        raise UserError(f"{name} failed: {error!r:.200}. Fix it, and build again.") from None
+    examples = result if isinstance(result, list | tuple) and not _is_pair(result) else [result]
+    if len(examples) > MAX_EXAMPLES:
+        raise UserError(f"{name} gave {len(examples)} examples. Return {MAX_EXAMPLES} at most.")
+    return [_example(name, each) for each in examples if each is not None]
+
+
+def _is_picture(value: object) -> bool:
+    return isinstance(value, Image.Image | np.ndarray)
+
+
+def _is_pair(value: object) -> bool:
+    """A tuple of a picture and its text, in either order."""
+    if not isinstance(value, tuple) or len(value) != 2:
+        return False
+    return any(map(_is_picture, value)) and any(isinstance(part, str) for part in value)
+
+
+def _example(name: str, value: object) -> Example:
+    picture, text = None, ""
+    for part in value if isinstance(value, tuple) and _is_pair(value) else [value]:
+        if isinstance(part, str):
+            text = part.strip()
+        elif isinstance(part, Image.Image | np.ndarray):
+            picture = _encoded(name, part)
+        else:
+            raise UserError(
+                f"{name} gave {part!r:.80}. An example is a PIL image, a text, or (image, text)."
+            )
+    if len(text) > MAX_TEXT or not (picture or text):
+        raise UserError(f"{name} gave a text of {len(text):,} characters. Use 1 to {MAX_TEXT:,}.")
+    return picture, text
+
+
+def _encoded(name: str, picture: Image.Image | np.ndarray) -> bytes:
+    """As participants get every picture: scaled down, as a JPEG without metadata."""
+    file = io.BytesIO()
+    try:
+        (Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture).save(
+            file, "TIFF"
+        )
+    except (TypeError, ValueError, OSError, IndexError):
+        raise UserError(
+            f"{name} gave an array that is no picture. Use uint8 of shape [height, width, 3]."
+        ) from None
+    return as_shown(file.getvalue())
+
+
+SOURCE = Source(make, looks=1, prepare=prepare)
