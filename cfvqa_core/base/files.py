@@ -1,6 +1,5 @@
 """Write files and folders whole or not at all, and clear up after a writer that was killed."""
 
-import glob
 import os
 import secrets
 import shutil
@@ -39,26 +38,30 @@ def move(source: Path, target: Path) -> None:
 
 
 @contextmanager
-def new_file(path: Path, private: bool = False) -> Iterator[Path]:
-    """A path to write to, which replaces `path` if the block succeeds.
-
-    A private file starts empty, and only its owner can ever read it.
-    """
+def new_file(path: Path) -> Iterator[Path]:
+    """A path to write to, which replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
     try:
-        if private:
-            partial.touch(0o600)
         yield partial
         move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def remove_partial_files(path: Path) -> None:
-    """What killed writers of `path` left beside it. Only for a file with one writer at a time."""
-    for partial in path.parent.glob(f".{'[0-9a-f]' * 8}-{glob.escape(path.name)}*"):
-        partial.unlink(missing_ok=True)
+@contextmanager
+def new_large_file(path: Path, private: bool = False) -> Iterator[Path]:
+    """As `new_file`, but it starts empty, is flushed to disk, and `tidy` clears up after a kill.
+
+    Only its owner can ever read a private one.
+    """
+    with scratch_folder(path.parent) as scratch:
+        partial = scratch / path.name
+        partial.touch(0o600 if private else 0o666)
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        move(partial, path)
 
 
 def write_file(path: Path, data: bytes) -> None:
@@ -94,15 +97,18 @@ def new_folder(path: Path, replace: bool = True) -> Iterator[Path]:
         if replace and path.exists():
             (partial.parent / "old").mkdir()
             move(path, partial.parent / "old" / path.name)
-        try:
-            move(partial, path)
-        except OSError as error:
-            if not path.exists():
-                raise
-            raise UserError(
-                f"There is already something called {path.name!r} in {path.parent}. "
-                "Choose another name."
-            ) from error
+        move_to_free_name(partial, path)
+
+
+def move_to_free_name(folder: Path, path: Path) -> None:
+    try:
+        move(folder, path)
+    except (OSError, UserError) as error:
+        if not path.exists():
+            raise
+        raise UserError(
+            f"There is already something called {path.name!r} in {path.parent}. Choose another name."
+        ) from error
 
 
 def remove_folder(path: Path) -> None:

@@ -9,9 +9,13 @@ from typing import Any
 from cfvqa_core.base.errors import UserError
 
 
+class NewerFormat(UserError):
+    """Nothing is wrong with the file, so it must be left alone."""
+
+
 def check_format(found: int, known: int, what: object) -> None:
     if found > known:
-        raise UserError(
+        raise NewerFormat(
             f"{what} is in format {found}, and this cfvqa reads up to format {known}. "
             "Upgrade cfvqa to open it. Nothing was changed."
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import tidy
+from cfvqa_core.base.replacing import finish_replacing
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the app and the sample inside the package; a checkout has them beside it.
@@ -25,12 +26,16 @@ class Workspace:
 
     @classmethod
     def find(cls, folder: Path | str | None = None) -> "Workspace":
-        """The given folder, else `CFVQA_WORKSPACE`, else the current one."""
+        """The given folder, else `CFVQA_WORKSPACE`, else the current one.
+
+        Whatever a killed command left half done in it is completed or cleared away.
+        """
         root = Path(folder or os.environ.get("CFVQA_WORKSPACE") or ".").expanduser().resolve()
         if root.is_file():
             raise UserError(f"The workspace {root} is a file. Name a folder.")
+        finish_replacing(root)
         workspace = cls(root)
-        for parent in (workspace.data, workspace.datasets, workspace.studies):
+        for parent in (root, workspace.data, workspace.datasets, workspace.studies):
             tidy(parent)
         return workspace
 

@@ -65,6 +65,17 @@ def build(
     )
 
 
+@commands.command("settings")
+def show_settings(
+    study: StudyArgument, json: JsonOption = False, workspace: WorkspaceOption = None
+) -> None:
+    """Print a study's settings as a study.toml, to change and build again."""
+    from cfvqa_core.participation.log.identity import open_study
+
+    settings = open_study(Workspace.find(workspace), study).settings
+    report(json, settings.model_dump(mode="json"), settings.to_toml())
+
+
 @commands.command("open", help="Let participants into a study.")
 @commands.command("close", help="Stop a study taking participants and answers.")
 def set_state(

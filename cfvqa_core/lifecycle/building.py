@@ -1,10 +1,11 @@
 """Build a study into a workspace, without disturbing one that people have joined."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cfvqa_core.authoring.building import Build, OnEpisode, build_episodes
+from cfvqa_core.authoring.references import lesson_score
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder, write_file
 from cfvqa_core.base.progress import Progress, silent
@@ -111,11 +112,20 @@ def _store(workspace: Workspace, build: Build) -> Built:
         ):
             revise_draft(workspace, found.existing, settings)
         else:
-            _replace_draft(workspace, found.existing, build)
+            _replace_draft(workspace, found.existing, _with_card_edits(build, found.existing))
     else:
         folder, manifest = workspace.studies / found.name, build.manifest.named(found.name)
         write_study(folder, manifest, build.episodes, build.images, replace=False)
     return _built(workspace, found, settings.name, _model_change(found.existing, build))
+
+
+def _with_card_edits(build: Build, draft: Study) -> Build:
+    """Cards that the organiser reworded or dropped stay so."""
+    if not (build.manifest.lesson and draft.manifest.lesson):
+        return build
+    lesson = build.manifest.lesson.edited_like(draft.manifest.lesson)
+    references = build.manifest.references | {"lesson": lesson_score(build.episodes.pool, lesson)}
+    return replace(build, manifest=replace(build.manifest, lesson=lesson, references=references))
 
 
 def _replace_draft(workspace: Workspace, draft: Study, build: Build) -> None:

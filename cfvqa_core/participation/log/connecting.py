@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sql
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import lock, new_file, remove_partial_files
+from cfvqa_core.base.files import lock, new_large_file
 from cfvqa_core.base.formats import check_format
 from cfvqa_core.participation.log.schema import FORMAT, TABLES, meta
 
@@ -53,8 +53,7 @@ def connect_sqlite(path: Path) -> sql.Engine:
 
 def copy_sqlite(path: Path, copy: Path) -> None:
     """The log as it is at one moment, in one file that only its owner can read."""
-    remove_partial_files(copy)
-    with new_file(copy, private=True) as partial, closing(sqlite3.connect(path)) as source:
+    with new_large_file(copy, private=True) as partial, closing(sqlite3.connect(path)) as source:
         source.execute("VACUUM INTO ?", [str(partial)])
 
 
@@ -96,8 +95,7 @@ def _create_file(path: Path) -> None:
     """It appears whole, so a log without its tables is always a damaged one."""
     for stale in side_files(path):
         stale.unlink(missing_ok=True)
-    remove_partial_files(path)
-    with new_file(path, private=True) as partial:  # it holds the organiser's key
+    with new_large_file(path, private=True) as partial:  # it holds the organiser's key
         engine = _sqlite_engine(partial)
         with engine.begin() as database:
             database.exec_driver_sql("PRAGMA journal_mode = MEMORY")

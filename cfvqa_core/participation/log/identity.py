@@ -4,11 +4,13 @@ The log remembers which folder holds each key. A folder that was renamed keeps i
 its responses and links. A second folder with the same key is given a new one, and so is a new draft.
 """
 
-import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
+from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import move
+from cfvqa_core.base.files import lock, move, move_to_free_name, remove_folder
 from cfvqa_core.base.workspace import Workspace, is_name
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 from cfvqa_core.study.frozen import (
@@ -47,28 +49,61 @@ def no_such_study(workspace: Workspace, name: str) -> UserError:
     return UserError(f"There is no study called {name!r} in {workspace.root}. {fix}")
 
 
-def is_held_elsewhere(workspace: Workspace, name: str, key: str, holder: str) -> bool:
-    """Whether the folder `holder` has this key, and is another folder than `name`."""
-    first, second = workspace.studies / holder, workspace.studies / name
-    return stored_key(first) == key and not first.samefile(second)
+def _is_held_elsewhere(study: Study, holder: str) -> bool:
+    """Whether the folder called `holder` has the study's key, and is not the study's own."""
+    folder = study.folder.with_name(holder)
+    return stored_key(folder) == study.key and not folder.samefile(study.folder)
 
 
-def erase_study(workspace: Workspace, name: str, key: str) -> None:
-    """Once the folder has its new name the removal stands, and any later command completes it."""
-    finish_removals(workspace)
-    move(workspace.studies / name, workspace.studies / f"{_REMOVED}{key}")
-    finish_removals(workspace)
+def erase_study(workspace: Workspace, name: str, keys: Sequence[str]) -> None:
+    """Once the folder is marked as removed the removal stands, and any later command completes it."""
+    folder = workspace.studies / name
+    with _changing(workspace):
+        _erase_marked(workspace)
+        marks = [_mark(workspace, key) for key in keys or [new_key()]]
+        if folder.exists():
+            move(folder, marks.pop())
+        for mark in marks:
+            mark.mkdir(parents=True)
+        _erase_marked(workspace)
+
+
+@contextmanager
+def adding_study(workspace: Workspace, folder: Path, name: str, key: str) -> Iterator[None]:
+    """The block stores responses under `key`, and then `folder` becomes the study `name`.
+
+    Until then it is marked as removed, so that a failure or a kill leaves neither behind.
+    """
+    with _changing(workspace):
+        move(folder, _mark(workspace, key))
+        try:
+            yield
+            move_to_free_name(_mark(workspace, key), workspace.studies / name)
+        finally:
+            _erase_marked(workspace)
 
 
 def finish_removals(workspace: Workspace) -> None:
-    for folder in workspace.studies.glob(f"{_REMOVED}*"):
+    if any(workspace.studies.glob(f"{_REMOVED}*")):
+        with _changing(workspace):
+            _erase_marked(workspace)
+
+
+def _mark(workspace: Workspace, key: str) -> Path:
+    return workspace.studies / f"{_REMOVED}{key}"
+
+
+def _changing(workspace: Workspace) -> AbstractContextManager[object]:
+    return lock(workspace.data / "studies.lock")
+
+
+def _erase_marked(workspace: Workspace) -> None:
+    for mark in workspace.studies.glob(f"{_REMOVED}*"):
         log = open_log(workspace)
-        with log.writing(folder.name.removeprefix(_REMOVED)) as writer:
+        with log.writing(mark.name.removeprefix(_REMOVED)) as writer:
             writer.erase_study()
         log.scrub()
-        if folder.is_symlink():
-            folder.unlink()
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_folder(mark)
 
 
 @lru_cache(maxsize=64)  # on the path of every answer
@@ -77,9 +112,7 @@ def _with_own_key(study: Study, log: ResponseLog) -> Study:
     if recorded == study.name:
         return study
     with log.writing(study) as writer:
-        if not is_held_elsewhere(
-            study.workspace, study.name, study.key, recorded or study.built_as
-        ):
+        if not _is_held_elsewhere(study, recorded or study.built_as):
             writer.update_study(folder=study.name)
             return study
         if stored_key(study.folder) == study.key:  # unless another process was quicker

@@ -4,7 +4,9 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field, TypeAdapter
 
 # JSON escapes line breaks inside text, so this can only stand between two turns.
 _BETWEEN_TURNS = ",\n"
@@ -19,6 +21,9 @@ class Turn(NamedTuple):
     expected: str = ""
 
 
+_TURNS = TypeAdapter(Annotated[list[Turn], Field(min_length=1)])
+
+
 def write_plan(turns: Iterable[Turn]) -> str:
     """A JSON list with one turn on each line."""
     lines = [json.dumps(turn, separators=(",", ":")) for turn in turns]
@@ -27,6 +32,11 @@ def write_plan(turns: Iterable[Turn]) -> str:
 
 def read_plan(text: str) -> list[Turn]:
     return [Turn._make(turn) for turn in json.loads(text)]
+
+
+def check_plan(text: str) -> str:
+    """A plan from elsewhere as `write_plan` would store it, or a ValueError."""
+    return write_plan(_TURNS.validate_json(text))
 
 
 def count_shown(plans: Iterable[str]) -> Counter[Turn]:

@@ -66,6 +66,18 @@ class Status:
     erasures: int = 0
 
 
+@dataclass(frozen=True)
+class Holdings:
+    """What the log has of some studies."""
+
+    people: int
+    responses: int
+    """Real people's, to scored episodes."""
+    simulated: int
+    shared: bool
+    open: bool
+
+
 class ResponseLog:
     def __init__(self, where: sql.URL | Path) -> None:
         """`where` is a PostgreSQL database, or an SQLite file."""
@@ -76,6 +88,15 @@ class ResponseLog:
             self._engine = (
                 connect_sqlite(where) if isinstance(where, Path) else connect_postgres(where)
             )
+        self._file = _file_number(where)
+
+    def is_replaced(self) -> bool:
+        """Whether a restore has put another file where this log's was."""
+        return _file_number(self.where) not in (None, self._file)
+
+    def close(self) -> None:
+        """Let go of the file. Using the log again opens it again."""
+        self._engine.dispose()
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
@@ -105,11 +126,27 @@ class ResponseLog:
             if writer.erased and isinstance(self.where, Path):
                 erase_from_old_formats(self.where, writer.erased)
 
+    @contextmanager
+    def snapshot(self) -> Iterator[sql.Connection]:
+        """For reading: every query sees the log as it was at one moment, and no writer waits."""
+        with self._failures(), self._engine.connect() as database:
+            if isinstance(self.where, Path):
+                database.exec_driver_sql("BEGIN")
+            else:
+                database.execution_options(isolation_level="REPEATABLE READ")
+            yield database
+
+    @contextmanager
+    def transaction(self) -> Iterator[sql.Connection]:
+        """For a change that is to no one study."""
+        with self._failures(), self._queue, self._engine.begin() as database:
+            yield database
+
     def secret(self, name: Literal["organiser_key", "signing_key"]) -> str:
         return str(self._rows(sql.select(meta.c.value).where(meta.c.name == name))[0].value)
 
     def renew_organiser_key(self) -> None:
-        with self._failures(), self._engine.begin() as database:
+        with self.transaction() as database:
             row = meta.update().where(meta.c.name == "organiser_key")
             database.execute(row.values(value=secrets.token_urlsafe(24)))
 
@@ -134,6 +171,27 @@ class ResponseLog:
         """The name of the study folder that was last seen to hold this key."""
         found = self._rows(sql.select(studies.c.folder).where(studies.c.key == key))
         return found[0].folder if found else None
+
+    def keys_in(self, folder: str) -> list[str]:
+        found = self._rows(sql.select(studies.c.key).where(studies.c.folder == folder))
+        return sorted(row.key for row in found)
+
+    def holdings(self, keys: Sequence[str] | None = None) -> Holdings:
+        """Of the studies with these keys, or of all."""
+
+        def number(column: sql.Column[str], *conditions: sql.ColumnElement[bool]) -> int:
+            query = sql.select(sql.func.count()).select_from(column.table).where(*conditions)
+            return self._rows(query if keys is None else query.where(column.in_(keys)))[0][0]
+
+        return Holdings(
+            people=number(participants.c.study, participants.c.mode == "real"),
+            responses=number(
+                responses.c.study, responses.c.mode == "real", responses.c.kind == "episode"
+            ),
+            simulated=number(participants.c.study, participants.c.mode == "simulated"),
+            shared=number(studies.c.key, studies.c.share.is_not(None)) > 0,
+            open=number(studies.c.key, studies.c.state == "open") > 0,
+        )
 
     def shared_key(self, token: str) -> str | None:
         """The key of the study that a stakeholder's token opens."""
@@ -216,9 +274,19 @@ def _since(table: sql.Table, key: str, mode: Mode, revision: int) -> sql.Executa
     return table.select().where(rows_of(table, key, mode), table.c.revision > revision)
 
 
+def _file_number(where: sql.URL | Path) -> int | None:
+    try:
+        return where.stat().st_ino if isinstance(where, Path) else None
+    except FileNotFoundError:
+        return None
+
+
 def open_log(workspace: Workspace) -> ResponseLog:
     """The log at `CFVQA_DATABASE_URL`, else the workspace's SQLite file."""
-    return _open(postgres_url() or workspace.log)
+    where = postgres_url() or workspace.log
+    if _open(where).is_replaced():
+        _open.cache_clear()
+    return _open(where)
 
 
 def postgres_url() -> sql.URL | None:

@@ -1,7 +1,7 @@
 """What can be done to one study inside a transaction of the log."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -100,6 +100,9 @@ class Writer:
         ]
         if rows:
             self.database.execute(insert_once(self.database, replies), rows)
+
+    def add_rows(self, table: sql.Table, rows: Sequence[Mapping[str, object]]) -> None:
+        self.database.execute(insert_once(self.database, table), rows)
 
     def erase(self, person: str) -> None:
         self._delete(replies.c.participant, person)

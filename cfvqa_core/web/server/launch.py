@@ -16,6 +16,8 @@ from typing import Any
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import SHIPPED, Workspace
 from cfvqa_core.lifecycle.demo import fill_demo, install_demo
+from cfvqa_core.lifecycle.servers import serving
+from cfvqa_core.participation.log.identity import finish_removals
 from cfvqa_core.web.server import access, site
 
 FIRST_PORT = 8501
@@ -63,6 +65,13 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     # A participant's request needs the interpreter several times, and should not wait 5 ms each
     # time behind a dashboard that is being drawn.
     sys.setswitchinterval(0.0005)
+    with serving(site.workspace(), site.address()):
+        _begin()
+        yield
+
+
+def _begin() -> None:
+    finish_removals(site.workspace())
     if _wanted["demo"]:
         studies = install_demo(site.workspace())
         threading.Thread(target=fill_demo, args=(site.workspace(), studies), daemon=True).start()
@@ -75,7 +84,6 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         threading.Timer(
             0.5, webbrowser.open, [site.address() if site.is_private() else link]
         ).start()
-    yield
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,0 +1,54 @@
+"""A whole log as one SQLite file, to and from either database."""
+
+from pathlib import Path
+
+import sqlalchemy as sql
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.participation.log.connecting import copy_sqlite
+from cfvqa_core.participation.log.response_log import ResponseLog
+from cfvqa_core.participation.log.schema import TABLES, participants
+
+_BATCH = 10_000
+
+
+def save_log(log: ResponseLog, path: Path) -> None:
+    """As it is at one moment, while people go on answering."""
+    with log.snapshot() as source:
+        if isinstance(log.where, Path):
+            copy_sqlite(log.where, path)
+            return
+        copy = ResponseLog(path)
+        with copy.transaction() as target:
+            _replace_rows(source, target)
+        copy.close()
+
+
+def check_log(path: Path) -> None:
+    """Raise a UserError unless the file is a sound log. One in an old format is migrated."""
+    log = ResponseLog(path)
+    with log.snapshot() as database:
+        verdict = database.exec_driver_sql("PRAGMA integrity_check").scalar()
+    log.close()
+    if verdict != "ok":
+        raise UserError(f"The response log is damaged ({verdict:.100}).")
+
+
+def fill_unused_log(log: ResponseLog, path: Path) -> bool:
+    """Give a log on PostgreSQL the file's rows and secrets, unless anyone has joined a study in it."""
+    saved = ResponseLog(path)
+    with saved.snapshot() as source, log.transaction() as target:
+        target.exec_driver_sql("LOCK TABLE studies IN EXCLUSIVE MODE")  # every writer starts there
+        unused = not target.scalar(sql.select(sql.exists().where(participants.c.mode == "real")))
+        if unused:
+            _replace_rows(source, target)
+    saved.close()
+    return unused
+
+
+def _replace_rows(source: sql.Connection, target: sql.Connection) -> None:
+    for table in TABLES.sorted_tables:
+        target.execute(table.delete())
+        found = source.execute(table.select().execution_options(yield_per=_BATCH))
+        for rows in found.mappings().partitions(_BATCH):
+            target.execute(table.insert(), rows)
