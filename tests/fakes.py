@@ -36,6 +36,10 @@ def mute_model(image, question):
     return block_model(image, question)[0]
 
 
+def sometimes_blind_model(image, question):
+    return ("red", 0.5) if "toy" in question else block_model(image, question)
+
+
 def block_image(number):
     """A coloured block on grey, its colour's name, and its corners."""
     rng = random.Random(number)

@@ -1,16 +1,16 @@
 """Check a built study for what would make its result hard to trust."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
-from cfvqa_core.authoring.tasks import task_named
+from cfvqa_core.authoring.edit_audit import area_scores, example_changes, overlaps, still_detected
+from cfvqa_core.authoring.references import reference_warnings
 from cfvqa_core.authoring.trivial_rules import trivial_scores
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.study.episodes import BOXES, Episode
-from cfvqa_core.study.frozen import Study
+from cfvqa_core.study.frozen import Screened, Study
 
 TOO_EASY = 0.65
-OVERLAP = 0.1  # of a box
 SMALLEST_POOL = 4 * len(BOXES)  # two episodes of each outcome in each box
 
 
@@ -32,74 +32,73 @@ class Audit:
     """For each group with edits: how many first (min) and second (max) examples change the answer."""
     overlapping: int
     trivial: dict[str, float]
+    flags: dict[str, list[str]]
+    """By episode id, what to look at in review."""
     warnings: list[str]
 
 
 def audit(study: Study) -> Audit:
-    pool, boxes, warnings = study.episodes.pool, [], []
-    for box, met in study.manifest.screened.items():
-        outcomes = [each.outcome for each in pool if (each.tested_box or "all") == box]
-        boxes.append(
-            BoxAudit(
-                box, sum(outcomes), len(outcomes) - sum(outcomes), met.false + met.true, met.true
-            )
-        )
-    if task_named(study.settings.task).tests_an_edit and len(pool) < SMALLEST_POOL:
-        warnings.append(
-            f"{len(pool)} episodes are too few to balance by box: a box needs two changed and two "
-            f"unchanged, or its figures describe single pictures. That takes a pool of {SMALLEST_POOL}."
-        )
-    for each in boxes:
-        short = min(each.true, each.false) < max(1, len(pool) // 6)
-        if each.box in BOXES and (short or abs(each.true - each.false) > 1):
+    pool, manifest = study.episodes.pool, study.manifest
+    boxes = _count_outcomes(pool, manifest.screened)
+    trivial = trivial_scores(pool) | area_scores(pool, study.labels)
+    overlapping = [each.id for each in pool if overlaps(each)]
+    faults = {
+        "two boxes overlap by over a tenth, so one edit hints at another": overlapping,
+        "a detector still finds an object that was removed": [
+            each.id for each in study.by_id.values() if still_detected(each)
+        ],
+        "the attention map has no signal, so no region is really the most attended": list(
+            manifest.flat_maps
+        ),
+    }
+    flags: dict[str, list[str]] = {}
+    warnings = list(_balance_warnings(boxes, len(pool)))
+    for fault, ids in faults.items():
+        for each in ids:
+            flags.setdefault(each, []).append(f"{fault.capitalize()}.")
+        if ids:
             warnings.append(
-                f"There were too few cases to balance the {each.box} box: its answer changed in "
-                f"{each.screened_true} of {each.screened} screened, and it has {each.true} changed and "
-                f"{each.false} unchanged episodes. "
-                + (
-                    "Its figures will be less sure. "
-                    if each.true and each.false
-                    else "The headline figure leaves it out. "
-                )
-                + "More images, or a higher screening setting, would find more."
+                f"In {len(ids)} of the episodes, {fault}. The review marks them: drop those that mislead."
             )
-    if overlapping := sum(map(_overlaps, pool)):
-        warnings.append(
-            f"In {overlapping} of {len(pool)} episodes, two boxes overlap by over a tenth, "
-            "so one edit hints at another. Drop those that give the test away."
-        )
     if repeats := len(pool) - len({normalise_question(each.test.question) for each in pool}):
         warnings.append(
             f"{repeats} episodes repeat a question, because too few new ones gave usable tests."
         )
-    trivial = trivial_scores(pool)
     warnings += [
         f"The rule \u201c{rule}\u201d scores {score:.0%} on this pool, so people may do well "
         "without understanding."
         for rule, score in trivial.items()
         if score >= TOO_EASY
     ]
-    return Audit(boxes, _example_changes(study), overlapping, trivial, warnings)
+    warnings += reference_warnings(manifest.references, manifest.lesson, pool)
+    return Audit(boxes, example_changes(pool), len(overlapping), trivial, flags, warnings)
 
 
-def _example_changes(study: Study) -> dict[str, tuple[int, int]]:
-    changes = {}
-    for group, examples in study.episodes.pool[0].examples.items():
-        if not task_named(study.settings.task).tests_an_edit and examples and examples[0].box:
-            least, most = (
-                sum(each.changes(each.examples[group][n]) for each in study.episodes.pool)
-                for n in (0, 1)
+def _count_outcomes(pool: Sequence[Episode], screened: Mapping[str, Screened]) -> list[BoxAudit]:
+    boxes = []
+    for box, met in screened.items():
+        outcomes = [each.outcome for each in pool if (each.tested_box or "all") == box]
+        true, false = outcomes.count(True), outcomes.count(False)
+        boxes.append(BoxAudit(box, true, false, met.false + met.true, met.true))
+    return boxes
+
+
+def _balance_warnings(boxes: list[BoxAudit], pool: int) -> Iterator[str]:
+    tested = [each for each in boxes if each.box in BOXES]
+    if tested and pool < SMALLEST_POOL:
+        yield (
+            f"{pool} episodes are too few to balance by box: a box needs two changed and two "
+            f"unchanged, or its figures describe single pictures. That takes a pool of {SMALLEST_POOL}."
+        )
+    for each in tested:
+        scarcer = min(each.true, each.false)
+        if scarcer < max(1, pool // 6) or abs(each.true - each.false) > 1:
+            effect = (
+                "Its figures will be less sure" if scarcer else "The headline figure leaves it out"
             )
-            changes[group] = least, most
-    return changes
-
-
-def _overlaps(episode: Episode) -> bool:
-    for examples in episode.examples.values():
-        for a, b in combinations(
-            [panel.box for panel in (*examples, episode.test) if panel.box], 2
-        ):
-            across, down = (max(0, min(a[n + 2], b[n + 2]) - max(a[n], b[n])) for n in (0, 1))
-            if across * down > OVERLAP * (a[2] - a[0]) * (a[3] - a[1]):
-                return True
-    return False
+            yield (
+                f"There were too few cases to balance the {each.box} box: its answer changed in "
+                f"{each.screened_true} of {each.screened} screened, and it has {each.true} changed and "
+                f"{each.false} unchanged episodes. {effect}. "
+                "More images, or a higher screening setting, would find more."
+            )

@@ -1,23 +1,27 @@
 """Make a study's episodes from its settings. The cache makes a stopped build resume."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from cfvqa_core.authoring.examples import source_of
 from cfvqa_core.authoring.feasibility import check_feasible
 from cfvqa_core.authoring.panels import PanelMaker
+from cfvqa_core.authoring.references import reference_scores
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.datasets.dataset import Dataset, open_dataset
+from cfvqa_core.evaluation.lessons import learn_lesson
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.contract import ModelInfo
 from cfvqa_core.models.workers import Workers
+from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes
 from cfvqa_core.study.frozen import Manifest
+from cfvqa_core.study.lesson import Lesson
 from cfvqa_core.study.settings import Settings
 
 OnEpisode = Callable[[Episode, Mapping[str, bytes]], None]
@@ -42,32 +46,69 @@ def build_episodes(
     on_episode: OnEpisode | None = None,
 ) -> Build:
     """`model` stands in for one that the settings cannot name, such as a notebook's function."""
-    dataset, task = open_dataset(workspace, settings.dataset), task_named(settings.task)
-    model = model or describe_model(settings.model)
+    dataset, model = (
+        open_dataset(workspace, settings.dataset),
+        model or describe_model(settings.model),
+    )
     check_feasible(settings, dataset, model)
-    sources = {group: source_of(group) for group in settings.group_table.values()}
-    asked, editor = CachedModel(workspace, workers, model), None
-    if task.tests_an_edit or any(source.inpaints for source in sources.values()):
-        editor = Editor.cached(asked, CachedInpainter.named(workspace, workers, settings.inpainter))
-    panels = PanelMaker(dataset, asked, editor)
-    for group, source in sources.items():
-        if source.prepare:
-            source.prepare(panels, group)
+    panels = _panel_maker(settings, dataset, CachedModel(workspace, workers, model))
 
     def preview(episode: Episode) -> None:
         if on_episode:
             on_episode(episode, {name: panels.images[name] for name in episode.images})
 
-    draw = task.draw(settings, panels, progress, preview if on_episode else None)
-    used = {name for each in draw.episodes.practice + draw.episodes.pool for name in each.images}
-    makers = {maker for name, maker in panels.map_makers.items() if name in used}
+    draw = task_named(settings.task).draw(
+        settings, panels, progress, preview if on_episode else None
+    )
+    episodes = draw.episodes.practice + draw.episodes.pool
+    images = {name: panels.images[name] for each in episodes for name in each.images}
+    lesson = None
+    if any(source_of(group).teaches for group in settings.group_table.values()):
+        lesson, on_cards = _lesson(
+            panels.model, dataset, episodes, draw.tally.images, settings.seed, progress
+        )
+        images |= on_cards
+
+    makers = {maker for name, maker in panels.map_makers.items() if name in images}
     manifest = Manifest(
         settings=settings,
         model=asdict(model),
-        inpainter=asdict(editor.inpainter.info) if editor else None,
+        inpainter=asdict(panels.editor.inpainter.info) if panels.editor else None,
         attention=draw.attention,
         maps_by=" and ".join(sorted(makers)) or dataset.maps_by,
         screened=draw.tally.screened,
         skipped=dict(draw.tally.skipped),
+        lesson=lesson,
+        references=reference_scores(draw.episodes.pool, dataset, lesson),
+        flat_maps=tuple(each.id for each in episodes if each.original.image in panels.flat_maps),
     )
-    return Build(manifest, draw.episodes, {name: panels.images[name] for name in used})
+    return Build(manifest, draw.episodes, images)
+
+
+def _panel_maker(settings: BuildSettings, dataset: Dataset, model: CachedModel) -> PanelMaker:
+    """With what the task and the groups need, so that what is missing is known before the long part."""
+    sources = {group: source_of(group) for group in settings.group_table.values()}
+    editor = None
+    if task_named(settings.task).tests_an_edit or any(each.inpaints for each in sources.values()):
+        inpainter = CachedInpainter.named(model.workspace, model.workers, settings.inpainter)
+        editor = Editor.cached(model, inpainter)
+    panels = PanelMaker(dataset, model, editor)
+    for group, source in sources.items():
+        if source.prepare:
+            source.prepare(panels, group)
+    return panels
+
+
+def _lesson(
+    model: CachedModel,
+    dataset: Dataset,
+    episodes: Sequence[Episode],
+    screened: set[str],
+    seed: int,
+    progress: Progress,
+) -> tuple[Lesson, dict[str, bytes]]:
+    """Learnt on images that were never screened: what screening leaves behind has lost its errors."""
+    unscreened = [item for item in dataset.items if item.image not in screened]
+    ids = {each.id for each in episodes}
+    tests = {item.id: item for item in dataset.items if item.id in ids}
+    return learn_lesson(model, dataset, unscreened, tests, seed, progress)

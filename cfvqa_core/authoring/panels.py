@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from cfvqa_core.counterfactuals.attention.signal import has_signal
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.record import Counterfactual
 from cfvqa_core.datasets.dataset import Dataset, Item
@@ -22,6 +23,8 @@ class PanelMaker:
     """By name, every image that a panel was made of."""
     map_makers: dict[str, str] = field(default_factory=dict)
     """By an original's name, who made the data set's map that was used on it."""
+    flat_maps: set[str] = field(default_factory=set)
+    """The names of the originals whose heatmap had no signal."""
 
     def keep(self, image: bytes) -> str:
         name = image_name(image)
@@ -39,8 +42,11 @@ class PanelMaker:
         image = self.images[original.image]
         if attention == "human":
             self.map_makers[original.image] = self.dataset.map_maker(item)
-            return self.dataset.attention(item, size_of(image))
-        _, (heatmap,) = self.model.look(image, original.question, [attention])
+            heatmap = self.dataset.attention(item, size_of(image))
+        else:
+            _, (heatmap,) = self.model.look(image, original.question, [attention])
+        if not has_signal(heatmap):
+            self.flat_maps.add(original.image)
         return heatmap
 
     def ranked(

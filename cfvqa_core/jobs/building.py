@@ -11,20 +11,42 @@ from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.jobs.status import Job, job_folder, new_id, start
-from cfvqa_core.lifecycle.building import build_study
+from cfvqa_core.lifecycle.building import run_build
+from cfvqa_core.lifecycle.copying import copy_study
+from cfvqa_core.lifecycle.destination import forecast
+from cfvqa_core.lifecycle.revising import revise_draft
 from cfvqa_core.models.workers import start_workers
+from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode
 from cfvqa_core.study.settings import Settings, parse_settings
 
 _EPISODE = TypeAdapter(Episode)
 
 
-def start_build(workspace: Workspace, settings: Settings) -> None:
+def apply_settings(workspace: Workspace, settings: Settings) -> str | None:
+    """The name of the study, if no episode has to be made. Otherwise a build is started."""
+    coming = forecast(workspace, settings)
+    if not coming.keeps_episodes:
+        start_build(workspace, settings)
+        return None
+    study = open_study(workspace, settings.name)
+    if coming.action == "copied":
+        return copy_study(workspace, study, coming.name, settings).name
+    return revise_draft(workspace, study, settings).name
+
+
+def refuse_code(settings: BuildSettings) -> None:
+    """Nothing typed into a page, or brought in by a packed study, is ever run."""
     if settings.names_code:
         raise UserError(
             "A model or a group that is Python code can only be built from the command line, "
             "with `cfvqa build`."
         )
+
+
+def start_build(workspace: Workspace, settings: Settings) -> None:
+    refuse_code(settings)
     given = settings.model_dump(mode="json")
     start(workspace, Job(new_id(), f"Building {settings.name}", "build", given))
 
@@ -40,7 +62,15 @@ def build(workspace: Workspace, job: Job, progress: Progress) -> str:
     shutil.rmtree(folder, ignore_errors=True)
     with start_workers() as workers:
         settings = parse_settings(job.arguments)
-        return build_study(workspace, settings, workers, progress, on_episode=keep).name
+        built = run_build(workspace, settings, workers, progress, on_episode=keep)
+    write_file(job_folder(workspace, job.id) / "note.txt", built.note.encode())
+    return built.study.name
+
+
+def closing_note(workspace: Workspace, job: Job) -> str:
+    """What became of a study that had the name already."""
+    path = job_folder(workspace, job.id) / "note.txt"
+    return path.read_text(encoding="utf-8") if path.exists() else ""
 
 
 def made_so_far_folder(workspace: Workspace, job: Job) -> Path:

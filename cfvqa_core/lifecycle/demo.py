@@ -5,9 +5,9 @@ from cfvqa_core.lifecycle.copying import copy_study
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.simulation import simulate
-from cfvqa_core.study.episodes import Episode
+from cfvqa_core.study.episodes import Episode, Panel
 from cfvqa_core.study.frozen import Study, read_study
-from cfvqa_core.study.groups import TaskName
+from cfvqa_core.study.groups import Group, TaskName, most_telling
 
 
 def shipped_study(task: TaskName) -> Study:
@@ -23,6 +23,16 @@ def telling_episode(study: Study, group: str) -> Episode:
         return telling, bool(episode.original_correct), most.confidence or 0
 
     return max(study.episodes.pool, key=merit)
+
+
+def illustration(group: Group) -> tuple[Study, tuple[Panel, ...]]:
+    """Pictures like those that the group sees: its own in the demo, or a group's of the same source."""
+    study = shipped_study(group.task)
+    shipped = study.settings.group_table
+    episode = telling_episode(study, most_telling(shipped.values()).code)
+    alike = [code for code, each in shipped.items() if each.examples == group.examples]
+    panels = episode.examples[alike[0]] if alike else ()
+    return study, panels or (episode.original,)
 
 
 def install_demo(workspace: Workspace) -> list[Study]:

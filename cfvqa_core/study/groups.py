@@ -1,5 +1,6 @@
 """The groups of a study. A new group is one row."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -80,6 +81,13 @@ _ROWS = (
     ),
     Group("EX-Heatmap", "A heatmap", "The original under the model's heatmap.", "heatmap", "auto"),
     Group(
+        "EX-Lesson",
+        "A short lesson",
+        "Cards on where the model fails and succeeds; then no examples.",
+        "lesson",
+        lasting=True,
+    ),
+    Group(
         "Baseline",
         "No examples",
         "Only the original and the test.",
@@ -110,6 +118,11 @@ def group_label(code: str, maps_by: str = "human") -> str:
     if code not in GROUPS:
         return code
     return GROUPS[code].label_for(maps_by)
+
+
+def most_telling(groups: Iterable[Group]) -> Group:
+    """The one to look at first: no control, and with pictures in its episodes, if there is such."""
+    return min(groups, key=lambda group: (group.examples in ("none", "lesson"), group.control))
 
 
 def controls(codes: list[str]) -> list[str]:

@@ -29,5 +29,7 @@ class Source:
     looks: int
     """About how many images the model looks at for one episode's examples."""
     inpaints: bool = False
+    teaches: bool = False
+    """The study needs a lesson, which is learnt once its tests are known."""
     prepare: Callable[[PanelMaker, Group], object] | None = None
     """Run before screening, so that what is missing is known before the long part."""

@@ -9,7 +9,7 @@ from cfvqa_core.authoring.examples import looks_for_examples, with_examples
 from cfvqa_core.authoring.examples.contract import Original
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.screening.edit_queue import Candidate, EditQueue
-from cfvqa_core.authoring.screening.edit_tests import EditTestSearch
+from cfvqa_core.authoring.screening.edit_tests import LOOKS_A_TEST, EditTestSearch
 from cfvqa_core.authoring.tally import Tally
 from cfvqa_core.authoring.tasks.contract import EARLY_PREVIEWS, Draw, Preview, Task
 from cfvqa_core.base.errors import UserError
@@ -31,6 +31,7 @@ class PoolNotFilled(UserError):
 class AnswerChange(Task):
     label = "Its answer changes"
     outcomes = ("Answer changes", "Answer stays")
+    mistakes = ("Where people expected a change that did not come", "Where people missed a change")
     predicts = "whether the model's answer would change when a part of the image was removed"
     tests_an_edit = True
     spare_images = 0
@@ -40,6 +41,9 @@ class AnswerChange(Task):
 
     def capacity(self, dataset: Dataset) -> int:
         return max(0, len(dataset.by_image) - PRACTICE)
+
+    def screening_looks(self, settings: BuildSettings) -> int:
+        return LOOKS_A_TEST * settings.screening  # min and mid regions mostly use up the budget
 
     def episode_ids(self, item: Item) -> set[str]:
         return _episode_ids(item)
@@ -67,6 +71,7 @@ class AnswerChange(Task):
             if attention != "human" or settings.attention != "auto":
                 raise
         panels.map_makers.clear()
+        panels.flat_maps.clear()
         return _draw(settings, model.methods[0], panels, progress, preview)
 
 

@@ -35,6 +35,8 @@ class Task(ABC):
     """Completes "People predict whether"."""
     outcomes: tuple[str, str]
     """Names for the true and the false outcome."""
+    mistakes: tuple[str, str]
+    """Headings for where people wrongly predicted the true outcome, and the false one."""
     predicts: str
     """Completes "participants predicted" in a methods paragraph."""
     tests_an_edit: bool
@@ -48,6 +50,10 @@ class Task(ABC):
     @abstractmethod
     def capacity(self, dataset: Dataset) -> int:
         """The largest pool, if the model's outcomes fall evenly."""
+
+    @abstractmethod
+    def screening_looks(self, settings: BuildSettings) -> int:
+        """About how many images the model looks at to find one test."""
 
     @abstractmethod
     def episode_ids(self, item: Item) -> set[str]:

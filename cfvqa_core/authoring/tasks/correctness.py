@@ -27,6 +27,7 @@ COUNTED_UP_TO = 200
 class Correctness(Task):
     label = "The model is right"
     outcomes = ("Model right", "Model wrong")
+    mistakes = ("Where people trusted a wrong answer", "Where people doubted a right answer")
     predicts = "whether the model would answer the same question correctly about another image"
     tests_an_edit = False
     spare_images = 3  # an original and two examples
@@ -38,6 +39,9 @@ class Correctness(Task):
         """Only equal wordings count as the same question here, which needs no model."""
         allocation = ImageAllocation(dataset, dataset.by_question.__getitem__, 0, need_maps=False)
         return max(0, count_tests(allocation, COUNTED_UP_TO + PRACTICE) - PRACTICE)
+
+    def screening_looks(self, settings: BuildSettings) -> int:
+        return 3  # with a few questions an image, and one answer in seven wrong
 
     def episode_ids(self, item: Item) -> set[str]:
         return {item.id}
