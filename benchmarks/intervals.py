@@ -31,13 +31,26 @@ def simulate(
         group, place = (person + turn * 2 // each) % 2, person // 2 * each + turn
     rounds = rng.random((runs, place.max() // POOL + 1, 2, POOL // 2)).argsort(-1)
     episode = rounds[run, place // POOL, place % 2, place % POOL // 2] * 2 + place % 2
+    return judge(*(each.reshape(runs, -1) for each in (person, group, episode)), effect, rng)
+
+
+def judge(
+    person: np.ndarray,
+    group: np.ndarray,
+    episode: np.ndarray,
+    effect: float,
+    rng: np.random.Generator,
+) -> list[Contrast]:
+    """Group 1 against group 0, in each run. The arrays have a row for each run."""
+    runs, people, groups, pool = len(person), person.max() + 1, group.max() + 1, episode.max() + 1
+    run = np.indices(person.shape)[0]
     chance = (
         SPREAD.accuracy
-        + effect * (group - 0.5)
+        + effect * ((group == 1) - 0.5)
         + rng.normal(0, SPREAD.person, (runs, people))[run, person]
-        + rng.normal(0, SPREAD.episode, (runs, POOL))[run, episode]
-        + rng.normal(0, SPREAD.episode_by_group, (runs, POOL, 2))[run, episode, group]
-        + rng.normal(0, SPREAD.person_by_group, (runs, people, 2))[run, person, group]
+        + rng.normal(0, SPREAD.episode, (runs, pool))[run, episode]
+        + rng.normal(0, SPREAD.episode_by_group, (runs, pool, groups))[run, episode, group]
+        + rng.normal(0, SPREAD.person_by_group, (runs, people, groups))[run, person, group]
     )
     outcome = episode % 2 == 1
     guess = outcome == (rng.random(chance.shape) < chance)

@@ -1,13 +1,17 @@
 """Studies with responses, and files of trials, for the tests of results."""
 
 import random
+import secrets
+import time
 
 from fakes import fake_study
 from visiting import take
 
+from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.reporting.summary import summarise_named
+from cfvqa_core.study.episodes import PRACTICE
 
 HEADER = "participant,group,episode,outcome,guess"
 
@@ -53,3 +57,32 @@ def mixed_crowd(workspace, log):
     visits.arrive(None, {})
     simulate(study, log, 3)
     return study, tokens
+
+
+def add_person(log, study, arm=None, right=lambda episode: True, sure=None, replies=(), **person):
+    """Write a finished person straight into the log, which is quicker than a visit. Gives their id.
+
+    `right` and `sure` take an episode, and give whether the guess is right and its confidence.
+    """
+    settings, now, identity = study.settings, time.time(), secrets.token_hex(8)
+    arm = arm or settings.groups[0]
+    times = dict.fromkeys(("joined_at", "seen_at", "finished_at"), now)
+    with log.writing(study) as writer:
+        writer.add_person(id=identity, arm=arm, plan="", turn=0, code="C", **times | person)
+        for turn, episode in enumerate(study.episodes.pool[: settings.episodes], PRACTICE):
+            writer.add_response(
+                participant=identity,
+                turn=turn,
+                kind="episode",
+                episode=episode.id,
+                group=arm,
+                guess=episode.outcome == right(episode),
+                confidence=sure(episode) if sure else None,
+                ms=3000,
+                answered_at=now,
+            )
+        stamp = {"study": study.key, "mode": "real", "revision": writer.revision}
+        for question, value in dict(replies).items():
+            reply = {"participant": identity, "question": question, "value": value}
+            writer.database.execute(schema.replies.insert(), stamp | reply)
+    return identity

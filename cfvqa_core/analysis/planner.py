@@ -1,5 +1,119 @@
-"""Where `describe_plan` was, until the form imports it from reporting.plans."""
+"""The study that detects the smallest difference with the people and the minutes that a team has."""
 
-from cfvqa_core.reporting.plans import describe_plan
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-__all__ = ["describe_plan"]
+from cfvqa_core.analysis.power import ASSUMED, Size, Spread, detectable
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.participation.duration import minutes_for
+from cfvqa_core.study.groups import GROUPS
+from cfvqa_core.study.settings import Settings
+
+MOST_EPISODES = 200
+MOST_POOL = 500
+FEWEST_IN_A_GROUP = 4
+CLOSE_ENOUGH = 0.005
+"""Each episode takes time to build, so the pool stops growing this close to the best difference."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    settings: Settings
+    """Those given, with the proposed design, groups, episodes and pool."""
+    minutes: int
+    """What the consent screen will tell people."""
+    detectable: float | None
+    """None if there are too few people or groups to detect anything."""
+    added_control: str | None
+    left_out: tuple[str, ...]
+    """Groups that there were too few people for."""
+    limited_by_data: bool
+    """Whether a larger data set would have allowed a better study."""
+
+
+def propose(
+    settings: Settings, minutes: float, most_pool: int = MOST_POOL, spread: Spread = ASSUMED
+) -> Proposal:
+    """For `settings.participants` people who compare `settings.groups`.
+
+    A lone group is compared with no examples. `most_pool` is what the data set can supply.
+    """
+    control = _missing_control(settings)
+    if control:
+        settings = settings.model_copy(update={"groups": [control, *settings.groups]})
+    fitting = _episodes_that_fit(settings, minutes)
+    size = _best_size(settings, fitting, min(most_pool, MOST_POOL), spread)
+    if not size.within and (spare := _groups_too_many(settings)):
+        kept = [code for code in settings.groups if code not in spare]
+        fewer = propose(settings.model_copy(update={"groups": kept}), minutes, most_pool, spread)
+        return replace(fewer, left_out=spare)
+    design = "within" if size.within else "between"
+    proposed = settings.model_copy(
+        update={"design": design, "episodes": size.episodes, "pool": size.pool}
+    )
+    difference = detectable(size, spread)
+    unlimited = detectable(_best_size(settings, fitting, MOST_POOL, spread), spread)
+    return Proposal(
+        settings=proposed,
+        minutes=minutes_for(proposed),
+        detectable=difference if difference < 1 else None,
+        added_control=control,
+        left_out=(),
+        limited_by_data=difference > unlimited + CLOSE_ENOUGH,
+    )
+
+
+def allows_within(settings: Settings) -> bool:
+    """A lesson cannot be unlearnt, so nobody can meet another group after it."""
+    groups = settings.group_table.values()
+    return len(groups) > 1 and all(group.examples != "lesson" for group in groups)
+
+
+def _missing_control(settings: Settings) -> str | None:
+    plain = next(
+        code
+        for code, group in GROUPS.items()
+        if group.task == settings.task and group.examples == "none"
+    )
+    return plain if len(settings.groups) == 1 and plain not in settings.groups else None
+
+
+def _groups_too_many(settings: Settings) -> tuple[str, ...]:
+    """The last groups outside the main contrast, if each group would have too few people."""
+    room = max(2, settings.participants // FEWEST_IN_A_GROUP)
+    others = [code for code in settings.groups if code not in (settings.main_contrast or ())]
+    return tuple(others[room - 2 :]) if settings.main_contrast else ()
+
+
+def _episodes_that_fit(settings: Settings, minutes: float) -> int:
+    def takes(episodes: int) -> int:
+        return minutes_for(settings.model_copy(update={"episodes": episodes}))
+
+    if takes(2) > minutes:
+        raise UserError(f"The shortest study of this kind takes {takes(2)} minutes. Allow more.")
+    return max(episodes for episodes in range(2, MOST_EPISODES + 1) if takes(episodes) <= minutes)
+
+
+def _best_size(settings: Settings, most_episodes: int, most_pool: int, spread: Spread) -> Size:
+    if most_pool < 2:
+        raise UserError("The data set is too small for a study. Add more images and questions.")
+    largest = _largest_sizes(settings, min(most_episodes, most_pool), most_pool)
+    best = min(largest, key=lambda size: detectable(size, spread))
+    good_enough = detectable(best, spread) + CLOSE_ENOUGH
+    sizes = [replace(best, pool=pool) for pool in range(best.episodes, best.pool + 1, 2)]
+    return sizes[bisect_left(sizes, True, key=lambda size: detectable(size, spread) <= good_enough)]
+
+
+def _largest_sizes(settings: Settings, most_episodes: int, most_pool: int) -> Iterator[Size]:
+    """For each design, the most episodes that make even blocks, and the largest useful pool."""
+    people, groups = settings.participants, len(settings.groups)
+    for within in (False, True) if allows_within(settings) else (False,):
+        step = 2 * groups if within else 2  # each block has both outcomes equally often
+        if episodes := most_episodes // step * step:
+            # Beyond this pool, groups would see different episodes, and differ for that reason.
+            seen_by_each_group = (
+                episodes // groups * people if within else people // groups * episodes
+            )
+            pool = min(most_pool, max(seen_by_each_group, episodes)) // 2 * 2
+            yield Size(people, groups, episodes, pool, within)

@@ -2,15 +2,21 @@
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Self
 
-from scipy.special import stdtr, stdtrit
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import chdtri, ndtr, stdtrit
 
 from cfvqa_core.study.settings import Settings
 
 POWER = 0.8
 MOST_PEOPLE = 100_000
+LEAST_CHANCE_VARIANCE = 0.05  # a pilot with no mistakes does not promise a study with none
+_QUANTILES = 10
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,11 @@ class Spread:
     def chance_variance(self) -> float:
         """What is left of one response's variance once people and episodes are accounted for."""
         parts = (self.person, self.episode, self.episode_by_group, self.person_by_group)
-        return self.accuracy * (1 - self.accuracy) - sum(part**2 for part in parts)
+        left = self.accuracy * (1 - self.accuracy) - sum(part**2 for part in parts)
+        return max(left, LEAST_CHANCE_VARIANCE)
+
+
+ASSUMED = Spread()
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,11 @@ class Size:
     episodes: int
     pool: int
     within: bool
+
+    @property
+    def block(self) -> float:
+        """The episodes that one person answers in one group."""
+        return self.episodes / self.groups if self.within else self.episodes
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -57,45 +72,112 @@ class Plan:
     pool_is_the_limit: bool
 
 
-def _variances(size: Size, spread: Spread) -> tuple[float, float, float]:
-    """A contrast's variance from people and from the pool, and its degrees of freedom."""
-    people_in_group = size.people if size.within else size.people / size.groups
-    responses_in_group = size.people * size.episodes / size.groups
-    personal = spread.person_by_group**2 + (0 if size.within else spread.person**2)
-    from_people = 2 * (personal / people_in_group + spread.chance_variance / responses_in_group)
-    from_pool = 2 * spread.episode_by_group**2 / size.pool
-    people_freedom = size.people - 1 if size.within else 2 * (people_in_group - 1)
-    return from_people, from_pool, min(people_freedom, max(size.pool - 2, 1))
+@dataclass(frozen=True)
+class _Prospect:
+    """One way in which people may fall into the two groups, and the intervals that it may give."""
+
+    chance: float
+    error: float
+    """The true standard error of the difference."""
+    margins: np.ndarray
+    """Equally likely half-widths of its 95% interval."""
 
 
-def power(size: Size, difference: float, spread: Spread = Spread()) -> float:
-    from_people, from_pool, freedom = _variances(size, spread)
-    if freedom < 1:
-        return 0.0
-    shift = abs(difference) / math.sqrt(from_people + from_pool)
-    return float(stdtr(freedom, shift - stdtrit(freedom, 0.975)))
+def power(size: Size, difference: float, spread: Spread = ASSUMED) -> float:
+    return _power(_prospects(size, spread), abs(difference))
 
 
-def detectable(size: Size, spread: Spread = Spread()) -> float:
-    """The difference that is found four times in five; infinite if there are too few people."""
-    from_people, from_pool, freedom = _variances(size, spread)
-    if freedom < 1:
+def detectable(size: Size, spread: Spread = ASSUMED) -> float:
+    """The difference that is found four times in five; infinite if there is none."""
+    prospects = _prospects(size, spread)
+    if _power(prospects, 1) < POWER:
         return math.inf
-    errors = float(stdtrit(freedom, 0.975) + stdtrit(freedom, POWER))
-    return errors * math.sqrt(from_people + from_pool)
+    return float(brentq(lambda difference: _power(prospects, difference) - POWER, 0, 1, xtol=1e-9))
 
 
-def plan(size: Size, wanted: float = 0.05, spread: Spread = Spread()) -> Plan:
-    def detectable_by(people: int) -> float:
-        return detectable(replace(size, people=people), spread)
+def plan(size: Size, wanted: float = 0.05, spread: Spread = ASSUMED) -> Plan:
+    def enough(people: int) -> bool:
+        return power(replace(size, people=people), wanted, spread) >= POWER
 
     crowds = range(2, MOST_PEOPLE)
-    place = bisect_left(crowds, True, key=lambda people: detectable_by(people) <= wanted)
-    from_people, from_pool, _ = _variances(size, spread)
+    place = bisect_left(crowds, True, key=enough)
     now = detectable(size, spread)
+    floor = detectable(replace(size, people=MOST_PEOPLE), spread)
     return Plan(
         detectable=now if now < 1 else None,
-        floor=detectable_by(MOST_PEOPLE),
+        floor=floor,
         needed=crowds[place] if place < len(crowds) else None,
-        pool_is_the_limit=from_pool > from_people,
+        pool_is_the_limit=floor**2 > now**2 / 2,  # it gives over half of the variance
     )
+
+
+def _power(prospects: list[_Prospect], difference: float) -> float:
+    found = (
+        each.chance * ndtr((difference - each.margins) / each.error).mean() for each in prospects
+    )
+    return float(sum(found))
+
+
+def _prospects(size: Size, spread: Spread) -> list[_Prospect]:
+    """People who do not divide evenly leave some groups one short. A lone person gives no interval."""
+    if size.within:
+        counts = [size.people] * size.groups
+    else:
+        share, spare = divmod(size.people, size.groups)
+        counts = [share + 1] * spare + [share] * (size.groups - spare)
+    pairs = Counter(combinations(counts, 2))
+    return [
+        _Prospect(times / pairs.total(), _error(size, pair, spread), _margins(size, pair, spread))
+        for pair, times in pairs.items()
+        if min(pair) > 1
+    ]
+
+
+def _error(size: Size, people: tuple[int, int], spread: Spread) -> float:
+    one_person = _personal(size, spread) + spread.chance_variance / size.block
+    from_pool = 2 * spread.episode_by_group**2 / size.pool
+    return math.sqrt(sum(one_person / count for count in people) + from_pool)
+
+
+def _personal(size: Size, spread: Spread) -> float:
+    """Someone's general skill cancels out when they are in both groups."""
+    return spread.person_by_group**2 + (0 if size.within else spread.person**2)
+
+
+def _margins(size: Size, people: tuple[int, int], spread: Spread) -> np.ndarray:
+    """What `estimates.uncertainty` would give, over the ways in which its variances may fall.
+
+    With few people it errs towards wide intervals, so a t test's formula would promise too much.
+    """
+    of_episodes = spread.episode**2 + spread.episode_by_group**2
+    of_people = spread.person**2 + spread.person_by_group**2
+    per_response = sum(1 / (count * size.block) for count in people)
+    by_response = (spread.chance_variance + of_people + of_episodes) * per_response
+
+    episode_freedom = max(size.pool - 2, 1)
+    by_episode = (spread.chance_variance + of_people) * per_response
+    by_episode += 2 * spread.episode_by_group**2 / size.pool
+    by_episodes = by_episode * _falls(episode_freedom)[:, None, None]
+
+    # People who answer the same episodes do not differ through them.
+    unshared = 1 if size.within else 1 - size.block / size.pool
+    noise = (spread.chance_variance + of_episodes * unshared) / size.block
+    first, second = (
+        (_personal(size, spread) + noise) / count * _falls(count - 1) for count in people
+    )
+    if size.within:
+        by_people, people_freedom = first + second, np.array(people[0] - 1.0)
+    else:
+        by_people = first[:, None] + second
+        shares = first[:, None] ** 2 / (people[0] - 1) + second**2 / (people[1] - 1)
+        people_freedom = by_people**2 / shares
+
+    variance = np.maximum(by_people + by_episodes - by_response, np.maximum(by_people, by_episodes))
+    freedom = variance**2 / (by_people**2 / people_freedom + by_episodes**2 / episode_freedom)
+    freedom = np.maximum(freedom, np.minimum(people_freedom, episode_freedom))
+    return stdtrit(freedom, 0.975) * np.sqrt(variance)
+
+
+def _falls(freedom: float) -> np.ndarray:
+    """Equally likely ratios of an estimated variance to the true one."""
+    return chdtri(freedom, (np.arange(_QUANTILES) + 0.5) / _QUANTILES) / freedom

@@ -78,9 +78,9 @@ def export(
 ) -> None:
     """Write a study's trials and participants with a codebook, or its report."""
     from cfvqa_core.analysis.live import LiveResults
+    from cfvqa_core.participation.log.identity import open_study
     from cfvqa_core.participation.log.response_log import open_log
     from cfvqa_core.reporting.export import export_study
-    from cfvqa_core.study.frozen import open_study
 
     place = Workspace.find(workspace)
     live = LiveResults(open_study(place, study), open_log(place), simulated)

@@ -11,9 +11,9 @@ from cfvqa_core.analysis.trials_file import read_trials
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.readers import tables
+from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.reporting.verdict import Verdict, verdict
-from cfvqa_core.study.frozen import find_study, open_study
 from cfvqa_core.study.groups import default_contrast
 
 

@@ -6,6 +6,7 @@ RULES = {
     "unfinished": "Not finishing",
     "failed-check": "Failing a check",
     "too-fast": "Being too fast",
+    "failed-understanding": "Misunderstanding the task",
 }
 SIMULATED = (
     "Simulated responses: a script gave these by simple rules. They say nothing about people."
@@ -36,3 +37,8 @@ def p_value(p: float | None) -> str:
     if p is None:
         return DASH
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def count_of(number: int, one: str, many: str = "") -> str:
+    """Such as "1 person" or "1,200 people"."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
