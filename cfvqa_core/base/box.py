@@ -12,6 +12,13 @@ class Box:
     right: int
     bottom: int
 
+    @classmethod
+    def of_fractions(
+        cls, shares: tuple[float, float, float, float], size: tuple[int, int]
+    ) -> "Box":
+        """From left, top, right and bottom as shares of an image's (width, height)."""
+        return cls(*(round(share * side) for share, side in zip(shares, size * 2, strict=True)))
+
     @property
     def width(self) -> int:
         return self.right - self.left

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
@@ -62,7 +63,22 @@ class Region:
 
     def overlap(self, other: "Region") -> int:
         """The number of pixels in both regions."""
-        return int(np.count_nonzero(self.mask & other.mask))
+        if not self.box.overlap(other.box):
+            return 0
+        window = self.box.slices
+        return int(np.count_nonzero(self.mask[window] & other.mask[window]))
+
+    def resized(self, size: tuple[int, int]) -> "Region":
+        """For the same image at another width and height. Regions that are apart stay apart."""
+        if size == self.size:
+            return self
+        return Region(np.asarray(Image.fromarray(self.mask).resize(size, Image.Resampling.NEAREST)))
+
+    def __and__(self, other: "Region") -> "Region":
+        return Region(self.mask & other.mask)
+
+    def __sub__(self, other: "Region") -> "Region":
+        return Region(self.mask & ~other.mask)
 
     def __or__(self, other: "Region") -> "Region":
         return Region(self.mask | other.mask)

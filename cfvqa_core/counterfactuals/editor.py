@@ -1,30 +1,65 @@
 """Make counterfactuals: for the generator page, `generate`, the model report and builds alike."""
 
 import importlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from types import ModuleType
+from typing import Protocol
 
 import numpy as np
+from PIL import Image
 
+from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.attention.signal import has_signal
 from cfvqa_core.counterfactuals.edits import EDITS
 from cfvqa_core.counterfactuals.record import Counterfactual, Subject
 from cfvqa_core.counterfactuals.regions import RANKS, REGIONS
 from cfvqa_core.counterfactuals.regions.contract import Choose, Search
-from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.datasets import images
+from cfvqa_core.datasets.text.answers import same
 from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.segmenting.cached import CachedSegmenter
+from cfvqa_core.models.segmenting.contract import SURE, Detection, Segment
 from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.contract import Answer, ModelInfo
+
+SAME_PLACE = 0.5  # intersection over union, of an object's box and a detection's
+
+
+class AskedModel(Protocol):
+    """What an editor needs of a `CachedModel`."""
+
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def answer(self, image: bytes, question: str) -> Answer: ...
+
+    def look(
+        self, image: bytes, question: str, methods: Sequence[str]
+    ) -> tuple[Answer, list[np.ndarray]]: ...
+
+    def reconsider(
+        self, image: bytes, question: str, earlier: str
+    ) -> tuple[Answer, float | None]: ...
+
+
+class Filler(Protocol):
+    """What an editor needs of a `CachedInpainter`."""
+
+    def fill(self, image: bytes, region: Region) -> bytes: ...
 
 
 @dataclass(frozen=True)
 class Editor:
     """The models that an edit needs. Images are encoded files."""
 
-    model: CachedModel
-    inpainter: CachedInpainter
+    model: AskedModel
+    inpainter: Filler
+    segmenter: CachedSegmenter
+    encode: Callable[[Image.Image], bytes] = images.encode
     reconsider: bool = False
     """Also ask how likely the original's answer still is."""
 
@@ -33,7 +68,12 @@ class Editor:
         cls, model: CachedModel, inpainter: CachedInpainter, reconsider: bool = False
     ) -> "Editor":
         """Works in the model's workers, and keeps its results in the model's workspace."""
-        return cls(model, inpainter, reconsider)
+        segmenter = CachedSegmenter.of(model.workspace, model.workers)
+        return cls(model, inpainter, segmenter, reconsider=reconsider)
+
+    def edited(self, image: bytes, subject: Subject, edit: str = "remove") -> tuple[bytes, Region]:
+        """The edited image, and the region outside which nothing changed. The model is not asked."""
+        return _module("edits", EDITS, edit).apply(self, image, subject)
 
     def make(
         self,
@@ -45,12 +85,12 @@ class Editor:
     ) -> Counterfactual:
         """Edit the subject, and ask again."""
         before = self.model.answer(image, question)
-        edited, region = _module("edits", EDITS, edit).apply(self, image, subject)
+        edited, region = self.edited(image, subject, edit)
         if self.reconsider:
             after, left = self.model.reconsider(edited, question, before.answer)
         else:
             after, left = self.model.answer(edited, question), None
-        changed = normalise(after.answer) != normalise(before.answer)
+        changed = not same(after.answer, before.answer)
         return Counterfactual(
             edited, region, subject, edit, chosen_by, after.answer, after.confidence, changed, left
         )
@@ -82,12 +122,38 @@ class Editor:
         def make(subject: Subject) -> Counterfactual:
             return replace(self.make(image, question, subject, edit, source), signal=signal)
 
-        search = Search(image, question, heatmap, edit, make if asking else None)
+        answer = self.model.answer(image, question).answer
+        ask = make if asking else None
+        search = Search(image, question, answer, heatmap, edit, self.segmenter, ask)
         for rank, subject in zip(ranks, choose(search, ranks), strict=True):
             yield rank, make(subject)
 
+    def still_detected(self, made: Counterfactual) -> bool:
+        """Whether the detector finds a removed object again, of the same class in the same place."""
+        removed = [each for each in made.subject.segments if each.label]
+        if made.edit != "remove" or not removed:
+            return False
+        sure = [each for each in self.segmenter.detect(made.file) if each.score >= SURE]
+        return any(_is_same(segment, found) for segment in removed for found in sure)
 
-def _module(package: str, table: Mapping[str, str], name: str) -> ModuleType:
+
+def check_choices(regions: str, edit: str) -> None:
+    """Refuse an unknown name before any slow work."""
+    _check("regions", REGIONS, regions)
+    _check("edits", EDITS, edit)
+
+
+def _is_same(segment: Segment, found: Detection) -> bool:
+    was, now = segment.region.box, Box.of_fractions(found.bounds, segment.region.size)
+    both = was.overlap(now)
+    return segment.label == found.label and both >= SAME_PLACE * (was.area + now.area - both)
+
+
+def _check(package: str, table: Mapping[str, str], name: str) -> None:
     if name not in table:
         raise UserError(f"{name!r} is not one of the {package}. Choose from {', '.join(table)}.")
+
+
+def _module(package: str, table: Mapping[str, str], name: str) -> ModuleType:
+    _check(package, table, name)
     return importlib.import_module(f"{__package__}.{package}.{name}")

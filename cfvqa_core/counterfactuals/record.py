@@ -1,13 +1,17 @@
 """A counterfactual, and the subject of its edit."""
 
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 
 from PIL import Image
 
 from cfvqa_core.base.region import Region
+from cfvqa_core.counterfactuals.objects.classes import name_of
 from cfvqa_core.datasets.images import decode
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.segmenting.contract import Segment
 from cfvqa_core.models.vqa.cached import CachedModel
 
 
@@ -16,8 +20,30 @@ class Subject:
     """What is to be edited."""
 
     region: Region
-    name: str = ""
-    """In English, such as "dog", if it is known."""
+    """What a removal fills: for an object, with its margin, its shadow and what it holds."""
+    segments: tuple[Segment, ...] = ()
+    """The objects themselves, if it is made of any."""
+
+    @property
+    def name(self) -> str:
+        """In English, such as "dog", "people" or "dog and frisbee", or nothing if it is not known."""
+        return name_of(each.label for each in self.segments) if self.segments else ""
+
+    @property
+    def surface(self) -> Region:
+        """The objects alone, or the whole region if it has none."""
+        if not self.segments:
+            return self.region
+        objects = reduce(or_, (each.region for each in self.segments))
+        return objects.resized(self.region.size) & self.region
+
+    def resized(self, size: tuple[int, int]) -> "Subject":
+        """For the same image at another width and height."""
+        return Subject(self.region.resized(size), self.segments)
+
+    def __or__(self, other: "Subject") -> "Subject":
+        segments = tuple(dict.fromkeys(self.segments + other.segments))
+        return Subject(self.region | other.region, segments)
 
 
 @dataclass(frozen=True)

@@ -2,5 +2,6 @@
 
 EDITS = {
     "remove": "Remove",
+    "recolour": "Recolour",
 }
 """Each edit's label, by the name of its file."""

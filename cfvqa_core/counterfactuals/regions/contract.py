@@ -6,15 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfvqa_core.counterfactuals.record import Counterfactual, Subject
+from cfvqa_core.models.segmenting.cached import CachedSegmenter
 
 
 @dataclass(frozen=True)
 class Search:
     image: bytes
     question: str
+    answer: str
+    """The model's, on the original."""
     heatmap: np.ndarray
     """[H, W], of the image's size."""
     edit: str
+    segmenter: CachedSegmenter
     ask: Callable[[Subject], Counterfactual] | None
     """Edits a subject and asks the model. None where nothing may be chosen by asking."""
 

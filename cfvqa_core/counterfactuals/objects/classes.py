@@ -1,0 +1,73 @@
+"""What is known about the detector's classes: their kinds, their plurals, and words for them."""
+
+import re
+from collections.abc import Iterable
+
+from cfvqa_core.datasets.text.vocabulary import concept
+
+PERSON = "person"
+CLOTHING = "clothing"
+ANIMALS = set("bird cat dog horse sheep cow elephant bear zebra giraffe".split())
+# Things that go with a person who touches them, since they would be left in mid-air.
+CARRIED = set(
+    """backpack,umbrella,handbag,tie,frisbee,skis,snowboard,sports ball,baseball bat,baseball glove,\
+skateboard,surfboard,tennis racket,remote,cell phone,toothbrush,hair drier,scissors""".split(",")
+)
+
+_PLURALS = {PERSON: "people", "knife": "knives", "mouse": "mice"}
+_UNCHANGED = {CLOTHING, "sheep", "skis", "scissors", "broccoli"}
+_FRUIT = {"banana", "apple", "orange"}
+_MEALS = {"sandwich", "broccoli", "carrot", "hot dog", "pizza", "donut", "cake"}
+_SPORTS = {"frisbee", "skis", "snowboard", "sports ball", "kite", "baseball bat", "baseball glove"}
+_SPORTS |= {"skateboard", "surfboard", "tennis racket"}
+# Words, besides its own, that point to a class.
+_POINT_TO = {
+    "man woman boy girl kid baby player he she his her they who batter skier surfer rider": {
+        PERSON
+    },
+    "animal pet": ANIMALS,
+    "vehicle transportation": {"bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck"},
+    "food meal eat": _FRUIT | _MEALS,
+    "fruit": _FRUIT,
+    "vegetable": {"broccoli", "carrot"},
+    "drink beverage beer wine coffee": {"bottle", "cup", "wine glass"},
+    "sport game hold carry": _SPORTS | CARRIED - {"tie"},
+    "bag luggage purse": {"backpack", "handbag", "suitcase"},
+    "utensil": {"fork", "knife", "spoon"},
+    "computer": {"laptop", "keyboard", "tv"},
+    "bike": {"motorcycle"},
+    "time": {"clock"},
+    "flower": {"vase", "potted plant"},
+    "wii controller": {"remote"},
+    "surf": {"surfboard"},
+    "kitten": {"cat"},
+    "puppy": {"dog"},
+    "bathroom": {"toilet", "sink"},
+    "kitchen appliance": {"oven", "refrigerator", "microwave", "sink"},
+}
+
+
+def concepts(text: str) -> set[str]:
+    return {concept(word) for word in re.findall(r"[a-z]+", text.casefold())}
+
+
+def is_mentioned(label: str, said: set[str]) -> bool:
+    """Whether any of the concepts `said` points to the class."""
+    words = [label, *(words for words, classes in _POINT_TO.items() if label in classes)]
+    return bool(concepts(" ".join(words)) & said)
+
+
+def name_of(labels: Iterable[str]) -> str:
+    """Such as "dog", "people" or "dog and frisbees". Nothing if any of them has no label."""
+    labels = list(labels)
+    if not all(labels):
+        return ""
+    names = [_plural(label) if labels.count(label) > 1 else label for label in labels]
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _plural(label: str) -> str:
+    if label in _UNCHANGED:
+        return label
+    return _PLURALS.get(label) or label + ("es" if label.endswith(("s", "ch", "sh")) else "s")

@@ -1,0 +1,69 @@
+"""Find objects through workers, and keep the results."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass, field
+from typing import Any, Protocol
+
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.models.cache import Cache, Key
+from cfvqa_core.models.segmenting import calls
+from cfvqa_core.models.segmenting.contract import Click, Detection, Segment, SegmenterInfo
+from cfvqa_core.models.workers import Workers
+
+METHOD = 1  # raise it when the same weights would give other segments, so that caches miss
+
+
+class Store(Protocol):
+    def get(self, key: Key) -> bytes | None: ...
+
+    def put(self, key: Key, data: bytes) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class CachedSegmenter:
+    """Images are encoded files. Masks have the image's `working_size`."""
+
+    store: Store
+    run: Callable[..., Any]
+    """Calls a function with arguments, as `Workers.run` does."""
+    info: SegmenterInfo = field(default_factory=SegmenterInfo)
+
+    @classmethod
+    def of(cls, workspace: Workspace, workers: Workers) -> "CachedSegmenter":
+        return cls(Cache(workspace.cache / "segments"), workers.run)
+
+    def survey(self, image: bytes, points: Sequence[Click] = ()) -> list[Segment]:
+        """What is detected or stands out, and then the three readings of each point."""
+        found = self._segments(image, ["survey", *((point,) for point in points)])
+        return [segment for segments in found for segment in segments]
+
+    def under(self, image: bytes, clicks: Sequence[Click]) -> list[Segment]:
+        """Three readings of clicks that all concern one object."""
+        return self._segments(image, [tuple(clicks)])[0]
+
+    def detect(self, image: bytes) -> list[Detection]:
+        key = self._key(image, "detections")
+        if not (kept := self.store.get(key)):
+            found = self.run(calls.detect, self.info, image)
+            kept = self.store.put(key, json.dumps([astuple(each) for each in found]).encode())
+        return [Detection(label, score, tuple(bounds)) for label, score, bounds in json.loads(kept)]
+
+    def prepare(self, image: bytes) -> None:
+        """Do the slow work now, so that clicks on this image are immediate."""
+        self.survey(image)
+        self.run(calls.segment, self.info, image, [])
+
+    def _segments(self, image: bytes, requests: Sequence[calls.Request]) -> list[list[Segment]]:
+        keys = {request: self._key(image, request) for request in requests}
+        found = {request: kept for request, key in keys.items() if (kept := self.store.get(key))}
+        if missing := [request for request in keys if request not in found]:
+            results = self.run(calls.segment, self.info, image, missing)
+            for request, result in zip(missing, results, strict=True):
+                found[request] = self.store.put(keys[request], result)
+        return [calls.unpacked(found[request]) for request in requests]
+
+    def _key(self, image: bytes, request: object) -> Key:
+        revisions = self.info.outliner_revision, self.info.detector_revision
+        return METHOD, *revisions, digest(image), request

@@ -1,0 +1,53 @@
+"""What the segmenter is, what it takes and what it gives. Light to import."""
+
+from dataclasses import dataclass
+
+from cfvqa_core.base.region import Region
+
+SIDE = 640  # a larger image is scaled down to this, and its masks have that size
+SURE = 0.7  # the score from which a detection counts as an object
+BACKDROPS = ("dining table", "bed")  # detected classes that other things lie on
+
+
+@dataclass(frozen=True)
+class SegmenterInfo:
+    """Names both models exactly: enough to load them in a worker, key the cache, and credit a study."""
+
+    outliner: str = "facebook/sam2.1-hiera-tiny"
+    outliner_revision: str = "de431c4043854a71d8101e17995dfe596bf101a5"
+    detector: str = "facebook/detr-resnet-50"
+    detector_revision: str = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
+    label: str = "SAM 2.1 and DETR"
+
+
+@dataclass(frozen=True)
+class Click:
+    """A point as shares of the image's width and height."""
+
+    x: float
+    y: float
+    inside: bool = True
+    """False for a point that the object does not cover."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    label: str
+    """One of COCO's 80 classes."""
+    score: float
+    bounds: tuple[float, float, float, float]
+    """Left, top, right and bottom as shares of the image."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    region: Region
+    score: float
+    """In 0..1: the detector's confidence if there is a label, or else SAM's in its outline."""
+    label: str = ""
+
+
+def working_size(size: tuple[int, int]) -> tuple[int, int]:
+    """The width and height of the masks of an image of this size."""
+    scale = min(1, SIDE / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
