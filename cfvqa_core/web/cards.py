@@ -1,6 +1,6 @@
 """Images with their answers, as HTML in which all text is escaped."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import streamlit as st
 from markupsafe import Markup
@@ -12,6 +12,9 @@ from cfvqa_core.study.frozen import Study
 Shares = tuple[float, float, float, float]
 Outlines = Mapping[str, Sequence[Polygon]]
 """Each region's polygons, under a name to show on it, or under "" for none."""
+
+Read = Callable[[str], bytes]
+"""Gives an image's file by its name."""
 
 _DONE = {"remove": "Removed", "recolour": "Recoloured"}
 
@@ -72,10 +75,10 @@ def edit_caption(kind: str, subject: str, area: float) -> str:
 
 
 def panel_card(
-    study: Study, panel: Panel, title: str, flag: str = "", notes: Iterable[str] = ()
+    read: Read, panel: Panel, title: str, flag: str = "", notes: Iterable[str] = ()
 ) -> Markup:
     return card(
-        study.image_path(panel.image).read_bytes(),
+        read(panel.image),
         title,
         panel.answer,
         panel.confidence,
@@ -86,28 +89,32 @@ def panel_card(
 
 
 def show_episode(study: Study, episode: Episode, group: str) -> None:
+    st.html(episode_cards(study.image, episode, group))
+
+
+def episode_cards(read: Read, episode: Episode, group: str) -> Markup:
     """As a group sees it, with its edits named and the test's outcome revealed."""
     original, examples = episode.original, []
     for number, panel in enumerate(episode.examples.get(group, ()), 1):
         flag = "changed" if episode.changes(panel) else ""
         asked = panel.question if panel.question != original.question else ""
-        examples.append(panel_card(study, panel, f"Example {number}", flag, [asked]))
+        examples.append(panel_card(read, panel, f"Example {number}", flag, [asked]))
     for number, note in enumerate(episode.notes.get(group, ()), len(examples) + 1):
-        examples.append(_note_card(study, note, f"Example {number}"))
-    cards = [panel_card(study, original, "Original"), *examples, _test_card(study, episode)]
-    st.html(question_line(original.question) + grid(cards))
+        examples.append(_note_card(read, note, f"Example {number}"))
+    cards = [panel_card(read, original, "Original"), *examples, _test_card(read, episode)]
+    return question_line(original.question) + grid(cards)
 
 
-def _test_card(study: Study, episode: Episode) -> Markup:
+def _test_card(read: Read, episode: Episode) -> Markup:
     if episode.truth is None:
         title = f"Test ({episode.tested_box} {'region' if episode.test.edit else 'box'})"
-        return panel_card(study, episode.test, title, "changed" if episode.outcome else "")
+        return panel_card(read, episode.test, title, "changed" if episode.outcome else "")
     flag = "" if episode.outcome else "wrong"
-    return panel_card(study, episode.test, "Test", flag, [f"True answer: {episode.truth}"])
+    return panel_card(read, episode.test, "Test", flag, [f"True answer: {episode.truth}"])
 
 
-def _note_card(study: Study, note: Note, title: str) -> Markup:
-    image = study.image_path(note.image).read_bytes() if note.image else None
+def _note_card(read: Read, note: Note, title: str) -> Markup:
+    image = read(note.image) if note.image else None
     return card(image, title, text=note.text)
 
 

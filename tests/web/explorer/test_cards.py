@@ -20,17 +20,17 @@ def outlined(html):
 
 
 @pytest.fixture
-def shown(workspace, monkeypatch):
+def shown(workspace):
     """The HTML of an episode, once its test or its notes are changed."""
-    study, pages = fake_study(workspace, pool=2, episodes=2), []
-    monkeypatch.setattr(cards.st, "html", pages.append)
+    study = fake_study(workspace, pool=2, episodes=2)
 
     def show(edit=None, notes=lambda image: ()):
         episode = study.episodes.pool[0]
         test = replace(episode.test, box=(0, 0, 1, 1), edit=edit)
         noted = {"CG-NoExp": notes(episode.test.image)}
-        cards.show_episode(study, replace(episode, test=test, notes=noted), "CG-NoExp")
-        return pages[-1]
+        return cards.episode_cards(
+            study.image, replace(episode, test=test, notes=noted), "CG-NoExp"
+        )
 
     return show
 
