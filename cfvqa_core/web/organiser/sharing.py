@@ -5,6 +5,7 @@ import streamlit as st
 
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.web.organiser.job_list import NEW_STUDY, go_to
+from cfvqa_core.web.organiser.managing import study_menu
 from cfvqa_core.web.server import site
 from cfvqa_core.web.server.links import participant_path, stakeholder_path
 from cfvqa_core.web.widgets import explained, plain
@@ -14,6 +15,10 @@ STATES = {
     "open": ":green-badge[Open]",
     "closed": ":orange-badge[Closed]",
 }
+CHANGE_DRAFT = "Change this draft. Its links keep working."
+CHANGE_COPY = (
+    "This study is open or has responses, so it stays as it is. Your changes make a new draft."
+)
 PRIVATE = (
     "**These links work on this machine only.** For people on your network, start again with "
     "`cfvqa serve --host 0.0.0.0`. Behind a tunnel or a proxy, add `--public-url https://its.address`."
@@ -29,12 +34,13 @@ def controls(study: Study) -> None:
         if st.button(
             "Change",
             icon=":material/edit:",
-            help="A study that is open or has responses is copied.",
+            help=CHANGE_COPY if log.is_in_use(study) else CHANGE_DRAFT,
         ):
             go_to(NEW_STUDY, changing=study.settings, dataset=study.settings.dataset)
         if st.button("Results", icon=":material/monitoring:"):
             st.session_state.study = study.name
             st.switch_page("pages/results.py")
+        study_menu(study)
         opening = state != "open"
         pressed = st.button(
             "Open the study" if opening else "Close the study",
@@ -45,6 +51,9 @@ def controls(study: Study) -> None:
         with explained():
             log.set_state(study, "open" if opening else "closed")
             st.rerun()
+    else:
+        with explained():
+            study.check_images()
     reason = study.manifest.inpainter["reason"] if study.manifest.inpainter else ""
     st.caption(plain(f"Data: {study.settings.dataset} · {study.made_with}. {reason}"))
 

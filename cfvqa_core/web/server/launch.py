@@ -19,8 +19,8 @@ from cfvqa_core.lifecycle.demo import fill_demo, install_demo
 from cfvqa_core.lifecycle.servers import serving
 from cfvqa_core.participation.log.identity import finish_removals
 from cfvqa_core.web.server import access, site
+from cfvqa_core.web.server.links import FIRST_PORT
 
-FIRST_PORT = 8501
 # `streamlit run app.py` does not pass through `launch`, and gives the demo.
 _wanted = {"demo": True, "browser": False}
 

@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 from cfvqa_core.participation.recruitment import link_suffix
 from cfvqa_core.study.frozen import Study
 
+FIRST_PORT = 8501
+
 
 def participant_path(study: Study) -> str:
     return f"/participant?study={study.name}{link_suffix(study.settings)}"
