@@ -1,6 +1,7 @@
 """Find a pretrained model's files, in a folder or on the Hugging Face hub."""
 
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,41 +9,84 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 
 PATIENCE_SECONDS = 10
+# What a first download fetches, so that a later upload to the hub changes no one's results.
+PINNED = {
+    "Salesforce/blip-vqa-base": "787b3d35d57e49572baabd22884b3d5a05acf072",
+    "dandelin/vilt-b32-finetuned-vqa": "d0a1f6ab88522427a7ae76ceb6e1e1e7b68a1d08",
+    "HuggingFaceTB/SmolVLM-256M-Instruct": "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "facebook/sam2.1-hiera-tiny": "de431c4043854a71d8101e17995dfe596bf101a5",
+    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "microsoft/resnet-50": "34c2154c194f829b11125337b98c8f5f9965ff19",
+}
 
 
-def locate(name: str) -> tuple[Path, str]:
-    """The model's config.json and revision. A hub model stays at the revision first downloaded."""
-    folder = Path(name).expanduser()
-    if folder.is_dir():
-        if not (folder / "config.json").is_file():
-            raise UserError(
-                f"{folder} has no config.json. Name a folder written by save_pretrained."
-            )
-        files = sorted(path for path in folder.iterdir() if path.is_file())
-        stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-        return folder / "config.json", f"local-{digest(stamps, length=16)}"
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
+def is_folder(name: str) -> bool:
     try:
-        found = try_to_load_from_cache(name, "config.json")
-        if not isinstance(found, str):
-            _check_reachable(name)
-            found = hf_hub_download(name, "config.json")
+        return Path(name).expanduser().is_dir()
+    except (OSError, RuntimeError):  # too long for a path, or in the home of no such user
+        return False
+
+
+def locate(name: str, revision: str = "") -> tuple[Path, str]:
+    """The model's config.json and its exact revision. `revision` is a hub commit, tag or branch.
+
+    Without one, a hub model stays at the revision that is on this machine.
+    """
+    if is_folder(name):
+        return _locate_folder(Path(name).expanduser(), revision)
+    from huggingface_hub import hf_hub_download
+
+    wanted = revision or PINNED.get(name, "main")
+    try:
+        found = _downloaded(name, wanted)
+        if not found and not revision:
+            found = _downloaded(name, "main")
+        if not found:
+            _check_reachable(name, wanted)
+            found = Path(hf_hub_download(name, "config.json", revision=wanted))
     except UserError:
         raise
     except Exception as error:  # the hub client raises its HTTP library's errors as well as its own
         raise _unavailable(name, error) from error
-    return Path(found), Path(found).parent.name
+    return found, found.parent.name
 
 
-def _check_reachable(name: str) -> None:
+def _locate_folder(folder: Path, revision: str) -> tuple[Path, str]:
+    if revision:
+        raise UserError(
+            f"The model in {folder} is known by its files, so it takes no revision. "
+            f"Leave out {revision!r}."
+        )
+    if not (folder / "config.json").is_file():
+        raise UserError(f"{folder} has no config.json. Name a folder written by save_pretrained.")
+    files = sorted(path for path in folder.iterdir() if path.is_file())
+    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    return folder / "config.json", f"local-{digest(stamps, length=16)}"
+
+
+def _downloaded(name: str, revision: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(name, "config.json", revision=revision)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _check_reachable(name: str, revision: str) -> None:
     """One try, where a download would retry for half a minute before it says anything."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
-    from huggingface_hub.errors import HfHubHTTPError
+    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RevisionNotFoundError
 
-    url = hf_hub_url(name, "config.json")
+    url = hf_hub_url(name, "config.json", revision=revision)
     try:
         get_hf_file_metadata(url, timeout=PATIENCE_SECONDS)
+    except GatedRepoError as error:
+        raise _gated(name) from error
+    except RevisionNotFoundError as error:
+        raise UserError(
+            f"{name} has no revision {revision!r}. Name a commit, a tag or a branch from "
+            f"https://huggingface.co/{name}/commits."
+        ) from error
     except HfHubHTTPError as error:
         if error.response.status_code in (401, 403, 404):
             raise UserError(
@@ -69,6 +113,7 @@ def pretrained(loader: Any, name: str, revision: str, **options: Any) -> Any:
         source = str(Path(name).expanduser())
     else:
         options["revision"] = revision
+    options["trust_remote_code"] = False  # or transformers would stop to ask at a terminal
     try:
         try:
             return _whole(loader.from_pretrained(source, local_files_only=True, **options))
@@ -89,8 +134,31 @@ def _whole(loaded: Any) -> Any:
 
 
 def _unavailable(name: str, error: Exception) -> UserError:
+    from huggingface_hub.errors import GatedRepoError
+
+    causes = list(_causes(error))
+    if any(isinstance(cause, GatedRepoError) for cause in causes):
+        return _gated(name)
+    if any("torchvision" in str(cause).lower() for cause in causes):
+        return UserError(
+            f"{name} needs torchvision, which cfvqa does not install. Run `pip install torchvision` "
+            "where cfvqa is installed; https://pytorch.org/get-started lists the build for your torch."
+        )
     cause = textwrap.shorten(str(error) or type(error).__name__, 160, placeholder="...")
     return UserError(
         f"The model {name} could not be loaded. It is downloaded from huggingface.co on first use: "
         f"check the name and the connection, or name a local folder. ({cause})"
     )
+
+
+def _gated(name: str) -> UserError:
+    return UserError(
+        f"{name} is gated: its makers ask you to accept their terms first. Do that at "
+        f"https://huggingface.co/{name}, then run `hf auth login` and try again."
+    )
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__

@@ -22,33 +22,32 @@ WORTHWHILE_GAIN = 1.1
 _clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
-def use_fastest_linear(network: nn.Module) -> None:
+def use_fastest_linear(network: nn.Module, rows: int = TRIAL_ROWS) -> None:
     """Call this last, on a network that is on its device and whose weights will not change.
 
+    `rows` is about how many tokens a layer is given at once.
     Results differ only by rounding. A pass that needs gradients takes torch's usual path.
     """
     for layer in network.modules():
-        if (
-            type(layer) is nn.Linear
-            and layer.weight.is_cpu
-            and onednn_is_faster(layer.weight.dtype)
-        ):
-            layer.forward = partial(_packed_forward, layer, _pack(layer.weight))  # type: ignore[method-assign]
+        if type(layer) is not nn.Linear or not layer.weight.is_cpu:
+            continue
+        if onednn_is_faster(layer.weight.dtype, rows):
+            layer.forward = partial(_packed_forward, layer, _pack(layer.weight, rows))  # type: ignore[method-assign]
 
 
 @cache
-def onednn_is_faster(dtype: torch.dtype) -> bool:
-    seconds = trial_seconds(dtype)
+def onednn_is_faster(dtype: torch.dtype, rows: int) -> bool:
+    seconds = trial_seconds(dtype, rows)
     return "oneDNN" in seconds and seconds["default"] > WORTHWHILE_GAIN * seconds["oneDNN"]
 
 
-def trial_seconds(dtype: torch.dtype) -> dict[str, float]:
+def trial_seconds(dtype: torch.dtype, rows: int = TRIAL_ROWS) -> dict[str, float]:
     """The best time of each kernel that this machine has, on one multiplication of the trial size."""
-    inputs = torch.ones(TRIAL_ROWS, TRIAL_WIDTH, dtype=dtype)
+    inputs = torch.ones(rows, TRIAL_WIDTH, dtype=dtype)
     weight = torch.ones(TRIAL_WIDTH, TRIAL_WIDTH, dtype=dtype)
     kernels = {"default": partial(functional.linear, inputs, weight)}
     try:
-        kernels["oneDNN"] = partial(_multiply, inputs, _pack(weight), None)
+        kernels["oneDNN"] = partial(_multiply, inputs, _pack(weight, rows), None)
         kernels["oneDNN"]()
     except (AttributeError, RuntimeError):  # this build of torch, or this CPU, lacks it
         kernels.pop("oneDNN", None)
@@ -62,8 +61,8 @@ def _seconds(call: Callable[[], object]) -> float:
     return _clock() - start
 
 
-def _pack(weight: torch.Tensor) -> torch.Tensor:
-    return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), TRIAL_ROWS)
+def _pack(weight: torch.Tensor, rows: int) -> torch.Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), rows)
 
 
 def _multiply(

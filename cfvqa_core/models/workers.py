@@ -1,49 +1,70 @@
 """Start the processes that run models: on this machine at low priority, or on a Dask cluster."""
 
 import atexit
-import ctypes
+import math
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import loky
+from loky.process_executor import ShutdownExecutorError
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.models import worker_process
 
 MAX_LOCAL_WORKERS = 2  # each holds its own copy of the model
 IDLE_SECONDS = 900
+CLUSTER_POLL_SECONDS = 3.0
+EMPTY_CLUSTER_SECONDS = 30.0  # long enough for Dask to restart a worker
 # Held by whatever a worker runs: a cluster's workers may have threads, and models keep state.
 ONE_AT_A_TIME = threading.Lock()
 
-
 Given = TypeVar("Given")
 Result = TypeVar("Result")
+_LOST = (BrokenExecutor, ShutdownExecutorError)
+
+
+class WorkerStopped(UserError):
+    """The process that ran a call ended before the call did."""
+
+
+class TimeLimitPassed(Exception):
+    """A call was given up on. Whoever set its limit words the message."""
 
 
 class Workers:
-    """An executor, replaced if one of its processes dies."""
+    """An executor, replaced if one of its processes dies or hangs."""
 
     def __init__(self, start: Callable[[], Executor], count: int) -> None:
         self._start, self.count = start, count
         self.executor = start()
+        # No call is submitted until a worker is free, so its time limit counts no time in a queue.
+        self._free = threading.Semaphore(count)
+        self._queue, self._replacing = threading.Lock(), threading.Lock()
+        self._closed = False
 
-    def run(self, call: Callable[..., Result], *arguments: object) -> Result:
-        """Run a function of `calls` in a worker, and wait for it."""
-        executor = self.executor
+    def run(
+        self, call: Callable[..., Result], *arguments: object, seconds: float | None = None
+    ) -> Result:
+        """Run a module's function in a worker, and wait for it, for at most `seconds` if given."""
+        work = partial(call, *arguments)
         try:
-            return executor.submit(call, *arguments).result()
-        except BrokenExecutor as error:
-            if self.executor is executor:
-                self.executor = self._start()
-            raise UserError(
-                "A model's process stopped, most likely for lack of memory. "
-                "Close other programs and try again; finished work is kept."
+            with self._reserve(1):
+                return self._attempt(work, seconds)
+        except _LOST:
+            pass  # one process's death ends every call, so run each alone to learn whose it was
+        try:
+            with self._reserve(self.count):
+                return self._attempt(work, seconds)
+        except _LOST as error:
+            raise WorkerStopped(
+                "The model's process stopped: it exited, crashed or ran out of memory. "
+                "Fix the model or close other programs, and try again; finished work is kept."
             ) from error
 
     def map(self, work: Callable[[Given], Result], given: Iterable[Given]) -> Iterator[Result]:
@@ -54,26 +75,103 @@ class Workers:
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
+    def close(self) -> None:
+        with self._replacing:
+            self._closed = True
+            _kill(self.executor)
+
+    @contextmanager
+    def _reserve(self, workers: int) -> Iterator[None]:
+        with self._queue:
+            for _ in range(workers):
+                self._free.acquire()
+        try:
+            yield
+        finally:
+            self._free.release(workers)
+
+    def _attempt(self, work: Callable[[], Result], seconds: float | None) -> Result:
+        executor = self.executor
+        try:
+            future = executor.submit(work)
+            if not wait([future], seconds).done:
+                self._replace(executor)
+                raise TimeLimitPassed
+            return future.result()
+        except _LOST:
+            self._replace(executor)
+            raise
+
+    def _replace(self, executor: Executor) -> None:
+        with self._replacing:
+            if self.executor is executor and not self._closed:
+                self.executor = self._start()
+                _kill(executor)
+
+
+class ClusterWorkers(Workers):
+    """Dask itself gives a dead worker's calls to another, and tells which call keeps killing them."""
+
+    def __init__(self, client: Any) -> None:
+        super().__init__(partial(client.get_executor, pure=False), len(client.nthreads()))
+        self._client = client
+
+    def run(
+        self, call: Callable[..., Result], *arguments: object, seconds: float | None = None
+    ) -> Result:
+        from distributed import KilledWorker
+
+        try:
+            return self._wait_for(partial(call, *arguments), seconds)
+        except KilledWorker as error:
+            raise WorkerStopped(
+                "Each Dask worker that was given this work died: the model exits, crashes or needs "
+                "more memory. See the workers' logs, and try again; finished work is kept."
+            ) from error
+        except CancelledError as error:
+            raise self._lost("scheduler stopped answering") from error
+
+    def _wait_for(self, work: Callable[[], Result], seconds: float | None) -> Result:
+        if self._client.status != "running":
+            raise self._lost("scheduler stopped answering")
+        future = self.executor.submit(work)
+        started = worker_seen = time.monotonic()
+        # Twice the limit, since the call may first wait for another on its worker.
+        deadline = started + 2 * seconds if seconds else math.inf
+        while not wait([future], CLUSTER_POLL_SECONDS).done:
+            if self._has_workers():
+                worker_seen = time.monotonic()
+            elif time.monotonic() - worker_seen > EMPTY_CLUSTER_SECONDS:
+                raise self._lost("workers have all stopped")
+            if time.monotonic() > deadline:
+                raise TimeLimitPassed
+        return future.result()
+
+    def _has_workers(self) -> bool:
+        try:
+            return self._client.status == "running" and bool(self._client.nthreads())
+        except (OSError, CancelledError):
+            return False
+
+    def _lost(self, what: str) -> WorkerStopped:
+        return WorkerStopped(
+            f"The Dask cluster's {what}. Its logs say why. "
+            "Start it again and repeat the command; finished work is kept."
+        )
+
 
 def local_workers(count: int | None = None) -> Workers:
     """Processes start on first use, share the cores evenly, and exit when long idle."""
     cores = loky.cpu_count(only_physical_cores=True)
     count = count or min(cores, MAX_LOCAL_WORKERS)
-    threads = str(max(1, cores // count))
-    environment = {
-        **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads),
-        "TOKENIZERS_PARALLELISM": "false",
-        # Otherwise loky takes a loaded model for a leak, and restarts the worker.
-        "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
-    }
 
     def start() -> Executor:
         executor: Executor = loky.ProcessPoolExecutor(
             count,
             timeout=IDLE_SECONDS,
-            initializer=_start_worker,
+            initializer=worker_process.prepare,
             initargs=(os.getpid(),),
-            env=environment,
+            env=worker_process.environment(threads=max(1, cores // count)),
         )
         # Keep the queue until exit. Otherwise a daemon thread of loky's may be the one to free its
         # semaphores, and Python warns of a leak if it exits halfway through that.
@@ -86,13 +184,18 @@ def local_workers(count: int | None = None) -> Workers:
 @contextmanager
 def start_workers(cluster: str | None = None, count: int | None = None) -> Iterator[Workers]:
     """Local workers, or those of the Dask scheduler at the address `cluster`."""
-    if not cluster:
-        workers = local_workers(count)
-        try:
-            yield workers
-        finally:
-            workers.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+    if cluster:
+        with _connect(cluster) as client:
+            yield ClusterWorkers(client)
         return
+    workers = local_workers(count)
+    try:
+        yield workers
+    finally:
+        workers.close()
+
+
+def _connect(cluster: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
@@ -106,28 +209,8 @@ def start_workers(cluster: str | None = None, count: int | None = None) -> Itera
         raise UserError(
             f"No Dask scheduler with workers answers at {cluster}. Start them first."
         ) from error
-    with client:
-        yield Workers(partial(client.get_executor, pure=False), len(client.nthreads()))
+    return client
 
 
-def _start_worker(parent: int) -> None:
-    import cv2
-    from tqdm import tqdm
-
-    cv2.setNumThreads(1)
-    # A download's bar would otherwise make a semaphore, which Python warns of once the worker ends.
-    tqdm.set_lock(threading.RLock())
-    if hasattr(os, "nice"):
-        os.nice(3)
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        # Otherwise glibc hands each layer's buffers back to the kernel, which has to zero them again.
-        libc.mallopt(-1, 256 << 20)  # M_TRIM_THRESHOLD
-        libc.mallopt(-3, 32 << 20)  # M_MMAP_THRESHOLD
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    """A killed build must not leave gigabytes of workers behind."""
-    while os.getppid() == parent or sys.platform == "win32":
-        time.sleep(1)
-    os._exit(1)
+def _kill(executor: Executor) -> None:
+    executor.shutdown(kill_workers=True)  # type: ignore[call-arg]

@@ -12,7 +12,7 @@ def networks(monkeypatch):
     """A network, and its copy on oneDNN whether or not that is faster here."""
     if "oneDNN" not in kernels.trial_seconds(torch.float32):
         pytest.skip("this build of torch has no oneDNN")
-    monkeypatch.setattr(kernels, "onednn_is_faster", lambda dtype: True)
+    monkeypatch.setattr(kernels, "onednn_is_faster", lambda dtype, rows: True)
     torch.manual_seed(0)
     plain = nn.Sequential(nn.Linear(24, 40), nn.GELU(), nn.Linear(40, 8, bias=False))
     packed = copy.deepcopy(plain)
@@ -44,5 +44,5 @@ def test_gradients_pass_through_packed_layers(networks):
     ],
 )
 def test_onednn_is_chosen_only_where_it_is_clearly_faster(monkeypatch, seconds, chosen):
-    monkeypatch.setattr(kernels, "trial_seconds", lambda dtype: seconds)
-    assert kernels.onednn_is_faster.__wrapped__(torch.float32) is chosen
+    monkeypatch.setattr(kernels, "trial_seconds", lambda dtype, rows: seconds)
+    assert kernels.onednn_is_faster.__wrapped__(torch.float32, 577) is chosen

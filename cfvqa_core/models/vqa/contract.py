@@ -1,14 +1,18 @@
 """What every VQA model offers, whatever is behind it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.models.precision import Precision
 from cfvqa_core.models.vqa.answer import Answer
+from cfvqa_core.models.vqa.kinds import KINDS
 from cfvqa_core.models.vqa.occlusion import occlusion_map
 from cfvqa_core.models.vqa.random_attention import random_map
 
@@ -24,6 +28,40 @@ class ModelInfo:
     revision: str
     methods: tuple[str, ...]
     prompt: str | None = None
+    fast_dtype: str | None = None
+    """The 16-bit type that it computes in, if "fast" was asked for and the hardware gains from it."""
+    versioned: bool = True
+    """Whether `revision` identifies its weights: not for a function or an endpoint, unless stated."""
+    code: str = ""
+    """A digest of a function's source."""
+    function: Callable[..., object] | None = field(default=None, compare=False, repr=False)
+    """The model itself, if it was given as a callable and not by name."""
+
+    @property
+    def is_local(self) -> bool:
+        return KINDS[self.kind].is_local
+
+    @property
+    def precision(self) -> Precision:
+        return "fast" if self.fast_dtype else "exact"
+
+    @property
+    def cache_key(self) -> tuple[object, ...]:
+        """A part is left out while it has its first value, which keeps earlier results in use."""
+        added = (KINDS[self.kind].version, self.fast_dtype, self.code)
+        return (self.name, self.revision, self.prompt, *(part for part in added if part))
+
+    def record(self) -> dict[str, Any]:
+        """What a study or a report stores, as JSON, to credit the model."""
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "revision": self.revision,
+            "methods": list(self.methods),
+            "prompt": self.prompt,
+            "precision": self.precision,
+            "dtype": self.fast_dtype,
+        }
 
     def check_method(self, method: str) -> None:
         if method not in self.methods:

@@ -12,5 +12,9 @@ BLIP_NOTE = "BLIP was trained on VQA v2's validation questions too, so it has se
 
 
 def is_function(name: str) -> bool:
-    """Whether this names Python code to run, which only the command line may do."""
-    return re.fullmatch(r"[^\W\d][\w.]*:[^\W\d]\w*", name) is not None
+    """Whether this names Python code to run, which no page may do."""
+    return re.fullmatch(r"[^\W\d][\w.]*:(?!\d)[\w.<>]+(@.*)?", name, re.DOTALL) is not None
+
+
+def is_endpoint(name: str) -> bool:
+    return name.startswith(("http://", "https://"))

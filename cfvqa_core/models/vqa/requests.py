@@ -1,6 +1,7 @@
 """What can be asked of a model about one image, and how each result is stored."""
 
 import io
+import re
 from dataclasses import dataclass
 
 import cv2
@@ -9,6 +10,7 @@ from PIL import Image
 
 from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.vqa.contract import VQAModel
+from cfvqa_core.models.vqa.occlusion import OCCLUSION_LOOKS
 
 HEATMAP_SIDE = 96
 
@@ -16,6 +18,8 @@ HEATMAP_SIDE = 96
 @dataclass(frozen=True)
 class AnswerRequest:
     question: str
+    looks = 1
+    """The most answers that it takes from a model that can only answer."""
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -30,6 +34,11 @@ class AnswerRequest:
         answer, confidence = _from_npy(stored)
         return Answer(str(answer), _to_number(confidence))
 
+    @staticmethod
+    def is_whole(stored: bytes) -> bool:
+        array = _whole_array(stored, (2,), "U")
+        return array is not None and _is_probability(array[1]) and str(array[0]).isprintable()
+
 
 @dataclass(frozen=True)
 class ProbabilityRequest:
@@ -37,6 +46,7 @@ class ProbabilityRequest:
 
     question: str
     answer: str
+    looks = 0
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -50,11 +60,20 @@ class ProbabilityRequest:
     def read(stored: bytes) -> float | None:
         return _to_number(_from_npy(stored))
 
+    @staticmethod
+    def is_whole(stored: bytes) -> bool:
+        array = _whole_array(stored, (), "U")
+        return array is not None and _is_probability(array)
+
 
 @dataclass(frozen=True)
 class AttentionRequest:
     question: str
     method: str
+
+    @property
+    def looks(self) -> int:
+        return 1 + OCCLUSION_LOOKS if self.method == "occlusion" else 0
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -70,6 +89,11 @@ class AttentionRequest:
         """float32 [HEATMAP_SIDE, HEATMAP_SIDE], over the whole image."""
         return _from_npy(stored).astype(np.float32)
 
+    @staticmethod
+    def is_whole(stored: bytes) -> bool:
+        array = _whole_array(stored, (HEATMAP_SIDE, HEATMAP_SIDE), "f")
+        return array is not None and bool(((array >= 0) & (array <= 1)).all())
+
 
 Request = AnswerRequest | ProbabilityRequest | AttentionRequest
 
@@ -82,6 +106,21 @@ def _to_npy(array: np.ndarray) -> bytes:
 
 def _from_npy(stored: bytes) -> np.ndarray:
     return np.load(io.BytesIO(stored))
+
+
+def _whole_array(stored: bytes, shape: tuple[int, ...], kind: str) -> np.ndarray | None:
+    """The array, if these bytes are exactly one of that shape and kind of element."""
+    try:
+        array = _from_npy(stored)
+        array.tolist()  # fails on a code that is no character
+        fits = array.shape == shape and array.dtype.kind == kind and _to_npy(array) == stored
+    except Exception:  # numpy's reader fails in many ways on damaged bytes
+        return None
+    return array if fits else None
+
+
+def _is_probability(text: object) -> bool:
+    return re.fullmatch(r"|0\.[0-9]{3}|1\.000", str(text)) is not None
 
 
 def _to_text(probability: float | None) -> str:

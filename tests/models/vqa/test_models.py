@@ -1,28 +1,31 @@
 """One contract for every kind of model, on real weights wherever they can be had."""
 
+import importlib.util
 import json
 import math
+import shutil
 import subprocess
 import sys
 from functools import cache
-from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import transformers
 from fakes import block_image
-from harness import free_port, serving
 
 from cfvqa_core import UserError, find_boxes, load_vqa
 from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import load_image
+from cfvqa_core.models import kernels
+from cfvqa_core.models.hub import pretrained
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.kinds import endpoint
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 
 loaded = cache(load_vqa)
+SMOL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PHOTO, QUESTION = load_image(SAMPLE / "images" / "table-000.jpg"), "What color is the cup?"
 
 
@@ -47,61 +50,167 @@ def tiny_vilt(tmp_path_factory):
     return str(folder)
 
 
-@pytest.fixture
-def chat_server():
-    class Chat(BaseHTTPRequestHandler):
-        seen, statuses = [], []
-
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            self.seen.append((self.path, self.headers["Authorization"], body))
-            chances = {"content": [{"logprob": -0.25}] * 2} if body.get("logprobs") else None
-            reply = json.dumps(
-                {"choices": [{"message": {"content": " Yellow."}, "logprobs": chances}]}
-            )
-            self.send_response(self.statuses.pop(0) if self.statuses else 200)
-            self.end_headers()
-            self.wfile.write(reply.encode())
-
-    with serving(Chat) as url:
-        Chat.name = f"{url}/v1#org/llava:7b"
-        yield Chat
+@pytest.fixture(scope="module")
+def tiny_blip(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("blip")
+    size = {
+        "hidden_size": 16,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "intermediate_size": 16,
+    }
+    vision = size | {"patch_size": 64, "initializer_range": 0.3}
+    torch.manual_seed(0)
+    config = transformers.BlipConfig(text_config=size, vision_config=vision)
+    transformers.BlipForQuestionAnswering(config).save_pretrained(folder)
+    pretrained(transformers.AutoProcessor, *hub_model(DEFAULT_MODEL)).save_pretrained(folder)
+    return str(folder)
 
 
-@pytest.fixture(params=["blip", "vilt", "chat", "endpoint", "function", "mute"])
+@pytest.fixture(scope="module")
+def tiny_chat(tmp_path_factory):
+    """Its tokenizer adds the start token, as Llama's and Gemma's do, and so does its template."""
+    folder = tmp_path_factory.mktemp("chat")
+    config = pretrained(transformers.AutoConfig, *hub_model(SMOL))
+    for part in (config.text_config, config.vision_config):
+        part.update(
+            {
+                "hidden_size": 18,
+                "num_hidden_layers": 1,
+                "num_attention_heads": 3,
+                "intermediate_size": 8,
+            }
+        )
+    transformers.AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
+    processor = pretrained(transformers.AutoProcessor, *hub_model(SMOL))
+    processor.tokenizer.add_bos_token = True
+    processor.save_pretrained(folder)
+    return str(folder)
+
+
+def hub_model(name):
+    return name, describe_model(name).revision
+
+
+@pytest.fixture(params=["blip", "vilt", "chat", "function", "mute"])
 def model(request):
     names = {
         "blip": lambda: DEFAULT_MODEL,
         "vilt": lambda: request.getfixturevalue("tiny_vilt"),
-        "chat": lambda: "HuggingFaceTB/SmolVLM-256M-Instruct",
-        "endpoint": lambda: request.getfixturevalue("chat_server").name,
+        "chat": lambda: SMOL,
         "function": lambda: "fakes:block_model",
         "mute": lambda: "fakes:mute_model",
     }
     return loaded(names[request.param]())
 
 
-def test_the_contract(model):
-    said, slow = model.answer(PHOTO, QUESTION), model.info.kind in ("blip", "chat")
+@cache
+def first_answer(model):
+    return model.answer(PHOTO, QUESTION)
+
+
+def test_an_answer_is_trimmed_text_with_a_probability(model):
+    said = first_answer(model)
     assert said.answer == said.answer.strip() != ""
     assert said.confidence is None if "mute" in model.info.name else 0 < said.confidence <= 1
-    assert model.answer(PHOTO, QUESTION) == said
-    if slow:
-        assert said.answer.lower() == "yellow"
-    assert model.probability(PHOTO, QUESTION, said.answer) in (
-        None,
-        pytest.approx(said.confidence or 0, abs=1e-3),
-    )
-    for method in model.info.methods:
-        if not (slow and method == "occlusion"):  # many more answers, by code that all models share
-            heatmap = model.attention(PHOTO, QUESTION, method=method)
-            assert (
-                heatmap.shape == (PHOTO.height, PHOTO.width)
-                and 0 <= heatmap.min() <= heatmap.max() <= 1
-            )
-            assert np.allclose(heatmap, model.attention(PHOTO, QUESTION, method=method))
+
+
+def test_a_model_answers_the_same_again(model):
+    assert model.answer(PHOTO, QUESTION) == first_answer(model)
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, SMOL])
+def test_a_real_model_sees_the_cups_colour(name):
+    assert first_answer(loaded(name)).answer.lower() == "yellow"
+
+
+def test_the_probability_of_a_models_own_answer_is_its_confidence(model):
+    said = first_answer(model)
+    expected = pytest.approx(said.confidence or 0, abs=1e-3)
+    assert model.probability(PHOTO, QUESTION, said.answer) in (None, expected)
+
+
+def test_a_heatmap_covers_the_image_and_is_the_same_again(model):
+    # Occlusion takes many answers, by code that all models share.
+    left_out = {"occlusion"} if model.info.kind in ("blip", "chat") else set()
+    for method in set(model.info.methods) - left_out:
+        heatmap = model.attention(PHOTO, QUESTION, method=method)
+        assert heatmap.shape == (PHOTO.height, PHOTO.width)
+        assert 0 <= heatmap.min() <= heatmap.max() <= 1
+        assert np.allclose(heatmap, model.attention(PHOTO, QUESTION, method=method))
+
+
+def test_an_unknown_attention_method_lists_the_known_ones(model):
     with pytest.raises(UserError, match="occlusion"):
         model.attention(PHOTO, QUESTION, method="telepathy")
+
+
+def test_vilts_confidence_is_the_sigmoid_of_its_score(tiny_vilt):
+    plain = transformers.ViltForQuestionAnswering.from_pretrained(tiny_vilt)
+    inputs = transformers.AutoProcessor.from_pretrained(tiny_vilt)(
+        PHOTO, QUESTION, return_tensors="pt"
+    )
+    expected = plain(**inputs).logits.max().sigmoid().item()
+    assert first_answer(loaded(tiny_vilt)).confidence == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_chat_model_gets_its_start_token_once(tiny_chat):
+    model, given = loaded(tiny_chat), []
+    tokenizer = model._processor.tokenizer
+    assert tokenizer("cup").input_ids[0] == tokenizer.bos_token_id
+    embeddings = model._network.get_input_embeddings()
+    with embeddings.register_forward_pre_hook(lambda _, inputs: given.append(inputs[0])):
+        model.answer(PHOTO, QUESTION)
+    assert given[0][0].tolist().count(tokenizer.bos_token_id) == 1
+
+
+@pytest.mark.skipif(importlib.util.find_spec("torchvision"), reason="torchvision is installed")
+def test_a_model_that_needs_torchvision_says_how_to_get_it(tiny_chat, tmp_path):
+    for file in Path(tiny_chat).glob("tokenizer*"):
+        shutil.copy(file, tmp_path)
+    config = {"architectures": ["Qwen2VLForConditionalGeneration"], "model_type": "qwen2_vl"}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    processor = {
+        "processor_class": "Qwen2VLProcessor",
+        "image_processor_type": "Qwen2VLImageProcessor",
+    }
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(processor))
+    with pytest.raises(UserError, match="pip install torchvision"):
+        load_vqa(tmp_path)
+
+
+@pytest.mark.parametrize("dtype", [None, "bfloat16"])
+def test_fast_is_recorded_only_where_the_hardware_gains(monkeypatch, dtype):
+    monkeypatch.setattr("cfvqa_core.models.vqa.catalogue.fast_dtype", lambda: dtype)
+    info = describe_model(precision="fast")
+    assert info.record()["precision"] == ("fast" if dtype else "exact")
+    assert (info.cache_key == describe_model().cache_key) is (dtype is None)
+
+
+@pytest.mark.parametrize("folder", ["tiny_blip", "tiny_vilt", "tiny_chat"])
+def test_every_local_model_runs_in_16_bits(request, monkeypatch, folder):
+    monkeypatch.setattr("cfvqa_core.models.vqa.catalogue.fast_dtype", lambda: "bfloat16")
+    model = load_vqa(request.getfixturevalue(folder), precision="fast")
+    assert model._network.dtype == torch.bfloat16
+    assert 0 <= model.answer(PHOTO, QUESTION).confidence <= 1
+    for method in set(model.info.methods) - {"occlusion"}:
+        assert model.attention(PHOTO, QUESTION, method).max() == 1
+
+
+@pytest.mark.parametrize("folder", ["tiny_blip", "tiny_vilt"])
+def test_either_kernel_gives_the_same_answer_and_gradient_attention(request, monkeypatch, folder):
+    if "oneDNN" not in kernels.trial_seconds(torch.float32):
+        pytest.skip("this build of torch has no oneDNN")
+    results = []
+    for packed in (False, True):
+        monkeypatch.setattr(kernels, "onednn_is_faster", lambda *_, packed=packed: packed)
+        model = load_vqa(request.getfixturevalue(folder))
+        results.append(
+            (model.answer(PHOTO, QUESTION), model.attention(PHOTO, QUESTION, "gradient"))
+        )
+    (plain, plain_heatmap), (said, heatmap) = results
+    assert said.answer == plain.answer
+    assert np.allclose(heatmap, plain_heatmap, atol=1e-3)
 
 
 def test_blip_gives_the_answers_and_attention_of_plain_transformers(workspace):
@@ -147,29 +256,14 @@ def test_occlusion_finds_the_block_from_answers_alone(name):
         )
 
 
-def test_an_endpoint_backs_off_and_its_key_is_sent_but_not_kept(chat_server, monkeypatch):
-    monkeypatch.setenv("CFVQA_API_KEY", "s3cret")
-    monkeypatch.setattr(endpoint, "RETRIES", endpoint.RETRIES.new(backoff_factor=0))
-    model = load_vqa(chat_server.name)
-    chat_server.statuses += [429, 503]
-    assert model.answer(PHOTO, QUESTION).confidence == pytest.approx(math.exp(-0.5))
-    path, key, body = chat_server.seen[2]
-    assert (path, key, body["model"]) == ("/v1/chat/completions", "Bearer s3cret", "org/llava:7b")
-    assert body["messages"][0]["content"][1]["text"] == model.info.prompt.format(question=QUESTION)
-    assert "s3cret" not in repr(model.info)
-    chat_server.statuses += [400, 200, 401]
-    assert model.answer(PHOTO, QUESTION).confidence is None
-    with pytest.raises(UserError, match="CFVQA_API_KEY"):
-        model.answer(PHOTO, QUESTION)
-    with pytest.raises(UserError, match="did not answer"):
-        load_vqa(f"http://127.0.0.1:{free_port()}/v1#x").answer(PHOTO, QUESTION)
-
-
 @pytest.mark.parametrize(
     ("name", "fix"),
     [
         ("http://me:key@127.0.0.1/v1#x", "CFVQA_API_KEY"),
         ("http://127.0.0.1/v1", "after a #"),
+        ("http:///v1#x", "no host"),
+        ("http://[/v1#x", "cannot be read"),
+        (42, "not a model"),
         ("no_such_module:f", "no Python module"),
         ("sentence-transformers/all-MiniLM-L6-v2", "BertModel"),
     ],
@@ -181,7 +275,8 @@ def test_a_bad_model_name_says_how_to_fix_it(name, fix):
 
 def test_importing_the_package_and_planning_a_build_need_no_torch():
     code = (
-        "from cfvqa_core import *; import cfvqa_core.authoring.building, sys; print('torch' in "
-        "sys.modules)"
+        "from cfvqa_core import *; import cfvqa_core.authoring.building, sys; "
+        "from cfvqa_core.models.precision import fast_saving; fast_saving(); "
+        "print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

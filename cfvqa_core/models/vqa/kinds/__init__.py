@@ -14,12 +14,21 @@ class Kind:
     methods: tuple[str, ...] = ()
     """Its own attention methods, the best first."""
     prompt: str | None = None
+    version: int = 0
+    """Raised whenever a fix changes the kind's results, so that those in the cache are not used."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether cfvqa itself runs the weights. A function or an endpoint is someone else's code."""
+        return self.architectures is not None
 
 
 KINDS = {
     "blip": Kind("BlipForQuestionAnswering", methods=("gradient", "last-layer")),
-    "vilt": Kind("ViltForQuestionAnswering", methods=("gradient", "last-layer")),
-    "chat": Kind("(?!Blip|T5|Bart).*ForConditionalGeneration", prompt=SHORT_ANSWER_PROMPT),
-    "endpoint": Kind(prompt=SHORT_ANSWER_PROMPT),
-    "function": Kind(),
+    "vilt": Kind("ViltForQuestionAnswering", methods=("gradient", "last-layer"), version=1),
+    "chat": Kind(
+        "(?!Blip|T5|Bart).*ForConditionalGeneration", prompt=SHORT_ANSWER_PROMPT, version=1
+    ),
+    "endpoint": Kind(prompt=SHORT_ANSWER_PROMPT, version=1),
+    "function": Kind(version=1),
 }

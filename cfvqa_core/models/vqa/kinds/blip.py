@@ -15,6 +15,7 @@ from cfvqa_core.models.kernels import use_fastest_linear
 from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
 
 MAX_ANSWER_TOKENS = 20
+QUESTION_TOKENS = 10  # in a usual question
 
 
 class Model(VQAModel):
@@ -22,9 +23,8 @@ class Model(VQAModel):
         super().__init__(info)
         self._device = best_device()
         self._processor = pretrained(AutoProcessor, info.name, info.revision)
-        network = pretrained(
-            BlipForQuestionAnswering, info.name, info.revision, dtype=torch.float32
-        )
+        dtype = info.fast_dtype or "float32"
+        network = pretrained(BlipForQuestionAnswering, info.name, info.revision, dtype=dtype)
         self._network = network.to(self._device).eval().requires_grad_(False)
         self._cross_attention: list[torch.Tensor] = []
         for layer in network.vision_model.encoder.layers:
@@ -32,6 +32,9 @@ class Model(VQAModel):
         for layer in network.text_encoder.encoder.layer:
             layer.crossattention.self.forward = partial(self._attend, layer.crossattention.self)
         use_fastest_linear(network.vision_model)
+        if info.fast_dtype:
+            # In 32 bits these layers only wait for memory, and packed copies would take a gigabyte.
+            use_fastest_linear(network.text_encoder, rows=QUESTION_TOKENS)
         # The vision encoder is nine tenths of the work, and the same for every question.
         self._patches = lru_cache(maxsize=8)(self._encode_image)
 
@@ -58,7 +61,7 @@ class Model(VQAModel):
                 )
             else:
                 weights = self._cross_attention[-1]
-        patches = weights.detach().mean((0, 1))[1:]  # the first position is not a patch
+        patches = weights.detach().float().mean((0, 1))[1:]  # the first position is not a patch
         side = round(len(patches) ** 0.5)
         return patches.reshape(side, side).cpu().numpy()
 
@@ -66,7 +69,8 @@ class Model(VQAModel):
     def _encode_image(self, size: tuple[int, int], pixels: bytes) -> torch.Tensor:
         image = Image.frombytes("RGB", size, pixels)
         inputs = self._processor.image_processor(image, return_tensors="pt").pixel_values
-        patches: torch.Tensor = self._network.vision_model(pixel_values=inputs.to(self._device))[0]
+        inputs = inputs.to(self._device, self._network.dtype)
+        patches: torch.Tensor = self._network.vision_model(pixel_values=inputs)[0]
         return patches
 
     def _read(self, image: Image.Image, question: str) -> torch.Tensor:
@@ -110,7 +114,7 @@ class Model(VQAModel):
             output_logits=True,
             return_dict_in_generate=True,
         )
-        confidence = torch.cat(output.logits).softmax(-1).amax(-1).prod()
+        confidence = torch.cat(output.logits).float().softmax(-1).amax(-1).prod()
         return output.sequences[0, 1:].tolist(), float(confidence)
 
     def _log_probability(self, reading: torch.Tensor, tokens: list[int]) -> torch.Tensor:
@@ -118,7 +122,7 @@ class Model(VQAModel):
         logits: torch.Tensor = self._network.text_decoder(
             input_ids=given.to(self._device), encoder_hidden_states=reading, use_cache=False
         ).logits[0]
-        return logits.log_softmax(-1)[range(len(tokens)), tokens].sum()
+        return logits.float().log_softmax(-1)[range(len(tokens)), tokens].sum()
 
 
 def _fused_attention(

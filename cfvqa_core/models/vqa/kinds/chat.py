@@ -7,6 +7,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
+from cfvqa_core.models.kernels import use_fastest_linear
 from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
 from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT
 
@@ -25,9 +26,13 @@ class Model(VQAModel):
             # Study images are about one tile large; splitting would only enlarge them.
             self._processor.image_processor.do_image_splitting = False
         device = best_device()
-        precision = torch.float32 if device.type == "cpu" else "auto"
-        network = pretrained(AutoModelForImageTextToText, info.name, info.revision, dtype=precision)
+        # On a GPU the weights stay as they were published, since few large models fit in 32 bits.
+        dtype = info.fast_dtype or ("float32" if device.type == "cpu" else "auto")
+        network = pretrained(AutoModelForImageTextToText, info.name, info.revision, dtype=dtype)
         self._network = network.to(device).eval()
+        # The image encoder alone: packed copies of the language model would double its memory.
+        if (encoder := network.get_encoder(modality="image")) is not network:
+            use_fastest_linear(encoder)
 
     @torch.no_grad()
     def answer(self, image: Image.Image, question: str) -> Answer:
@@ -40,9 +45,15 @@ class Model(VQAModel):
         text = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
-        inputs = self._processor(text=text, images=[image.convert("RGB")], return_tensors="pt")
+        start = self._processor.tokenizer.bos_token
+        inputs = self._processor(
+            text=text,
+            images=[image.convert("RGB")],
+            add_special_tokens=not (start and text.startswith(start)),  # most templates write it
+            return_tensors="pt",
+        )
         output = self._network.generate(
-            **inputs.to(self._network.device),
+            **inputs.to(self._network.device, dtype=self._network.dtype),
             do_sample=False,
             max_new_tokens=MAX_ANSWER_TOKENS,
             output_logits=True,

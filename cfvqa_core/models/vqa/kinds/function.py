@@ -1,38 +1,64 @@
 """The user's own model: `function(image, question)` gives an answer, or one with a confidence."""
 
-import importlib
-from typing import SupportsFloat
+import reprlib
+import traceback
+from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
-from cfvqa_core.base.errors import UserError
 from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
+from cfvqa_core.models.vqa.failures import check_text, failure, quote
+from cfvqa_core.models.vqa.user_code import import_function
 
 
 class Model(VQAModel):
     def __init__(self, info: ModelInfo) -> None:
         super().__init__(info)
-        module, name = info.name.split(":")
-        try:
-            self._function = getattr(importlib.import_module(module), name)
-        except Exception as error:
-            raise UserError(
-                f"{info.name} could not be imported: {error!r}. Fix the module."
-            ) from error
+        self._function = import_function(info.name) if info.function is None else info.function
 
     def answer(self, image: Image.Image, question: str) -> Answer:
+        name = self.info.name
         try:
             result = self._function(image.convert("RGB"), question)
+        except SystemExit as error:
+            exited = f"It exited with {quote(repr(error.code))} {_place(error)}. Fix the function."
+            raise failure(name, question, exited) from error
         except Exception as error:
-            raise UserError(f"{self.info.name} failed on {question!r}: {error!r}.") from error
-        match result:
-            case str(answer) | (str(answer), None) | Answer(str(answer), None):
-                return Answer(answer.strip())
-            case (str(answer), chance) | Answer(str(answer), chance) if (
-                isinstance(chance, SupportsFloat) and 0 <= float(chance) <= 1
-            ):
-                return Answer(answer.strip(), float(chance))
-        raise UserError(
-            f"{self.info.name} returned {result!r:.80}. "
-            "Return the answer as text, or (answer, confidence from 0 to 1)."
-        )
+            raised = f"It raised {quote(repr(error))} {_place(error)}. Fix the function."
+            raise failure(name, question, raised) from error
+        said = _as_answer(result)
+        if not said:
+            raise failure(
+                name,
+                question,
+                f"It returned {quote(reprlib.repr(result))}. "
+                "Return the answer as text, or (answer, confidence from 0 to 1).",
+            )
+        check_text(name, question, said.answer)
+        return said
+
+
+def _as_answer(result: object) -> Answer | None:
+    match result:
+        case str(answer) | (str(answer), None) | Answer(str(answer), None):
+            return Answer(answer.strip())
+        case (str(answer), chance) | Answer(str(answer), chance) if _is_probability(chance):
+            return Answer(answer.strip(), float(chance))
+    return None
+
+
+def _is_probability(value: Any) -> bool:
+    """A number, or an array or tensor that holds just one."""
+    try:
+        return not isinstance(value, str | bytes) and 0 <= float(value) <= 1
+    except (TypeError, ValueError, RuntimeError, OverflowError):
+        return False
+
+
+def _place(error: BaseException) -> str:
+    """The line of the function itself, since no traceback is shown."""
+    _, *inside = traceback.extract_tb(error.__traceback__)
+    if not inside:
+        return "when called with (image, question)"
+    return f"at line {inside[0].lineno} of {Path(inside[0].filename).name}"

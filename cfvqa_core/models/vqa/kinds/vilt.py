@@ -9,6 +9,7 @@ from transformers import AutoProcessor, ViltForQuestionAnswering
 
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
+from cfvqa_core.models.kernels import use_fastest_linear
 from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
 
 
@@ -16,25 +17,26 @@ class Model(VQAModel):
     def __init__(self, info: ModelInfo) -> None:
         super().__init__(info)
         self._processor = pretrained(AutoProcessor, info.name, info.revision)
-        network = pretrained(
-            ViltForQuestionAnswering, info.name, info.revision, dtype=torch.float32
-        )
+        dtype = info.fast_dtype or "float32"
+        network = pretrained(ViltForQuestionAnswering, info.name, info.revision, dtype=dtype)
         self._network = network.to(best_device()).eval()
         self._shuffled_patches = network.vilt.embeddings.visual_embed
         network.vilt.embeddings.visual_embed = self._ordered_patches
         self._grid = (0, 0)
+        use_fastest_linear(network)
 
     @torch.no_grad()
     def answer(self, image: Image.Image, question: str) -> Answer:
-        confidence, best = self._run(image, question).logits[0].softmax(-1).max(-1)
-        return Answer(self._network.config.id2label[int(best)], float(confidence))
+        # ViLT is trained to score each answer by itself, so the scores need not add up to one.
+        score, best = self._run(image, question).logits[0].float().max(-1)
+        return Answer(self._network.config.id2label[int(best)], float(score.sigmoid()))
 
     @torch.no_grad()
     def probability(self, image: Image.Image, question: str, answer: str) -> float:
         labels = {label: index for index, label in self._network.config.id2label.items()}
         if answer not in labels:
             return 0.0
-        return float(self._run(image, question).logits[0].softmax(-1)[labels[answer]])
+        return float(self._run(image, question).logits[0, labels[answer]].float().sigmoid())
 
     def _attention_grid(self, image: Image.Image, question: str, method: str) -> np.ndarray:
         with torch.set_grad_enabled(method == "gradient"):
@@ -45,7 +47,7 @@ class Model(VQAModel):
                 weights = (torch.cat(output.attentions) * torch.cat(slopes)).clamp(min=0)
         # The sequence is the question's tokens, one token for the whole image, then the patches.
         patches = self._grid[0] * self._grid[1]
-        question_to_image = weights.detach()[:, :, : -patches - 1, -patches:]
+        question_to_image = weights.detach().float()[:, :, : -patches - 1, -patches:]
         return np.asarray(question_to_image.mean((0, 1, 2)).reshape(self._grid).cpu())
 
     def _run(self, image: Image.Image, question: str, **options: bool) -> Any:
@@ -57,7 +59,9 @@ class Model(VQAModel):
             max_length=limit,
             return_tensors="pt",
         )
-        return self._network(**inputs.to(self._network.device), **options)
+        inputs = inputs.to(self._network.device)
+        inputs["pixel_values"] = inputs["pixel_values"].to(self._network.dtype)
+        return self._network(**inputs, **options)
 
     def _ordered_patches(self, *arguments: Any, **options: Any) -> tuple[Any, Any, Any]:
         """ViLT shuffles its patches at random; put them back, so that attention maps to the image."""
