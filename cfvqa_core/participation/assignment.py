@@ -1,6 +1,7 @@
 """Who gets which group, and which episodes in which order."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
 
@@ -33,6 +34,22 @@ def is_filled(settings: Settings, people: Mapping[str, int]) -> bool:
     counts = [people.get(arm, 0) for arm in arms(settings)]
     share, spare = divmod(settings.participants, len(counts))
     return min(counts) >= share and sum(count > share for count in counts) >= spare
+
+
+def without_leavers(
+    settings: Settings, people: Mapping[str, int], unfinished: Iterable[str]
+) -> dict[str, int]:
+    """Places by arm, when a site that counts places itself has sent someone to a full study.
+
+    Someone must have left. `unfinished` has the arms of those who might have, longest idle first,
+    and their places are given up in that order until there is room.
+    """
+    remaining = Counter(people)
+    for arm in unfinished:
+        if not is_filled(settings, remaining):
+            break
+        remaining[arm] -= 1
+    return remaining
 
 
 def choose_arm(settings: Settings, people: Mapping[str, int], rng: random.Random) -> str:

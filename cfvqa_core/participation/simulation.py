@@ -1,6 +1,5 @@
 """Simulated participants, who get a browser's screens and follow simple rules."""
 
-import math
 import random
 import time
 from collections.abc import Callable
@@ -12,7 +11,9 @@ import urllib3
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress, silent
+from cfvqa_core.participation.catalogue import check_languages, words_in
 from cfvqa_core.participation.log.response_log import ResponseLog
+from cfvqa_core.participation.simulated_choices import simulated_guess, simulated_reply
 from cfvqa_core.participation.steps.contract import Screen
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.study.frozen import Study
@@ -37,26 +38,6 @@ class _Tally:
     waits: list[float] = field(default_factory=list)
 
 
-def predict(screen: Screen, optimism: float, rng: random.Random) -> bool:
-    """Trust the model more where its bars are long, and less where its answers waver.
-
-    Answer-change: expect a change where the original's bar is short or an example changed.
-    Correctness: expect success where the bars for this question are long, or the model has already
-    given the test's true answer.
-    """
-    if screen["check"]:
-        return bool(screen["check"] == "yes") == (rng.random() < 0.97)
-    original, truth = screen["original"], screen["test"]["truth"]
-    panels = [p for p in (original, *screen["examples"]) if p["question"] == original["question"]]
-    bars = [p["confidence"] for p in panels if p["confidence"] is not None] or [0.6]
-    sure = sum(bars) / len(bars) - 0.6
-    if truth is None:
-        odds = -4 * sure + 0.8 * sum(p["answer"] != original["answer"] for p in panels) - optimism
-    else:
-        odds = 4 * sure + 0.8 * any(p["answer"] == truth for p in panels) + optimism
-    return rng.random() < 1 / (1 + math.exp(-odds))
-
-
 def simulate(
     study: Study,
     log: ResponseLog,
@@ -66,13 +47,13 @@ def simulate(
     progress: Progress = silent,
 ) -> Simulation:
     """Play straight into the log, or through the server at `url`, images included."""
+    check_languages(study.settings.languages, study.workspace.locales)
     before = log.people(study, "simulated")[0]
     call = _through_server(url, study, log) if url else _direct(study, log, before)
 
     def play(number: int) -> _Tally:
-        return _play(
-            call, random.Random(f"{study.key} {before + number}"), think if url else 0, number == 0
-        )
+        rng = random.Random(f"{study.name} {before + number}")
+        return _play(study, call, rng, think if url else 0, first=number == 0)
 
     if url:
         call("images", {"urls": ["_stcore/health"]})
@@ -92,35 +73,53 @@ def simulate(
     )
 
 
-def _play(call: Call, rng: random.Random, think: float, first: bool) -> _Tally:
+def _play(study: Study, call: Call, rng: random.Random, think: float, first: bool) -> _Tally:
     tally, optimism, pace = _Tally(), rng.gauss(0.3, 0.4), rng.gauss(8.6, 0.3)
+    words = words_in(rng.choice(study.settings.languages), study.workspace.locales)
+    understood = words.say(f"tasks.{study.settings.task}.understanding.right")
     fetched: set[str] = set()
+
+    def timed(action: str, body: dict[str, Any]) -> Screen:
+        time.sleep(think * rng.uniform(0.5, 1.5))
+        start = time.perf_counter()
+        screen = call(action, token | body)
+        tally.waits.append(time.perf_counter() - start)
+        return screen
+
+    def predict(screen: Screen) -> Screen:
+        urls = _images_of(screen) - fetched
+        call("images", {"urls": urls})
+        fetched.update(urls)
+        timing = {"turn": screen["turn"], "ms": round(rng.lognormvariate(pace, 0.4))}
+        following = timed("answer", timing | simulated_guess(screen, optimism, rng))
+        tally.responses += not (screen["practice"] or screen["check"])
+        return following
+
+    def fill_in(form: Screen) -> Screen:
+        values = simulated_reply(form, understood, rng)
+        return timed("reply", {"name": form["name"], "values": values})
+
     try:
         time.sleep(rng.uniform(0, 2 * think))
-        screen = call("arrive", {"token": None, "link": {}, "mode": "simulated"})
+        arrival = {"token": None, "link": {"language": words.language}, "mode": "simulated"}
+        screen = call("arrive", arrival)
         if "token" not in screen:
             raise UserError("The server does not have this study. Use the server's own workspace.")
         token = {"token": screen["token"]}
         screen = call("join", token)
-        while screen["stage"] == "step":
-            panels = (screen["original"], *screen["examples"], screen["test"])
-            urls = {panel["image"] for panel in panels} | set(screen["preload"])
-            call("images", {"urls": urls - fetched})
-            fetched |= urls
-            time.sleep(think * rng.uniform(0.5, 1.5))
-            guess = {
-                "guess": predict(screen, optimism, rng),
-                "ms": round(rng.lognormvariate(pace, 0.4)),
-            }
-            scored, start = not (screen["practice"] or screen["check"]), time.perf_counter()
-            screen = call("answer", token | guess | {"turn": screen["turn"]})
-            tally.waits.append(time.perf_counter() - start)
-            tally.responses += scored
+        while screen["stage"] == "step" or "name" in screen:
+            screen = predict(screen) if screen["stage"] == "step" else fill_in(screen)
     except UserError:
         if first and not tally.waits:  # a mistake in the set-up, not a fault under load
             raise
         tally.errors += 1
     return tally
+
+
+def _images_of(screen: Screen) -> set[str]:
+    """What a browser fetches for an episode, the next one's included."""
+    shown = (screen["original"], *screen["examples"], *screen.get("notes", ()), screen["test"])
+    return {each["image"] for each in shown if each["image"]} | set(screen["preload"])
 
 
 def _direct(study: Study, log: ResponseLog, seed: int) -> Call:

@@ -3,42 +3,37 @@
 import random
 import secrets
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
-
-from itsdangerous import BadData, URLSafeSerializer
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.participation import recruitment
-from cfvqa_core.participation.assignment import arms, choose_arm, draw_plan, is_filled
-from cfvqa_core.participation.catalogue import words_in
+from cfvqa_core.participation.assignment import (
+    arms,
+    choose_arm,
+    draw_plan,
+    is_filled,
+    without_leavers,
+)
+from cfvqa_core.participation.catalogue import Words, choose_language, words_in
 from cfvqa_core.participation.log.plans import read_plan, write_plan
 from cfvqa_core.participation.log.response_log import Mode, ResponseLog, Row, State
-from cfvqa_core.participation.notices import notice
+from cfvqa_core.participation.log.writer import Writer
+from cfvqa_core.participation.notices import Reason, closed_midway, notice
+from cfvqa_core.participation.recruitment import REFILLING_SITES, is_preview
 from cfvqa_core.participation.steps.consent import consent_screen
-from cfvqa_core.participation.steps.contract import Screen, Visit
-from cfvqa_core.participation.steps.prediction import feedback
-from cfvqa_core.participation.steps.sequence import current_screen
+from cfvqa_core.participation.steps.contract import Form, Screen, Values, Visit
+from cfvqa_core.participation.steps.prediction import Prediction, feedback
+from cfvqa_core.participation.steps.questions import typed_text
+from cfvqa_core.participation.steps.sequence import current_screen, current_steps
+from cfvqa_core.participation.tickets import Ticket, Tickets, UnknownVisitor
 from cfvqa_core.study.frozen import Study
 
-
-class UnknownVisitor(UserError):
-    """The token is not this study's, or its holder has not joined."""
+_CODE_LETTERS = "ACDEFHJKMNPRTWXY"
 
 
 class OutOfTurn(UserError):
     """The request is for a step that the person has not reached."""
-
-
-@dataclass(frozen=True)
-class _Ticket:
-    """What a token says. It is signed, not stored, so someone who declines leaves no row."""
-
-    person: str
-    mode: Mode
-    external_id: str | None
-    preview_group: str | None
 
 
 class Visits:
@@ -46,10 +41,10 @@ class Visits:
 
     def __init__(self, study: Study, log: ResponseLog, rng: random.Random | None = None) -> None:
         self.study, self._log, self._rng = study, log, rng or random.Random()
-        self._secret = log.secret("signing_key")
-        self._signer = URLSafeSerializer(self._secret, salt=study.key)
-        self.image_pass = digest("images", self._secret, study.key, length=20)
-        self._words = words_in("en")
+        self._settings, self._locales = study.settings, study.workspace.locales
+        secret = log.secret("signing_key")
+        self._tickets = Tickets(secret, study.key)
+        self.image_pass = digest("images", secret, study.key, length=20)
         self._images = f"api/images/{study.name}/{self.image_pass}"
 
     def arrive(
@@ -58,153 +53,199 @@ class Visits:
         link: Mapping[str, str],
         mode: Mode = "real",
         group: str | None = None,
+        language: str | None = None,
+        preferred: Sequence[str] = (),
     ) -> Screen:
-        """`link` is the address's query. The screen carries the token for all later calls."""
-        settings = self.study.settings
-        try:
-            ticket = self._read(token or "")
-        except UnknownVisitor:
-            ticket = None
-        if ticket and ticket.mode != mode:
-            ticket = None
-        if mode == "real" and settings.id_in_link:
-            if recruitment.is_preview(link):
-                return notice("not-accepted", self._words)
-            if settings.id_in_link in link or not ticket:
-                if not (named := recruitment.external_id(settings, link)):
-                    return notice("no-id", self._words)
-                known = _Ticket(
-                    digest(self._secret, self.study.key, named, length=16), mode, named, None
-                )
-                return self._greet(known, new=known != ticket)
-        if group and group not in settings.groups:
-            return notice("unknown", self._words)
-        return self._greet(
-            ticket or _Ticket(secrets.token_hex(8), mode, None, group), new=not ticket
-        )
+        """The screen carries the token for all later calls.
+
+        `link` is the address's query. `language` is one that the person chose, and `preferred` are
+        their browser's, which count only on a first arrival.
+        """
+        ticket = held = self._tickets.held(token, mode)
+        is_recruited = mode == "real" and bool(self._settings.id_in_link)
+        if is_recruited:
+            ticket = self._tickets.recruited(self._settings, link, held)
+        elif not held:
+            ticket = self._tickets.anonymous(mode, group)
+        person = self._log.person(ticket.person) if ticket else None
+        earlier = person.language if person else ticket and ticket.language
+        wishes = [wish for wish in (language, earlier, link.get("language"), *preferred) if wish]
+        language = choose_language(wishes, self._settings.languages)
+
+        if is_recruited and is_preview(link):
+            screen = self._notice("not-accepted", language)
+        elif not ticket:
+            screen = self._notice("no-id", language)
+        elif group and group not in self._settings.groups:
+            screen = self._notice("unknown", language)
+        elif person:
+            screen = self._resume(ticket, person, language)
+        else:
+            is_new = not held or held.person != ticket.person
+            screen = self._invite(replace(ticket, language=language), is_new)
+        return screen | {"language": language} if len(self._settings.languages) > 1 else screen
 
     def decline(self, token: str) -> Screen:
-        ticket = self._read(token)
+        ticket = self._tickets.read(token)
         with self._log.writing(self.study, ticket.mode) as log:
             if not (person := log.person(ticket.person)):
                 log.count("declined")
-        return self._screen(person, log.state) if person else notice("declined", self._words)
+        if person:
+            return self._screen(self._visit(ticket, person), log.state)
+        return self._notice("declined", ticket.language)
 
     def join(self, token: str) -> Screen:
         """Consent: a group and a plan are assigned in one transaction."""
-        ticket, settings, now = self._read(token), self.study.settings, time.time()
+        ticket = self._tickets.read(token)
         with self._log.writing(self.study, ticket.mode) as log:
             if not (person := log.person(ticket.person)):
-                places = log.places(self.study)
-                if ticket.mode == "real" and (refusal := self._refusal(log.state, places)):
-                    return refusal
-                orders = arms(settings)
-                wanted = (
-                    arm for arm, groups in orders.items() if groups[0] == ticket.preview_group
-                )
-                arm = next(wanted, None) or choose_arm(settings, places, self._rng)
-                earlier = log.plans(self.study, arm if settings.design == "between" else None)
-                plan = draw_plan(self.study, orders[arm], earlier, self._rng)
-                log.add_person(
-                    id=ticket.person,
-                    external_id=ticket.external_id,
-                    arm=arm,
-                    plan=write_plan(plan),
-                    turn=0,
-                    code=settings.completion_code
-                    or "".join(secrets.choice("ACDEFHJKMNPRTWXY") for _ in range(8)),
-                    joined_at=now,
-                    seen_at=now,
-                )
+                places = self._places(log)
+                if reason := self._refusal(ticket.mode, log.state, places):
+                    return self._notice(reason, ticket.language)
+                self._enrol(ticket, places, log)
                 person = log.person(ticket.person)
-        return self._screen(_joined(person), log.state)
+        return self._screen(self._visit(ticket, person), log.state)
 
-    def answer(self, token: str, turn: int, guess: bool, ms: int) -> Screen:
+    def answer(
+        self, token: str, turn: int, guess: bool, ms: int, confidence: int | None = None
+    ) -> Screen:
         """Store a guess, unless that turn has one. `stored` says whether this call stored it."""
-        ticket, now = self._read(token), time.time()
+        ticket, now = self._tickets.read(token), time.time()
         with self._log.writing(self.study, ticket.mode) as log:
-            person = _joined(log.person(ticket.person))
-            plan = read_plan(person.plan)
-            if turn > person.turn or turn >= len(plan):
+            visit = self._visit(ticket, log.person(ticket.person))
+            is_next = current_steps(visit)[1] == Prediction(turn)
+            if not is_next and turn >= visit.person.turn:
                 raise OutOfTurn(f"Turn {turn} is not this person's next.")
-            step = plan[turn]
-            stored = turn == person.turn and _may_answer(ticket.mode, log.state)
-            if stored:
+            asked = visit.plan[turn]
+            if stored := is_next and _may_go_on(visit.person, log.state):
                 log.add_response(
-                    participant=person.id,
+                    participant=ticket.person,
                     turn=turn,
-                    kind=step.kind,
-                    episode=step.episode,
-                    group=step.group,
+                    kind=asked.kind,
+                    episode=asked.episode,
+                    group=asked.group,
                     guess=guess,
-                    expected=step.expected == "yes" if step.expected else None,
+                    confidence=confidence if self._settings.confidence else None,
+                    expected=asked.expected == "yes" if asked.expected else None,
                     ms=ms,
                     answered_at=now,
                 )
-                finished = now if turn + 1 == len(plan) else None
-                person = log.update_person(
-                    person.id, turn=turn + 1, seen_at=now, finished_at=finished
+                finished = now if turn + 1 == len(visit.plan) else None
+                moved = log.update_person(
+                    ticket.person, turn=turn + 1, seen_at=now, finished_at=finished
                 )
-        screen = self._screen(person, log.state) | {"stored": stored}
-        if step.kind == "practice" and turn < person.turn:
-            screen["feedback"] = feedback(self.study.by_id[step.episode], guess)
+                visit = replace(visit, person=moved)
+        screen = self._screen(visit, log.state) | {"stored": stored}
+        if asked.kind == "practice" and turn < visit.person.turn:
+            screen["feedback"] = feedback(self.study.by_id[asked.episode], guess)
         return screen
 
-    def comment(self, token: str, text: str) -> Screen:
-        ticket = self._read(token)
+    def reply(self, token: str, name: str, values: Values) -> Screen:
+        """Hand values to the form of that name, unless the person is at another step."""
+        ticket = self._tickets.read(token)
         with self._log.writing(self.study, ticket.mode) as log:
-            person = _joined(log.person(ticket.person))
-            if not person.finished_at:
+            visit = self._visit(ticket, log.person(ticket.person))
+            _, form = current_steps(visit)
+            if isinstance(form, Form) and form.name == name and _may_go_on(visit.person, log.state):
+                passed = list(visit.person.passed)
+                if form.accept(visit, values, log):
+                    passed.append(name)
+                moved = log.update_person(ticket.person, passed=passed, seen_at=time.time())
+                visit = replace(visit, person=moved)
+        return self._screen(visit, log.state)
+
+    def comment(self, token: str, text: str) -> Screen:
+        ticket = self._tickets.read(token)
+        with self._log.writing(self.study, ticket.mode) as log:
+            visit = self._visit(ticket, log.person(ticket.person))
+            if not visit.person.finished_at:
                 raise OutOfTurn("A comment comes after the last answer.")
-            if not person.comment:
-                person = log.update_person(person.id, comment=text.replace("\0", "").strip())
-        return self._screen(person, log.state)
+            if not visit.person.comment:
+                commented = log.update_person(ticket.person, comment=typed_text(text))
+                visit = replace(visit, person=commented)
+        return self._screen(visit, log.state)
 
     def withdraw(self, token: str) -> Screen:
-        ticket = self._read(token)
+        ticket = self._tickets.read(token)
         with self._log.writing(self.study, ticket.mode) as log:
             if person := log.person(ticket.person):
                 log.erase(person.id)
                 log.count("withdrew", person.arm)
         self._log.scrub()
-        return notice("withdrawn", self._words)
+        return self._notice("withdrawn", person.language if person else ticket.language)
 
-    def _read(self, token: str) -> _Ticket:
-        try:
-            return _Ticket(*self._signer.loads(token))
-        except BadData:
-            raise UnknownVisitor("This token does not belong to this study.") from None
-
-    def _greet(self, ticket: _Ticket, new: bool) -> Screen:
+    def _invite(self, ticket: Ticket, is_new: bool) -> Screen:
         state = self._log.status(self.study).state
-        if person := self._log.person(ticket.person):
-            screen = self._screen(person, state)
-        elif ticket.mode == "real" and (
-            refusal := self._refusal(state, self._log.places(self.study))
-        ):
-            return refusal
-        else:
-            screen = consent_screen(self.study.settings, self._words)
-            if new:
-                with self._log.writing(self.study, ticket.mode) as log:
-                    log.count("arrived")
-        token = self._signer.dumps(list(vars(ticket).values()))
-        return screen | {"token": token, "shared_computer": self.study.settings.shared_computer}
+        if reason := self._refusal(ticket.mode, state, self._places(self._log)):
+            return self._notice(reason, ticket.language)
+        screen = consent_screen(self._settings, self._words(ticket.language))
+        if is_new:
+            with self._log.writing(self.study, ticket.mode) as log:
+                log.count("arrived")
+        return self._with_token(screen, ticket)
 
-    def _refusal(self, state: State, places: Mapping[str, int]) -> Screen | None:
+    def _resume(self, ticket: Ticket, person: Row, language: str) -> Screen:
+        if language != person.language:
+            with self._log.writing(self.study, ticket.mode) as log:
+                person = log.update_person(_joined(log.person(person.id)).id, language=language)
+        state = self._log.status(self.study).state
+        return self._with_token(self._screen(self._visit(ticket, person), state), ticket)
+
+    def _with_token(self, screen: Screen, ticket: Ticket) -> Screen:
+        token = self._tickets.sign(ticket)
+        return screen | {"token": token, "shared_computer": self._settings.shared_computer}
+
+    def _places(self, log: ResponseLog | Writer) -> dict[str, int]:
+        places = log.places(self.study)
+        if self._settings.recruitment in REFILLING_SITES and is_filled(self._settings, places):
+            return without_leavers(self._settings, places, log.unfinished_arms(self.study))
+        return places
+
+    def _refusal(self, mode: Mode, state: State, places: Mapping[str, int]) -> Reason | None:
+        if mode != "real":
+            return None
         if state != "open":
-            return notice(state, self._words)
-        return notice("full", self._words) if is_filled(self.study.settings, places) else None
+            return state
+        return "full" if is_filled(self._settings, places) else None
 
-    def _screen(self, person: Row, state: State) -> Screen:
-        if not person.finished_at and not _may_answer(person.mode, state):
-            return notice("closed", self._words) | {"joined": True}
-        plan = read_plan(person.plan)
-        return current_screen(Visit(self.study, self._log, person, plan, self._words, self._images))
+    def _enrol(self, ticket: Ticket, places: Mapping[str, int], log: Writer) -> None:
+        settings, orders, now = self._settings, arms(self._settings), time.time()
+        previewed = (arm for arm, groups in orders.items() if groups[0] == ticket.preview_group)
+        arm = next(previewed, None) or choose_arm(settings, places, self._rng)
+        earlier = log.plans(self.study, arm if settings.design == "between" else None)
+        own_code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
+        log.add_person(
+            id=ticket.person,
+            external_id=ticket.external_id,
+            arm=arm,
+            plan=write_plan(draw_plan(self.study, orders[arm], earlier, self._rng)),
+            turn=0,
+            language=self._words(ticket.language).language,
+            code=settings.completion_code or own_code,
+            joined_at=now,
+            seen_at=now,
+        )
+
+    def _visit(self, ticket: Ticket, found: Row | None) -> Visit:
+        person = _joined(found)
+        plan, words = read_plan(person.plan), self._words(person.language)
+        return Visit(self.study, self._log, ticket, person, plan, words, self._images)
+
+    def _screen(self, visit: Visit, state: State) -> Screen:
+        if _may_go_on(visit.person, state):
+            return current_screen(visit)
+        return closed_midway(visit.words, self._settings.recruitment)
+
+    def _notice(self, reason: Reason, language: str | None) -> Screen:
+        return notice(reason, self._words(language), self._settings.recruitment)
+
+    def _words(self, language: str | None) -> Words:
+        return words_in(language or self._settings.languages[0], self._locales)
 
 
-def _may_answer(mode: Mode, state: State) -> bool:
-    return mode != "real" or state == "open"
+def _may_go_on(person: Row, state: State) -> bool:
+    """Closing a study stops real people only, and lets those who have finished get their code."""
+    return state == "open" or person.mode != "real" or bool(person.finished_at)
 
 
 def _joined(person: Row | None) -> Row:

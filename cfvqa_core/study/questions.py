@@ -15,7 +15,7 @@ SCALE = tuple("1234567")
 # A question's id names its column in the participants' export, beside these.
 TAKEN_IDS = frozenset(
     """participant arm status responses failed_checks median_ms external_id completion_code comment
-    joined_at finished_at excluded simulated language failed_understanding""".split()
+    joined_at finished_at excluded excluded_because simulated language failed_understanding""".split()
 )
 
 

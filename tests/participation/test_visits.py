@@ -16,7 +16,8 @@ from cfvqa_core.participation.assignment import williams_orders
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.plans import read_plan
 from cfvqa_core.participation.simulation import simulate
-from cfvqa_core.participation.visits import OutOfTurn, UnknownVisitor, Visits
+from cfvqa_core.participation.tickets import UnknownVisitor
+from cfvqa_core.participation.visits import OutOfTurn, Visits
 
 
 @pytest.fixture

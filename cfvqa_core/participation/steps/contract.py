@@ -1,17 +1,28 @@
 """What a step is. Nothing that a step sends may name a group or tell a test's outcome."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.catalogue import Words
 from cfvqa_core.participation.log.plans import Turn
 from cfvqa_core.participation.log.response_log import ResponseLog, Row
+from cfvqa_core.participation.log.writer import Writer
+from cfvqa_core.participation.tickets import Ticket
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.settings import Settings
+from cfvqa_core.study.texts import Text, in_language
 
 Screen = dict[str, Any]
 """The JSON that a browser is sent. Its `stage` names the renderer."""
+Values = Mapping[str, int | str]
+"""What a browser sends back from a form."""
+
+
+class InvalidReply(UserError):
+    """A form's values do not fit it."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,7 @@ class Visit:
 
     study: Study
     log: ResponseLog
+    ticket: Ticket
     person: Row
     plan: list[Turn]
     words: Words
@@ -29,6 +41,13 @@ class Visit:
     @property
     def settings(self) -> Settings:
         return self.study.settings
+
+    def own_text(self, text: Text) -> str:
+        """One of the organiser's texts, in this person's language."""
+        return in_language(text, self.words.language, self.settings.languages[0])
+
+    def source_of(self, group: str) -> str:
+        return self.settings.group_table[group].examples
 
 
 class Stop(ABC):
@@ -41,6 +60,22 @@ class Stop(ABC):
 
     @abstractmethod
     def content(self, visit: Visit) -> Screen: ...
+
+
+class Form(Stop):
+    """A stop that is done once the `reply` route has brought values that it accepts."""
+
+    @property
+    def name(self) -> str:
+        """What the log remembers it by, which no other step of a visit may share."""
+        return self.stage
+
+    def is_done(self, visit: Visit) -> bool:
+        return self.name in visit.person.passed
+
+    def accept(self, visit: Visit, values: Values, log: Writer) -> bool:
+        """Store what is to be kept, and say whether the person may go on."""
+        return True
 
 
 class Reading(ABC):

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from cfvqa_core.participation.steps.contract import Screen, Stop, Visit
-from cfvqa_core.participation.steps.panels import episode_panels, image_addresses, task_words
+from cfvqa_core.participation.steps.lesson import reminder
+from cfvqa_core.participation.steps.panels import episode_panels, image_addresses, question_asked
 from cfvqa_core.study.episodes import Episode
 
 
@@ -30,9 +31,10 @@ class Prediction(Stop):
             "practice": is_practice,
             "number": self.turn + 1 if is_practice else self.turn + 1 - practices,
             "total": practices if is_practice else len(plan) - practices,
-            "ask": task_words(visit),
+            **question_asked(visit),
             "check": now.expected or None,
             **episode_panels(visit, episodes[now.episode], now.group),
+            **reminder(visit, now),
             "preload": preload,
         }
 

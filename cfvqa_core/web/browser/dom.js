@@ -1,6 +1,8 @@
 // Build an element. Strings become text nodes, so nobody's text can become markup.
-function el(tag, attributes = {}, ...children) {
-  const node = document.createElement(tag);
+const el = (tag, ...content) => fillElement(document.createElement(tag), ...content);
+const svgElement = (tag, ...content) => fillElement(document.createElementNS("http://www.w3.org/2000/svg", tag), ...content);
+
+function fillElement(node, attributes = {}, ...children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value != null && value !== false) node.setAttribute(name, value === true ? "" : value);

@@ -13,18 +13,25 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.participation.catalogue import words_in
+from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.participation.log.response_log import Mode
 from cfvqa_core.participation.notices import notice
-from cfvqa_core.participation.visits import OutOfTurn, UnknownVisitor, Visits
-from cfvqa_core.study.frozen import Study, find_study
+from cfvqa_core.participation.steps.contract import InvalidReply
+from cfvqa_core.participation.steps.panels import CONFIDENCE_LEVELS
+from cfvqa_core.participation.tickets import UnknownVisitor
+from cfvqa_core.participation.visits import OutOfTurn, Visits
+from cfvqa_core.study.frozen import Study
+from cfvqa_core.study.questions import MAX_QUESTIONS
+from cfvqa_core.web.participant.languages import preferred_languages, words_without_study
 from cfvqa_core.web.server import access, site
 
 MAX_BODY_BYTES = 16_384
+MAX_REPLY_BYTES = 500_000  # room for the most questions, each with the longest text
 MAX_COMMENT = 2_000
 # Arriving and consenting count one each, so this lets in 600 people a minute behind one address.
 JOINING_CALLS_A_MINUTE = 1_200
-_Token = Annotated[str, Field(max_length=600)]
+_Token = Annotated[str, Field(max_length=1_500)]
+_Typed = Annotated[str, Field(max_length=MAX_COMMENT)]
 
 
 class _Body(BaseModel):
@@ -36,6 +43,7 @@ class _Arrival(_Body):
     link: dict[str, str] = {}
     mode: Mode = "real"
     group: str | None = None
+    language: str | None = None
 
 
 class _Call(_Body):
@@ -46,10 +54,16 @@ class _Answer(_Call):
     turn: int = Field(ge=0, le=1_000)
     guess: bool
     ms: int = Field(ge=0, le=86_400_000)
+    confidence: int | None = Field(None, ge=min(CONFIDENCE_LEVELS), le=max(CONFIDENCE_LEVELS))
+
+
+class _Reply(_Call):
+    name: str
+    values: dict[str, int | _Typed] = Field(max_length=MAX_QUESTIONS)
 
 
 class _Comment(_Call):
-    text: str = Field(max_length=MAX_COMMENT)
+    text: _Typed
 
 
 _ACTIONS: dict[str, type[_Body]] = {
@@ -57,6 +71,7 @@ _ACTIONS: dict[str, type[_Body]] = {
     "join": _Call,
     "decline": _Call,
     "answer": _Answer,
+    "reply": _Reply,
     "comment": _Comment,
     "withdraw": _Call,
 }
@@ -89,11 +104,11 @@ def _refuse(status: int, message: str) -> Response:
     )
 
 
-async def _read(request: Request) -> bytes | None:
+async def _read(request: Request, limit: int) -> bytes | None:
     """The body, or None as soon as it proves too large."""
     body = b""
     async for chunk in request.stream():
-        if len(body := body + chunk) > MAX_BODY_BYTES:
+        if len(body := body + chunk) > limit:
             return None
     return body
 
@@ -102,9 +117,10 @@ async def _act(request: Request) -> Response:
     action, peer = request.path_params["action"], request.client.host if request.client else ""
     if action not in _ACTIONS:
         return _refuse(404, f"Choose from {', '.join(_ACTIONS)}.")
+    limit = MAX_REPLY_BYTES if action == "reply" else MAX_BODY_BYTES
     try:
-        if (body := await _read(request)) is None:
-            return _refuse(413, f"A request may be {MAX_BODY_BYTES} bytes at most.")
+        if (body := await _read(request, limit)) is None:
+            return _refuse(413, f"A request may be {limit} bytes at most.")
         given: dict[str, Any] = dict(_ACTIONS[action].model_validate_json(body))
     except ClientDisconnect:
         return _refuse(400, "The request was cut off.")
@@ -117,12 +133,16 @@ async def _act(request: Request) -> Response:
             return _refuse(403, "Only the organiser can preview or simulate a study.")
         if not organiser and not _joining_limit.admits(peer):
             return _refuse(429, "Too many people are joining from this address. Wait a minute.")
+    if action == "arrive":
+        given["preferred"] = preferred_languages(request.headers)
     try:
         if not (study := find_study(site.workspace(), request.path_params["study"])):
-            return JSONResponse(notice("unknown", words_in("en")), 404)
+            return JSONResponse(notice("unknown", words_without_study(request.headers)), 404)
         screen = await run_in_threadpool(getattr(_visits(study), action), **given)
     except UnknownVisitor as error:
         return _refuse(403, str(error))
+    except InvalidReply as error:
+        return _refuse(422, str(error))
     except OutOfTurn as error:
         return _refuse(409, str(error))
     except UserError as error:
@@ -138,10 +158,8 @@ async def _image(request: Request) -> Response:
         study = find_study(site.workspace(), given["study"])
         if study and given["name"] in study.images and given["pass"] == _visits(study).image_pass:
             headers = {"Cache-Control": "private, max-age=31536000, immutable"}
-            return Response(
-                study.image_path(given["name"]).read_bytes(), 200, headers, "image/jpeg"
-            )
-    except (UserError, OSError) as error:
+            return Response(study.image(given["name"]), 200, headers, "image/jpeg")
+    except UserError as error:
         logging.getLogger(__name__).error("%s", error)
     return _refuse(404, "There is no such image.")
 

@@ -14,7 +14,7 @@ from visiting import begin, play, ready
 
 from cfvqa_core.base.workspace import SHIPPED
 from cfvqa_core.participation.log import schema
-from cfvqa_core.study.frozen import open_study
+from cfvqa_core.participation.log.identity import open_study
 
 
 @pytest.fixture
@@ -100,6 +100,7 @@ def test_every_screen_fits_and_is_accessible(server, study, new_page, width, hei
     ready(page, 2)
     check()
     page.get_by_role("button", name="Enlarge: Test").click()
+    page.locator("dialog img").evaluate("image => image.decode()")
     assert (
         page.locator("dialog img").bounding_box()["width"]
         > page.locator(".test img").bounding_box()["width"]

@@ -1,4 +1,4 @@
-// Talk to the server and remember who this browser is, through lost connections and reloads.
+// Reach the server through lost connections.
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -27,27 +27,6 @@ async function post(study, action, body, onTrouble) {
     onTrouble();
     await pause(wait * (0.75 + Math.random() / 2));
   }
-}
-
-// Values that outlast the page if `key` is given and the browser allows it.
-function memory(key) {
-  let held = {};
-  const read = () => {
-    try {
-      return (key && JSON.parse(localStorage.getItem(key))) || held;
-    } catch {
-      return held;
-    }
-  };
-  const write = (values) => {
-    held = values;
-    try {
-      if (key) localStorage.setItem(key, JSON.stringify(values));
-    } catch {
-      // Storage is blocked, so `held` lasts for this page only.
-    }
-  };
-  return { read, write };
 }
 
 // Resolve once an image can be drawn, asking again for as long as it fails.

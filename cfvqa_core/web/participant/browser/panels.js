@@ -1,29 +1,56 @@
-// An episode's pictures, each with what the AI said.
+// Pictures, each with what the AI said.
 
 function picture(panel, name) {
-  const outline = panel.box && el("i", { style: over(panel.box) });
-  return el("span", { class: "picture" }, el("img", { src: panel.image, alt: name }), outline);
+  return el("span", { class: "picture" }, el("img", { src: panel.image, alt: name }), outline(panel));
+}
+
+// As large as the screen allows, even if the file is smaller.
+function enlarged(panel, name) {
+  const view = picture(panel, name);
+  view.firstChild.onload = ({ target }) => view.style.setProperty("--shape", target.naturalWidth / target.naturalHeight);
+  return view;
+}
+
+// Light dashes over a dark line show on any picture.
+function outline({ outline: polygons, box }) {
+  if (!polygons && !box) return null;
+  const [left, top, right, bottom] = box ?? [];
+  const shapes = polygons ?? [[[left, top], [right, top], [right, bottom], [left, bottom]]];
+  const d = shapes.map((corners) => `M${corners.join("L")}Z`).join("");
+  return svgElement("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" }, svgElement("path", { d }), svgElement("path", { d }));
 }
 
 function said({ answer, confidence }) {
-  const sure = confidence != null && t("panel.sure", { percent: number(confidence, { style: "percent" }) });
+  const sure = confidence != null && t("panel.sure", { percent: formatNumber(confidence, { style: "percent" }) });
   return [
-    el("div", { class: "said" }, el("span", {}, `${t("panel.says")} `, el("b", {}, answer)), sure && el("small", {}, sure)),
+    el("div", { class: "said" }, el("span", {}, `${t("panel.says")} `, untranslated("b", answer)), sure && el("small", {}, sure)),
     sure && el("div", { class: "bar" }, el("div", { style: `width:${100 * confidence}%` })),
   ];
 }
 
-function panels({ original, examples, test }, enlarge, revealed) {
+function trueAnswer({ truth }, remark) {
+  return truth != null && el("div", { class: "truth" }, `${t("panel.truth")} `, untranslated("b", truth), remark && el("div", { class: "caption" }, remark));
+}
+
+function enlargeable(panel, name, visit) {
+  return el("button", { class: "frame", "aria-label": t("panel.enlarge", { name }), onclick: () => visit.enlarge(panel, name) }, picture(panel, name));
+}
+
+const ownQuestion = (panel) => el("div", { class: "own-question" }, untranslated("span", panel.question));
+
+// `revealed` is the AI's answer to the test of a practice.
+function panels({ original, examples, notes = [], test, reminder }, visit, revealed) {
   const one = (panel, name, kind, below) =>
     el("div", { class: `panel ${kind}` },
       el("h2", {}, name),
-      el("button", { class: "frame", "aria-label": t("panel.enlarge", { name }), onclick: () => enlarge(panel, name) },
-        picture(panel, name)),
-      panel.question !== original.question && el("div", { class: "own-question" }, panel.question),
+      panel.image && enlargeable(panel, name, visit),
+      panel.question && panel.question !== original.question && ownQuestion(panel),
       below);
-  const truth = test.truth != null && el("div", { class: "said" }, el("span", {}, `${t("panel.truth")} `, el("b", {}, test.truth)));
-  return el("div", { class: `panels of-${examples.length + 2}` },
+  const name = (index) => t("panel.example", { number: index + 1 });
+  const caption = (example) => example.caption && el("div", { class: "caption" }, example.caption);
+  return el("div", { class: `panels of-${examples.length + notes.length + 2}` },
     one(original, t("panel.original"), "", said(original)),
-    examples.map((panel, index) => one(panel, t("panel.example", { number: index + 1 }), "", said(panel))),
-    one(test, t("panel.test"), "test", [truth, ...said(revealed ?? { answer: "?" })]));
+    examples.map((example, index) => one(example, name(index), "", [...said(example), caption(example)])),
+    notes.map((note, index) => one(note, name(index), note.image ? "" : "words", note.text && el("p", { class: "own-text" }, note.text))),
+    one(test, t("panel.test"), "test", [trueAnswer(test, reminder?.rarity), ...said(revealed ?? { answer: "?" })]));
 }

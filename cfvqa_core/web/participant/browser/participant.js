@@ -1,100 +1,73 @@
 // A participant's visit. The server knows where they are; this shows it and sends what they do.
 
+// A second click or key press this soon after a screen shows was meant for the one before.
+const SETTLE_MS = 400;
+
 function startVisit() {
   const link = Object.fromEntries(new URLSearchParams(location.search));
-  const study = /^\w[\w.-]*$/.test(link.study ?? "") ? link.study : "-";
-  const kept = memory(link.preview ? null : `cfvqa:${study}`);
-  const [main, footer] = [el("main"), el("footer")];
+  const [header, main, footer] = [el("header"), el("main"), el("footer")];
   const status = el("p", { class: "status", role: "status" });
-  const dialog = el("dialog", { "aria-label": t("details"), onclick: () => dialog.close() });
-  const ribbon = link.preview && el("p", { class: "ribbon" }, t("preview"));
-  let token, sharedComputer, busy;
-
+  const dialog = el("dialog", { onclick: () => dialog.close() });
+  const root = el("div", { class: "visit" }, header, main, status, footer, dialog);
   const say = (text) => (status.textContent = text);
-  const open = (...content) => (dialog.replaceChildren(...content), dialog.showModal());
-  const enlarge = (panel, name) => open(picture(panel, name), button(t("close"), null, "plain"));
+  const server = caller(link, say);
+  let sharedComputer, busy, settling;
 
-  const unsay = (text) => status.textContent === text && say("");
-  const visit = { send, answer, leave, say, unsay, enlarge, isBusy: () => busy };
+  // All that a renderer may do.
+  const visit = {
+    say,
+    unsay: (text) => status.textContent === text && say(""),
+    isBusy: () => busy,
+    enlarge: (panel, name) => openDialog(name, enlarged(panel, name), button(t("close"), null, "plain")),
+    join: () => run(server.join),
+    send: (action, body) => run(() => server.call(action, body), afterSending),
+    reply: (form, values) => run(() => server.call("reply", { name: form.name, values }), (next) => afterReply(form, next)),
+    answer: (screen, given) => run(() => server.answer(given), (next) => afterAnswer(screen, next)),
+    draft: () => server.kept().draft ?? {},
+    keepDraft: (draft) => server.keep({ draft }),
+    reread: show,
+  };
 
-  function put(view) {
-    main.replaceChildren(view);
-    view.querySelector("h1")?.focus({ preventScroll: true });
-    view.scrollIntoView({ block: "nearest" });
-  }
-
-  async function send(action, body = {}, then = show) {
+  // One call at a time: nobody leaves or hands over with an answer unsent.
+  async function run(call, then = show) {
     if (busy) return;
-    busy = footer.inert = true; // nobody leaves or hands over with an answer unsent
-    let retried = false;
-    const trouble = action === "answer" ? t("connection.unsaved") : t("connection.lost");
-    const slow = setTimeout(() => say(action === "answer" ? t("connection.saving") : t("connection.waiting")), 1000);
-    let reply;
-    try {
-      reply = await post(study, action, { token, ...body }, () => {
-        clearTimeout(slow);
-        retried = say(trouble);
-      });
-    } catch {
-      reply = { stage: "notice", title: t("connection.refused_title"), text: t("connection.refused_text") };
-    }
-    clearTimeout(slow);
-    busy = footer.inert = false;
-    say("");
-    if (action === "answer") {
-      kept.write({ token });
-      if (retried && reply.stage !== "notice") say(t("connection.saved"));
-      else if (reply.stored === false && reply.stage === "step") say(t("connection.repeated"));
-    }
-    then(reply);
+    busy = header.inert = footer.inert = true;
+    const screen = await call();
+    busy = header.inert = footer.inert = false;
+    then(screen);
   }
 
-  function arrive() {
-    const { token: known, unsent } = kept.read();
-    const mode = link.preview ? { mode: "preview", group: link.preview } : {};
-    send("arrive", { token: known ?? null, link, ...mode }, (screen) => {
-      if (screen.token) {
-        ({ token, shared_computer: sharedComputer } = screen);
-        kept.write(token === known ? { token, unsent } : { token });
-        // Ids leave the address bar, so that forwarding it hands over nobody's place.
-        if (!link.preview) history.replaceState(history.state, "", `?study=${study}`);
-      }
-      if (token === known && unsent && unsent.turn === screen.turn) answer(screen, unsent);
-      else show(screen);
-    });
+  function afterArrival(screen) {
+    sharedComputer = screen.shared_computer;
+    useLanguage(screen.language);
+    const { unsent } = server.kept();
+    if (unsent && unsent.turn === screen.turn) visit.answer(screen, unsent);
+    else show(screen);
   }
 
-  function leave(action) {
-    send(action, {}, (screen) => {
-      if (screen.reason === "declined" || screen.reason === "withdrawn") kept.write({});
-      show(screen);
-    });
+  // Someone who has left keeps their token, since their id is no longer in the address.
+  function afterSending(screen) {
+    if (hasLeft(screen) || screen.stage === "done") server.keep({ draft: undefined, unsent: undefined });
+    if (hasLeft(screen) && sharedComputer) server.forget();
+    show(screen);
   }
 
-  function answer(screen, given) {
-    kept.write({ token, unsent: given });
-    send("answer", given, (next) => {
-      if (!next.feedback) return show(next);
-      put(feedbackView(screen, visit, next.feedback, () => show(next)));
-      main.querySelector(".ending button").focus({ preventScroll: true });
-    });
+  function afterReply(form, next) {
+    if (next.stage !== "notice") visit.keepDraft(undefined);
+    if (next.name === form.name) read(next, []);
+    else show(next);
   }
 
-  function confirm(heading, text, label, go) {
-    open(sheet(el("h2", {}, heading), el("p", {}, text), actions(button(t("back"), null, "plain"), button(label, go))));
+  function afterAnswer(screen, next) {
+    if (next.feedback) put(feedbackView(screen, visit, next.feedback, () => show(next)));
+    else show(next);
   }
 
   function show(screen) {
-    const joined = screen.joined || !["notice", "consent"].includes(screen.stage);
-    const withdraw = () => confirm(t("withdraw.title"), t("withdraw.text"), t("withdraw.confirm"), () => leave("withdraw"));
-    const nextPerson = () => (kept.write({}), location.reload());
-    const handOver = () => confirm(t("next_person.title"), t("next_person.text"), t("next_person.confirm"), nextPerson);
-    footer.replaceChildren(
-      ...[
-        joined && button(t("withdraw.button"), withdraw, "link"),
-        sharedComputer && screen.stage !== "consent" && button(t("next_person.button"), handOver, "link"),
-      ].filter(Boolean),
-    );
+    const ribbon = link.preview && el("p", { class: "ribbon" }, t("preview"));
+    const languages = !hasLeft(screen) && languageMenu((code) => run(() => server.arrive(code), afterArrival));
+    header.replaceChildren(...[ribbon, languages].filter(Boolean));
+    footer.replaceChildren(...footerButtons(screen).filter(Boolean));
     read(screen, Object.keys(screen).filter((key) => key in READINGS));
   }
 
@@ -104,13 +77,89 @@ function startVisit() {
     put(READINGS[key](screen, visit, button(label, () => read(screen, later))));
   }
 
-  addEventListener("keydown", (event) => {
-    if (event.key === "Escape") dialog.close(); // Streamlit cancels the key's own effect
-    if (dialog.open || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-    main.firstChild?.onShortcut?.(event.key?.toLowerCase());
-  });
-  arrive();
-  return el("div", { class: "visit" }, ribbon, main, status, footer, dialog);
+  function put(view) {
+    main.replaceChildren(view);
+    settle();
+    root.scrollIntoView({ block: "start" });
+    const start = view.querySelector("[data-start]");
+    (start ?? view.querySelector("h1")).focus({ preventScroll: !start });
+  }
+
+  // The second half of a double click must not land on what the first half brought up.
+  function settle() {
+    root.classList.add("settling");
+    clearTimeout(settling);
+    settling = setTimeout(() => root.classList.remove("settling"), SETTLE_MS);
+  }
+
+  function openDialog(name, ...content) {
+    dialog.setAttribute("aria-label", name);
+    dialog.replaceChildren(...content);
+    dialog.showModal();
+    settle();
+  }
+
+  function confirmFirst(heading, text, label, go) {
+    openDialog(heading, sheet(el("h2", {}, heading), el("p", {}, text), actions(button(t("back"), null, "plain"), button(label, go))));
+  }
+
+  function footerButtons(screen) {
+    const joined = screen.joined || !["notice", "consent"].includes(screen.stage);
+    const withdraw = () => confirmFirst(t("withdraw.title"), t("withdraw.text"), t("withdraw.confirm"), () => visit.send("withdraw"));
+    const handOver = () => confirmFirst(t("next_person.title"), t("next_person.text"), t("next_person.confirm"), startAfresh);
+    return [
+      screen.stage === "step" && shortcutsButton(),
+      joined && button(t("withdraw.button"), withdraw, "link"),
+      sharedComputer && screen.stage !== "consent" && button(t("next_person.button"), handOver, "link"),
+    ];
+  }
+
+  function startAfresh() {
+    server.forget();
+    location.reload();
+  }
+
+  // Single keys can be pressed by accident, above all by speech input, so they can be turned off.
+  function shortcutsButton() {
+    const toggle = button("", () => (server.keep({ noShortcuts: !server.kept().noShortcuts }), refresh()), "link keys");
+    function refresh() {
+      const off = root.classList.toggle("no-shortcuts", Boolean(server.kept().noShortcuts));
+      toggle.textContent = off ? t("shortcuts_on") : t("shortcuts_off");
+    }
+    refresh();
+    return toggle;
+  }
+
+  function onKey(event) {
+    if (event.key === "Escape") dialog.close(); // Streamlit may cancel the key's own effect
+    // A key that is held down must not press the next screen's button too.
+    if (event.repeat && event.key === "Enter" && event.composedPath()[0].matches("button, input")) event.preventDefault();
+    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!dialog.open && !root.classList.contains("no-shortcuts")) main.firstChild?.onShortcut?.(event.key?.toLowerCase());
+  }
+
+  // A slow double click outlasts `settle`, but the browser still counts it as one.
+  function onClick(event) {
+    if (event.detail < 2 || !event.target.closest("button, a, dialog")) return;
+    event.stopPropagation();
+    event.preventDefault();
+  }
+
+  addEventListener("keydown", onKey, { capture: true });
+  root.addEventListener("keydown", (event) => event.stopPropagation()); // Streamlit has one-letter shortcuts
+  root.addEventListener("click", onClick, { capture: true });
+  useLanguage(words.language);
+  run(server.arrive, afterArrival);
+  return root;
+}
+
+const hasLeft = (screen) => ["declined", "withdrawn"].includes(screen.reason);
+
+function languageMenu(choose) {
+  const choices = Object.entries(words.strings).map(([code, strings]) =>
+    el("button", { class: "link", lang: code, "aria-current": code === words.language && "true", onclick: () => choose(code) },
+      strings["language.name"]));
+  return choices.length > 1 && el("nav", { "aria-label": t("language.label") }, choices);
 }
 
 export default function ({ parentElement, data }) {
@@ -120,6 +169,4 @@ export default function ({ parentElement, data }) {
   if (root.parentNode !== parentElement) parentElement.append(root);
   // Without this, Streamlit's hidden "connection error" dialog would make the visit inert.
   parentElement.host.setAttribute("data-react-aria-top-layer", "true");
-  // Keep Streamlit's one-letter shortcuts out of the comment box.
-  root.onkeydown = (event) => event.target.matches("textarea") && event.stopPropagation();
 }

@@ -1,8 +1,5 @@
 STAGES.comment = (screen, visit) => {
-  const box = el("textarea", { id: "comment", rows: 4, maxlength: 2000 });
-  return sheet(
-    title(t("comment.title")),
-    el("label", { for: "comment" }, t("comment.label")),
-    box,
-    actions(button(t("comment.finish"), () => visit.send("comment", { text: box.value.toWellFormed?.() ?? box.value }))));
+  const question = { id: "comment", kind: "text", text: t("comment.label") };
+  const send = ({ comment }) => visit.send("comment", { text: comment });
+  return sheet(title(t("comment.title")), questionForm([question], visit, send, submitButton(t("comment.finish"))));
 };

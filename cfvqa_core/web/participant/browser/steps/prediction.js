@@ -1,70 +1,111 @@
 // A practice, an episode or an attention check.
 
-// A second click or key press this soon after an episode shows was meant for the one before.
-const SETTLE_MS = 400;
 const LONGEST_MS = 86400000;
 let preloaded;
 
 STAGES.step = (screen, visit) => {
-  let choose;
-  const view = episodeView(screen, visit, choices(screen, (guess) => choose?.(guess)));
-  const buttons = [...view.querySelectorAll(".choice")];
-  const keys = { y: true, arrowleft: true, n: false, arrowright: false };
-  view.onShortcut = (key) => key in keys && choose?.(keys[key]);
-  view.classList.add("loading");
+  const choices = choicesOf(screen, choose);
+  const view = episodeView(screen, visit, choicesView(screen, choices));
+  const isTestSeen = watchUntilSeen(view.querySelectorAll(".test .frame, .test .truth"));
+  let shownAt, isOpen;
 
-  async function takeAnswer() {
+  function setOpen(open) {
+    isOpen = open;
+    for (const choice of choices) choice.button.disabled = !open;
+  }
+
+  async function start() {
     const trouble = t("connection.no_pictures");
     await Promise.all([...view.querySelectorAll("img")].map((image) => loaded(image, () => visit.say(trouble))));
     visit.unsay(trouble);
     view.classList.remove("loading");
-    await new Promise(requestAnimationFrame);
-    const shown = performance.now();
+    await nextFrame();
+    shownAt = performance.now();
     preloaded = screen.preload.map((src) => el("img", { src }));
     await pause(SETTLE_MS);
-    for (const each of buttons) each.disabled = false;
-    choose = (guess) => {
-      if (visit.isBusy()) return;
-      choose = null;
-      for (const each of buttons) each.disabled = true;
-      buttons[guess ? 0 : 1].classList.add("chosen");
-      visit.answer(screen, { turn: screen.turn, guess, ms: Math.min(Math.round(performance.now() - shown), LONGEST_MS) });
-    };
+    setOpen(true);
   }
 
-  takeAnswer();
+  async function choose({ given, button }) {
+    const ms = Math.min(Math.round(performance.now() - shownAt), LONGEST_MS);
+    if (!isOpen) return;
+    if (!isTestSeen()) await nextFrame().then(nextFrame); // it may have been scrolled to just now
+    if (!isOpen || visit.isBusy()) return;
+    if (!isTestSeen()) {
+      view.querySelector(".test").scrollIntoView({ block: "nearest" });
+      return visit.say(t("episode.unseen"));
+    }
+    setOpen(false);
+    button.classList.add("chosen");
+    visit.answer(screen, { turn: screen.turn, ms, ...given });
+  }
+
+  view.onShortcut = (key) => choices.filter((choice) => choice.key.toLowerCase() === key).forEach(choose);
+  view.classList.add("loading");
+  start();
   return view;
 };
 
-function episodeView(screen, visit, ending, revealed) {
-  const { number, total } = screen;
-  const progress = { role: "progressbar", "aria-label": t("episode.progress"), "aria-valuemax": total, "aria-valuenow": number - 1 };
-  return el("section", { class: "episode", "data-turn": screen.turn },
-    el("div", { class: "progress" },
-      el("span", {}, screen.practice ? t("episode.practice", screen) : t("episode.round", screen)),
-      el("div", { class: "bar", ...progress }, el("div", { style: `width:${(100 * (number - 1)) / total}%` }))),
-    title(screen.original.question),
-    panels(screen, visit.enlarge, revealed),
-    el("div", { class: "ending" }, ending));
+const nextFrame = () => new Promise(requestAnimationFrame);
+
+// Gives a function that says whether most of each element has been on screen by now.
+function watchUntilSeen(nodes) {
+  const unseen = new Set(nodes);
+  const observer = new IntersectionObserver((entries) => {
+    for (const entry of entries) if (entry.intersectionRatio >= 0.5) unseen.delete(entry.target);
+    if (!unseen.size) observer.disconnect();
+  }, { threshold: 0.5 });
+  for (const node of unseen) observer.observe(node);
+  return () => !unseen.size;
 }
 
-function choices(screen, choose) {
-  const choice = (guess, label, key) =>
-    el("button", { class: "primary choice", disabled: true, onclick: (event) => event.detail < 2 && choose(guess) },
-      label, el("kbd", { "aria-hidden": "true" }, key));
-  const check = screen.check && t("episode.check", { choice: screen.ask[screen.check] });
+// Two buttons or, if the study asks how sure people are, one for each guess at each level.
+function choicesOf({ ask, confidence_levels: levels }, choose) {
+  function choice(given, key, label, fullLabel) {
+    const made = { given, key };
+    const attributes = { class: "primary choice", disabled: true, "aria-label": fullLabel, "aria-keyshortcuts": key, onclick: () => choose(made) };
+    made.button = el("button", attributes, label, el("kbd", { "aria-hidden": "true" }, key));
+    return made;
+  }
+  if (!levels) return [choice({ guess: true }, t("episode.yes_key"), ask.yes), choice({ guess: false }, t("episode.no_key"), ask.no)];
+  const all = [true, false].flatMap((guess) => levels.map((confidence) => ({ guess, confidence })));
+  return all.map((given, place) => {
+    const level = t(`confidence.${given.confidence}`);
+    return choice(given, String(place + 1), level, `${given.guess ? ask.yes : ask.no}: ${level}`);
+  });
+}
+
+function choicesView({ ask, check, confidence_levels: levels }, choices) {
+  const buttons = (guess) => choices.filter((choice) => choice.given.guess === guess).map((choice) => choice.button);
+  const side = (guess, label) => el("div", { class: "side" }, el("b", {}, label), el("div", {}, buttons(guess)));
   return [
-    el("p", { class: "prompt" }, check || screen.ask.prompt),
-    actions(choice(true, screen.ask.yes, t("episode.yes_key")), choice(false, screen.ask.no, t("episode.no_key"))),
+    el("p", { class: "prompt" }, check ? t("episode.check", { choice: ask[check] }) : ask.prompt),
+    levels ? el("div", { class: "sides" }, side(true, ask.yes), side(false, ask.no)) : actions(buttons(true), buttons(false)),
   ];
 }
 
+function episodeView(screen, visit, ending, revealed) {
+  const { number, total } = screen;
+  const place = screen.practice ? t("episode.practice", screen) : t("episode.round", screen);
+  const progress = { role: "progressbar", "aria-label": t("episode.progress"), "aria-valuemax": total, "aria-valuenow": number - 1 };
+  const heading = title(untranslated("span", screen.original.question));
+  heading.setAttribute("aria-describedby", "place");
+  return el("section", { class: "episode", "data-turn": screen.turn, "data-confidence": Boolean(screen.confidence_levels) },
+    el("div", { class: "progress" },
+      el("span", { id: "place" }, place),
+      el("div", { class: "bar", ...progress }, el("div", { style: `width:${(100 * (number - 1)) / total}%` }))),
+    heading,
+    el("div", { class: "shown" }, screen.reminder && reminderView(screen.reminder), panels(screen, visit, revealed)),
+    el("div", { class: "ending" }, ending));
+}
+
 function feedbackView(screen, visit, feedback, go) {
-  const last = screen.number === screen.total;
-  const text = feedback.right ? t("feedback.right", feedback) : t("feedback.wrong", feedback);
+  const isLast = screen.number === screen.total;
+  const verdict = feedback.right ? t("feedback.right", feedback) : t("feedback.wrong", feedback);
+  const onward = { class: "primary", "data-start": true, "aria-describedby": "verdict", onclick: go };
   const ending = [
-    el("p", { class: "prompt", role: "status" }, text, last && el("small", {}, t("feedback.last"))),
-    actions(button(last ? t("feedback.start") : t("feedback.next"), go)),
+    el("p", { class: "prompt", id: "verdict" }, verdict, isLast && el("small", {}, t("feedback.last"))),
+    actions(el("button", onward, isLast ? t("feedback.start") : t("feedback.next"))),
   ];
   return episodeView(screen, visit, ending, feedback);
 }

@@ -1,0 +1,36 @@
+"""Which languages a browser asks for, and the words that its page starts with."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.participation.catalogue import LOCALES, Words, choose_language, words_in
+from cfvqa_core.participation.log.identity import find_study
+
+_WISH = re.compile(r"([A-Za-z][\w-]*)\s*(?:;\s*q=([01](?:\.\d*)?))?")
+
+
+def preferred_languages(headers: Mapping[str, str]) -> list[str]:
+    """Those in the Accept-Language header, the most wanted first."""
+    wishes = _WISH.findall(headers.get("accept-language", ""))
+    weights = {language: float(weight or 1) for language, weight in wishes}
+    return sorted(filter(weights.get, weights), key=lambda language: -weights[language])
+
+
+def words_without_study(headers: Mapping[str, str]) -> Words:
+    """For a link that names no study: whichever of our own languages the browser prefers."""
+    ours = ["en", *(path.stem for path in LOCALES.glob("*.toml"))]
+    return words_in(choose_language(preferred_languages(headers), ours), LOCALES)
+
+
+def page_words(workspace: Workspace, name: str, headers: Mapping[str, str]) -> dict[str, object]:
+    """The page's strings in each of a study's languages, and the one to use until it has arrived."""
+    offered = [words_without_study(headers)]
+    with suppress(UserError):  # the routes meet the same trouble, and log it
+        if study := find_study(workspace, name):
+            offered = [words_in(each, workspace.locales) for each in study.settings.languages]
+    strings = {words.language: words.for_page for words in offered}
+    language = choose_language(preferred_languages(headers), list(strings))
+    return {"language": language, "strings": strings}
