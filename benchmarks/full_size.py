@@ -26,16 +26,17 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
 from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import open_dataset
-from cfvqa_core.datasets.importing import write_dataset
 from cfvqa_core.datasets.readers.entries import Entry
+from cfvqa_core.datasets.storing import write_dataset
 from cfvqa_core.models.workers import Workers, start_workers
 
 QUESTIONS = 214_354
 READ = """
 import pathlib, sys, time
-from cfvqa_core.datasets.vqa_v2 import read_annotations
+from cfvqa_core.datasets.readers.vqa_v2 import question_files, read_annotations
 start = time.perf_counter()
-count = len(list(read_annotations(list(pathlib.Path(sys.argv[1]).iterdir()))))
+files = list(pathlib.Path(sys.argv[1]).iterdir())
+count = len(list(read_annotations(question_files(files), files)))
 peak = int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 print(f"{count:,} questions read in {time.perf_counter() - start:.1f} s and {peak / 1000:.0f} MB")
 """

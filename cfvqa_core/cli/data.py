@@ -9,51 +9,68 @@ from typer import Argument, Option
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.cli.terminal import JsonOption, WorkspaceOption, note, progress_bar, report
+from cfvqa_core.cli.terminal import (
+    JsonOption,
+    WorkspaceOption,
+    YesOption,
+    columns,
+    confirm,
+    note,
+    progress_bar,
+    report,
+)
 
 if TYPE_CHECKING:
     from cfvqa_core.datasets.dataset import Dataset
+    from cfvqa_core.datasets.importing import Preview
 
-commands = typer.Typer(no_args_is_help=True, help="Add or fetch a data set.")
-SKIPS_PRINTED = 10
-
-
-def _report_dataset(dataset: "Dataset", as_json: bool) -> None:
-    from cfvqa_core.authoring.feasibility import capacity, describe_capacity
-
-    items, images, maps = len(dataset.items), len(dataset.by_image), len(dataset.mapped_items())
-    skipped = [asdict(each) for each in dataset.skipped]
-    more = len(skipped) - SKIPS_PRINTED
-    report(
-        as_json,
-        {
-            "items": items,
-            "images": images,
-            "maps": maps,
-            "skipped": skipped,
-            "episodes": asdict(capacity(dataset)),
-        },
-        f"Added {dataset.name}: {items:,} questions on {images:,} images, {maps:,} with attention maps.",
-        describe_capacity(dataset),
-        *(f"Skipped {each.where}: {each.reason}" for each in dataset.skipped[:SKIPS_PRINTED]),
-        f"Skipped {more:,} more, listed in {dataset.folder / 'dataset.json'}." if more > 0 else "",
-    )
+commands = typer.Typer(no_args_is_help=True, help="Add, fetch or remove a data set.")
+LINES_PRINTED = 10  # of skipped rows, and of notes
 
 
 @commands.command()
 def add(
     name: Annotated[str, Argument(help="What to call it.")],
     path: Annotated[
-        Path, Argument(help="A VQA v2 folder, a table of image, question and answer, or a zip.")
+        Path, Argument(help="A table of image, question and answer, or a folder or zip with one.")
     ],
+    images: Annotated[
+        Path | None, Option(help="A folder or zip of the images, if they are not with the table.")
+    ] = None,
+    table: Annotated[str | None, Option(help="Which of several tables to read.")] = None,
+    image_column: Annotated[str | None, Option(help="The header of the images' column.")] = None,
+    question_column: Annotated[str | None, Option(help="The header of the questions'.")] = None,
+    answer_column: Annotated[
+        list[str] | None, Option(help="The header of the answers'. Repeat it for votes.")
+    ] = None,
+    attention_column: Annotated[
+        str | None, Option(help="The header of the attention maps'.")
+    ] = None,
+    preview: Annotated[
+        bool, Option("--preview", help="Show how the first rows are read, and add nothing.")
+    ] = False,
     json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Copy a data set into the workspace."""
-    from cfvqa_core.datasets.importing import add_dataset
+    from cfvqa_core.datasets import importing
+    from cfvqa_core.datasets.readers.columns import UnclearColumns
+    from cfvqa_core.datasets.readers.layouts import Source
 
-    with progress_bar() as progress:
-        dataset = add_dataset(Workspace.find(workspace), name, path, progress)
+    titles = {"image": image_column, "question": question_column, "attention": attention_column}
+    chosen = {column: [title] for column, title in titles.items() if title}
+    if answer_column:
+        chosen["answer"] = answer_column
+    source = Source(path, images, table, chosen)
+    try:
+        if preview:
+            return _report_preview(importing.preview(Workspace.find(workspace), source), json)
+        with progress_bar() as progress:
+            dataset = importing.add_dataset(Workspace.find(workspace), name, source, progress)
+    except UnclearColumns as error:
+        raise UserError(
+            f"{error} Or say which is which, with --image-column, --question-column and --answer-column."
+        ) from None
     _report_dataset(dataset, json)
 
 
@@ -77,3 +94,74 @@ def get(
     with progress_bar() as progress:
         dataset = get_vqa_v2(Workspace.find(workspace), images, mirror, name, progress)
     _report_dataset(dataset, json)
+
+
+@commands.command()
+def remove(
+    name: Annotated[str, Argument(help="The data set's name.")],
+    yes: YesOption = False,
+    json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Remove a data set. Studies built from it keep running."""
+    from cfvqa_core.datasets.removing import describe_loss, remove_dataset
+
+    place = Workspace.find(workspace)
+    confirm(describe_loss(place, name), f"Remove {name}?", yes)
+    remove_dataset(place, name)
+    report(json, {"removed": name}, f"Removed {name}.")
+
+
+def _report_dataset(dataset: "Dataset", as_json: bool) -> None:
+    from cfvqa_core.authoring.feasibility import capacity, describe_capacity
+    from cfvqa_core.datasets.dataset import SKIPPED_FILE
+
+    items, images, maps = len(dataset.items), len(dataset.by_image), len(dataset.mapped_items())
+    skipped_file = str(dataset.folder / SKIPPED_FILE) if dataset.skipped else None
+    first, more_notes = dataset.items[0], len(dataset.notes) - LINES_PRINTED
+    result = {
+        "items": items,
+        "images": images,
+        "maps": maps,
+        "skipped": [asdict(each) for each in dataset.skipped],
+        "skipped_file": skipped_file,
+        "notes": dataset.notes,
+        "episodes": asdict(capacity(dataset)),
+    }
+    report(
+        as_json,
+        result,
+        f"Added {dataset.name}: {items:,} questions on {images:,} images, {maps:,} with attention maps.",
+        f"The first asks {first.question!r} about {first.image}, and its answer is {first.answer!r}.",
+        describe_capacity(dataset),
+        *dataset.notes[:LINES_PRINTED],
+        f"{more_notes:,} more are in {dataset.folder / 'dataset.json'}." if more_notes > 0 else "",
+        *(f"Skipped {each.where}: {each.reason}" for each in dataset.skipped[:LINES_PRINTED]),
+        f"All that was skipped ({len(dataset.skipped):,}) is listed in {skipped_file}."
+        if skipped_file
+        else "",
+    )
+
+
+def _report_preview(found: "Preview", as_json: bool) -> None:
+    if found.unclear:
+        raise found.unclear
+    result = {
+        "columns": found.columns,
+        "questions": [
+            {"image": each.name, "question": each.question, "answers": each.answers}
+            for each in found.questions
+        ],
+        "skipped": [asdict(each) for each in found.skipped],
+        "notes": found.notes,
+    }
+    rows = [(each.name, each.question, " | ".join(each.answers)) for each in found.questions]
+    report(
+        as_json,
+        result,
+        *(f"{name}: from {', '.join(titles)}" for name, titles in found.columns.items()),
+        columns(("image", "question", "answers"), rows),
+        *found.notes,
+        *(f"Skipped {each.where}: {each.reason}" for each in found.skipped[:LINES_PRINTED]),
+        "Nothing was added.",
+    )

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -21,7 +22,8 @@ from cfvqa_core.datasets.text.questions import normalise_question
 FORMAT = 1
 PAINTED_FORMAT = 1  # in their folder's name, since the sample's have no manifest beside them
 # A file of its own, since a release that does not know of extra columns can then read the rest.
-EXTRA_FILE = "extra.json"
+EXTRA_FILE = "extra.jsonl"
+SKIPPED_FILE = "skipped.csv"
 _STORED = ("id", "image", "question", "answer", "answers", "maps")
 
 
@@ -39,7 +41,7 @@ class Item:
     """The other columns of the user's table, by header. An empty cell has no entry."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Skipped:
     where: str
     reason: str
@@ -54,6 +56,8 @@ class Dataset:
     maps_by: str
     """Who made the imported maps: "human" or "renderer"."""
     skipped: tuple[Skipped, ...]
+    notes: tuple[str, ...] = ()
+    """What the user should know of how it was read, such as rows that contradict each other."""
 
     @cached_property
     def by_question(self) -> dict[str, list[Item]]:
@@ -97,7 +101,8 @@ class Dataset:
         if not paths:
             raise UserError("This question has no attention map. Paint one on the Attention page.")
         maps = [cv2.resize(load_map(path), size) for path in paths]
-        return np.asarray(np.mean([each / max(each.sum(), 1e-9) for each in maps], axis=0))
+        equally_weighted = [each / max(each.sum(), 1e-9) for each in maps]
+        return np.asarray(np.mean(equally_weighted, axis=0))
 
     def add_painted(self, item: Item, png: bytes) -> None:
         if not np.ptp(load_map(png)):
@@ -115,13 +120,17 @@ def dataset_names(workspace: Workspace) -> list[str]:
     return [*sorted(filter(is_name, found)), "sample"]
 
 
-def open_dataset(workspace: Workspace, name: str) -> Dataset:
+def check_exists(workspace: Workspace, name: str) -> None:
     names = dataset_names(workspace)
     if name not in names:
         raise UserError(
             f"There is no data set called {name!r}. Choose from {', '.join(names)}, "
             "or add it with `cfvqa data add NAME PATH`."
         )
+
+
+def open_dataset(workspace: Workspace, name: str) -> Dataset:
+    check_exists(workspace, name)
     folder = SAMPLE if name == "sample" else workspace.datasets / name
     for path in (workspace.datasets / name).glob("painted-v*"):
         if (version := path.name.removeprefix("painted-v")).isdecimal():
@@ -136,27 +145,36 @@ def _read(name: str, folder: Path, painted: Path, written: int) -> Dataset:
     items = _read_items(folder)
     with reading(folder / "dataset.json"):
         skipped = tuple(Skipped(**row) for row in manifest["skipped"])
-        return Dataset(name, folder, painted, items, manifest["maps_by"], skipped)
+        notes = tuple(manifest.get("notes", ()))
+        return Dataset(name, folder, painted, items, manifest["maps_by"], skipped, notes)
 
 
 def _read_items(folder: Path) -> tuple[Item, ...]:
-    extra_file, items_file = folder / EXTRA_FILE, folder / "items.jsonl"
-    with reading(extra_file):
-        extras = json.loads(extra_file.read_bytes()) if extra_file.exists() else {}
-    items = []
-    with reading(items_file), items_file.open(encoding="utf-8") as lines:
+    """Equal texts are shared, since a million items repeat a few thousand images and answers."""
+    extras, items = _read_extras(folder / EXTRA_FILE), []
+    with reading(folder / "items.jsonl"), (folder / "items.jsonl").open(encoding="utf-8") as lines:
         for row in map(json.loads, lines):
-            row["answers"], row["maps"] = tuple(row["answers"]), tuple(row["maps"])
+            row["image"], row["answer"] = sys.intern(row["image"]), sys.intern(row["answer"])
+            row["answers"], row["maps"] = tuple(map(sys.intern, row["answers"])), tuple(row["maps"])
             items.append(Item(**row, extra=extras.get(row["id"], {})))
     return tuple(items)
 
 
+def _read_extras(path: Path) -> dict[str, dict[str, str]]:
+    extras: dict[str, dict[str, str]] = {}
+    if path.exists():
+        with reading(path), path.open(encoding="utf-8") as lines:
+            for item_id, cells in map(json.loads, lines):
+                extras[item_id] = {sys.intern(title): sys.intern(cells[title]) for title in cells}
+    return extras
+
+
 def write_items(folder: Path, items: Iterable[Item]) -> None:
-    extras = {}
-    with (folder / "items.jsonl").open("w", encoding="utf-8") as lines:
+    with (
+        (folder / "items.jsonl").open("w", encoding="utf-8") as lines,
+        (folder / EXTRA_FILE).open("w", encoding="utf-8") as extras,
+    ):
         for item in items:
-            lines.write(json.dumps({name: getattr(item, name) for name in _STORED}) + "\n")
+            print(json.dumps({name: getattr(item, name) for name in _STORED}), file=lines)
             if item.extra:
-                extras[item.id] = item.extra
-    if extras:
-        (folder / EXTRA_FILE).write_text(json.dumps(extras), encoding="utf-8")
+                print(json.dumps([item.id, item.extra]), file=extras)

@@ -9,15 +9,17 @@ from pathlib import Path
 import urllib3
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import new_folder
+from cfvqa_core.base.files import lock, new_folder
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Dataset, Skipped, open_dataset
-from cfvqa_core.datasets.importing import check_new_name, write_dataset
+from cfvqa_core.datasets.importing import check_new_name
 from cfvqa_core.datasets.readers.archives import unpack
-from cfvqa_core.datasets.readers.entries import Entry, files_in
-from cfvqa_core.datasets.readers.vqa_v2 import Annotated, read_annotations
+from cfvqa_core.datasets.readers.entries import Entry
+from cfvqa_core.datasets.readers.folders import files_in
+from cfvqa_core.datasets.readers.vqa_v2 import Annotated, question_files, read_annotations
+from cfvqa_core.datasets.storing import write_dataset
 from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import normalise_question
 
@@ -55,6 +57,28 @@ def get_vqa_v2(
     if not base.startswith(("http://", "https://")):
         raise UserError(f"The mirror {base!r} is not a web address. Start it with https://.")
     folder = workspace.cache / "vqa-v2"
+    with lock(workspace.cache / "vqa-v2.lock"):  # two downloads would write the same partial files
+        _fetch_archives(base, folder, progress)
+        progress("Choosing photos", 0, 0)
+        files = files_in(folder)
+        annotations = read_annotations(question_files(files), files)
+        questions = [each for each in annotations if isinstance(each, Annotated)]
+        paths = {
+            number: folder / "val2014" / Path(PHOTO.format(number)).name
+            for number in choose_photos(questions, images)
+        }
+        absent = _fetch_photos(base, paths, progress)
+    entries = [
+        Entry(each.where, path, each.question, each.answers, each.maps)
+        for each in questions
+        if (path := paths.get(each.image_id)) and path.exists()
+    ]
+    with new_folder(workspace.datasets / name, replace=False) as target:
+        write_dataset(target, [*absent, *entries], "human", progress)
+    return open_dataset(workspace, name)
+
+
+def _fetch_archives(base: str, folder: Path, progress: Progress) -> None:
     for done, address in enumerate(ARCHIVES):
         progress("Fetching questions, answers and maps", done, len(ARCHIVES))
         archive = folder / Path(address).name
@@ -65,11 +89,10 @@ def get_vqa_v2(
                     unpack(archive, unpacked)
             finally:
                 archive.unlink()
-    progress("Choosing photos", 0, 0)
-    questions = [each for each in read_annotations(files_in(folder)) if isinstance(each, Annotated)]
-    paths = {
-        n: folder / "val2014" / Path(PHOTO.format(n)).name for n in choose_photos(questions, images)
-    }
+
+
+def _fetch_photos(base: str, paths: dict[int, Path], progress: Progress) -> list[Skipped]:
+    """Gives those that the server does not have."""
 
     def fetch_photo(number: int) -> Skipped | None:
         try:
@@ -78,22 +101,15 @@ def get_vqa_v2(
             return Skipped(paths[number].name, str(error))
         return None
 
-    entries: list[Entry | Skipped] = []
-    pool = ThreadPoolExecutor(8)
+    absent, pool = [], ThreadPoolExecutor(8)
     try:
-        for done, missing in enumerate(pool.map(fetch_photo, paths), 1):
+        for done, skipped in enumerate(pool.map(fetch_photo, paths), 1):
             progress("Fetching photos", done, len(paths))
-            entries += [missing] if missing else []
+            if skipped:
+                absent.append(skipped)
     finally:
         pool.shutdown(cancel_futures=True)
-    entries += [
-        Entry(each.where, path, each.question, each.answers, each.maps)
-        for each in questions
-        if (path := paths.get(each.image_id)) and path.exists()
-    ]
-    with new_folder(workspace.datasets / name) as target:
-        write_dataset(target, entries, "human", progress)
-    return open_dataset(workspace, name)
+    return absent
 
 
 def choose_photos(questions: list[Annotated], limit: int) -> list[int]:

@@ -11,11 +11,10 @@ from harness import cfvqa, free_port, serving
 from PIL import Image
 
 from cfvqa_core import UserError
-from cfvqa_core.authoring.feasibility import check_castable
+from cfvqa_core.authoring.screening.real_images import ImageAllocation, count_tests
 from cfvqa_core.datasets import download
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import encode
-from cfvqa_core.study.settings import parse_settings
 
 
 def zipped(files):
@@ -101,9 +100,8 @@ def test_only_the_photos_for_the_papers_five_groups_are_fetched(workspace, mirro
     dataset = open_dataset(workspace, "vqa-v2")
     assert all("block" in item.question and len(item.answers) == 10 for item in dataset.items)
     assert all(int(item.image[-7:-4]) % 3 == 0 for item in dataset.mapped_items())
-    groups = ["CG-NoExp", "CG-RandIQ", "CF-HAT", "CF-AIAtt", "CF-AltImg"]
-    settings = parse_settings({"name": "s", "dataset": "vqa-v2", "groups": groups, "pool": 10})
-    check_castable(settings, dataset, dataset.by_question.__getitem__)
+    allocation = ImageAllocation(dataset, dataset.by_question.__getitem__, 0, need_maps=True)
+    assert count_tests(allocation, 12) == 12  # a pool of ten, and its practice
 
 
 def test_a_stopped_download_resumes_and_offline_is_explained(workspace, mirror, monkeypatch):

@@ -1,1 +1,1 @@
-"""One file for each layout that data comes in."""
+"""One file for each format and layout that data comes in, and what they share."""

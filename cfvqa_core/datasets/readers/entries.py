@@ -1,12 +1,15 @@
-"""What every reader finds: a question with its files, before they are checked and stored."""
+"""What every reader finds: questions with their files, before they are checked and stored."""
 
-import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.dataset import Skipped
+from cfvqa_core.datasets.readers.columns import Found
 
-MAX_FILES = 500_000
+MAX_ROWS = 1_000_000
+MAX_VALUES = 20_000_000  # votes and extra cells
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,21 +19,29 @@ class Entry:
     question: str
     answers: tuple[str, ...]
     maps: tuple[Path, ...] = ()
+    extra: Mapping[str, str] = field(default_factory=dict)
 
 
-def files_in(folder: Path) -> list[Path]:
-    """All files below a folder, but for hidden ones and those that macOS and Office leave about."""
-    found: list[Path] = []
-    visited = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        found += [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
-        if len(found) > MAX_FILES:
-            raise UserError(
-                f"{folder} holds over {MAX_FILES:,} files. Give the data a folder of its own."
-            )
-    return found
+@dataclass
+class Reading:
+    """All that was read from one source."""
+
+    entries: list[Entry | Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of how it was read."""
+    columns: Found = field(default_factory=dict)
+    _values: int = 0
+
+    def add(self, entry: Entry | Skipped) -> None:
+        self.entries.append(entry)
+        if isinstance(entry, Entry):
+            self._values += len(entry.answers) + len(entry.extra)
+        if len(self.entries) > MAX_ROWS or self._values > MAX_VALUES:
+            raise too_many_rows()
+
+
+def too_many_rows() -> UserError:
+    return UserError(
+        f"A data set can have {MAX_ROWS:,} rows, with {MAX_VALUES:,} votes and extra cells in all. "
+        "Add a part of this one."
+    )

@@ -1,113 +1,191 @@
-"""Read a table of image, question and answers, and find the files that it names."""
+"""Turn a table's rows into questions, each with its image and its answers."""
 
-import csv
-import io
-import json
-import unicodedata
+import re
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from pathlib import Path, PureWindowsPath
+from collections.abc import Iterable
+from itertools import chain, islice
+from pathlib import Path
+from typing import Protocol
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Skipped
-from cfvqa_core.datasets.images import SUFFIXES
-from cfvqa_core.datasets.readers.entries import Entry, files_in
-from cfvqa_core.datasets.readers.tables import Row, read_table
+from cfvqa_core.datasets.readers.cells import present, text_of
+from cfvqa_core.datasets.readers.choices import Choices, choices_of, chosen, first_number
+from cfvqa_core.datasets.readers.columns import Found
+from cfvqa_core.datasets.readers.embedded import embedded_bytes, save_embedded
+from cfvqa_core.datasets.readers.entries import Entry, Reading
+from cfvqa_core.datasets.readers.literals import parsed
+from cfvqa_core.datasets.readers.records import Record
+from cfvqa_core.datasets.readers.votes import listed, votes_in
 
-COLUMNS = {
-    "image": r"(image|img|photo|picture|file)s?(file)?(name|path)?|path",
-    "question": r"(questions?|query)(text)?|q",
-    "answer": r"(true|correct|gt|groundtruth)?answers?(text|\d+)?|groundtruth|label|a",
-    "attention": r"(human)?(attention|heatmap)s?(map)?(file|path|\d+)?",
-}
-REQUIRED = ("image", "question", "answer")
-
-
-def read_question_table(table: Path, root: Path) -> Iterator[Entry | Skipped]:
-    """Files are looked for below `root` only, by as much of their path as tells them apart."""
-    rows = read_table(table, COLUMNS, REQUIRED, repeatable=("answer", "attention"))
-    finder = _Finder(table.parent, root)
-    for row in rows:
-        try:
-            yield _entry(row, finder)
-        except UserError as error:
-            yield Skipped(row.where, str(error))
+MAX_EXTRA = 200  # characters; a longer cell is no category
+_NUMBERING_WITHIN = 200  # rows
+_SWALLOWED_ROW = re.compile(r"\n.*\.(jpe?g|png)\s*([,;\t|]|$)", re.IGNORECASE)
+Cells = dict[str, list[object]]
 
 
-def blank_table(files: Iterable[str]) -> bytes:
-    """A CSV with a row to fill in for each image among these relative paths."""
-    images = [file for file in files if Path(file).suffix.lower() in SUFFIXES]
-    if not images:
-        raise UserError("There are no images to list. Upload them unzipped, or name their folder.")
-    text = io.StringIO()
-    # A spreadsheet would take a name that starts with a sign for a formula or a number.
-    rows = [(image if image[0].isalnum() else f"./{image}", "", "") for image in images]
-    csv.writer(text).writerows([REQUIRED, *rows])
-    return text.getvalue().encode("utf-8-sig", errors="replace")
+class Files(Protocol):
+    def find(self, written: str) -> Path: ...
+
+    def contested(self) -> set[str]: ...
 
 
-def _entry(row: Row, finder: "_Finder") -> Entry:
-    if row.problem:
-        raise UserError(f"The row cannot be read: {row.problem}.")
-    answers = _listed(row.cells.get("answer", []))
-    if empty := [name for name in REQUIRED if not (answers if name == "answer" else row.get(name))]:
-        raise UserError(f"The {' and '.join(empty)} cell is empty. Fill it in.")
-    maps = tuple(finder.find(name) for name in _listed(row.cells.get("attention", [])))
-    return Entry(row.where, finder.find(row.get("image")), row.get("question"), answers, maps)
+def read_questions(
+    records: Iterable[Record], columns: Found, files: Files, scratch: Path, into: Reading
+) -> None:
+    """Add an entry for each record, or the reason why it is skipped."""
+    rows, records = _Rows(columns, files, scratch), iter(records)
+    if "choices" in columns:
+        first = list(islice(records, _NUMBERING_WITHIN))
+        rows.learn_numbering(first)
+        records = chain(first, records)
+    start, named = len(into.entries), []
+    for record in records:
+        entry, written = rows.read(record)
+        into.add(entry)
+        named.append(written)
+    contested = files.contested()
+    for at, written in enumerate(named, start):
+        if written in contested:
+            why = f"{written} was not found, and the file of that name may be another row's."
+            into.entries[at] = Skipped(into.entries[at].where, f"{why} Keep the images' folders.")
 
 
-def _listed(cells: list[str]) -> tuple[str, ...]:
-    """A cell may hold several values, between bars or as a JSON or Python list."""
-    values: list[str] = []
-    for cell in cells:
-        if cell.startswith("[") and cell.endswith("]"):
+class _Rows:
+    def __init__(self, columns: Found, files: Files, scratch: Path) -> None:
+        self._names = {title: name for name, titles in columns.items() for title in titles}
+        self._choice_titles = columns.get("choices", [])
+        self._files, self._scratch = files, scratch
+        self._first_number: int | None = None
+        self._embedded_by_index: dict[str, Path] = {}
+
+    def learn_numbering(self, records: list[Record]) -> None:
+        samples = []
+        for record in records:
             try:
-                values += map(str, json.loads(cell))
-            except ValueError:
-                values += [part.strip(" '\"") for part in cell[1:-1].split(",")]
+                cells, _ = self._sorted(record)
+                choices = self._choices(record, "")
+                samples += [(answer, choices) for answer in _answers(cells)]
+            except UserError:
+                continue
+        self._first_number = first_number(samples)
+
+    def read(self, record: Record) -> tuple[Entry | Skipped, str]:
+        """The row, and its image's path as it was written."""
+        try:
+            return self._read(record)
+        except UserError as error:
+            return Skipped(record.where, sys.intern(str(error))), ""
+
+    def _read(self, record: Record) -> tuple[Entry, str]:
+        if record.problem:
+            raise UserError(f"The row cannot be read: {record.problem}.")
+        cells, extra = self._sorted(record)
+        question, answers = _question(cells), _answers(cells)
+        images = [value for cell in cells["image"] for value in _file_values(cell, several=False)]
+        for name, value in (("image", images), ("question", question), ("answer", answers)):
+            if not value:
+                raise _empty(name, cells[name])
+        if len(images) > 1:
+            raise UserError(f"It has {len(images)} images, and a question can be about only one.")
+        if choices := self._choices(record, question):
+            answers = [chosen(answer, choices, self._first_number) for answer in answers]
+        maps = [self._map(value) for cell in cells["attention"] for value in _file_values(cell)]
+        written = _file_name(images[0])
+        image = self._embedded_image(images[0], extra.get("index"))
+        if image:
+            written = ""
         else:
-            values += cell.split("|")
-    return tuple(value.strip() for value in values if value.strip())
+            image = self._files.find(written)
+        return Entry(record.where, image, question, tuple(answers), tuple(maps), extra), written
+
+    def _sorted(self, record: Record) -> tuple[Cells, dict[str, str]]:
+        """The known columns' cells, and the text of the others."""
+        cells: Cells = defaultdict(list)
+        extra: dict[str, str] = {}
+        for title, value in zip(record.header, record.values, strict=False):
+            if title in self._names:
+                cells[self._names[title]].append(value)
+            elif title:
+                _add_extra(extra, title, value)
+        return cells, extra
+
+    def _choices(self, record: Record, question: str) -> Choices:
+        if not self._choice_titles:
+            return choices_of([], question) if "B" in question else {}
+        by_title = dict(zip(record.header, record.values, strict=False))
+        return choices_of([by_title.get(title) for title in self._choice_titles], question)
+
+    def _embedded_image(self, value: object, index: str | None) -> Path | None:
+        """VLMEvalKit embeds a photo once, and later rows give the index of the row that has it."""
+        path = self._embedded(value)
+        if path and index:
+            self._embedded_by_index[index] = path
+        return path or self._embedded_by_index.get(_file_name(value))
+
+    def _map(self, value: object) -> Path:
+        return self._embedded(value) or self._files.find(_file_name(value))
+
+    def _embedded(self, value: object) -> Path | None:
+        data = embedded_bytes(value)
+        name = _file_name(value) if isinstance(value, dict) else ""
+        return None if data is None else save_embedded(data, name, self._scratch)
 
 
-def _parts(path: str) -> tuple[str, ...]:
-    return PureWindowsPath(unicodedata.normalize("NFC", path).casefold()).parts
+def _question(cells: Cells) -> str:
+    values = [each for cell in cells["question"] for each in _unlisted(cell)]
+    if len(values) > 1 or any(isinstance(value, dict) for value in values):
+        raise UserError("It holds several questions, or more than text. Give each question a row.")
+    question = present(values[0]) if values else ""
+    if _SWALLOWED_ROW.search(question):
+        raise UserError("Its question swallows the rows below it. Look for an unclosed quote.")
+    return question.replace("<image>", " ").strip()  # where a chat model's prompt puts the image
 
 
-class _Finder:
-    def __init__(self, beside: Path, root: Path) -> None:
-        self._beside, self._root = beside, root
-        self._named: dict[str, list[Path]] | None = None
+def _unlisted(cell: object) -> list[object]:
+    """A question may start with a bracket of its own, so only a whole list of texts is one."""
+    if isinstance(cell, str) and cell.startswith(("['", '["')) and cell.endswith("]"):
+        cell = parsed(cell)
+    return cell if isinstance(cell, list) else [cell]
 
-    def find(self, written: str) -> Path:
-        wanted = PureWindowsPath(written)
-        if not wanted.anchor and ".." not in wanted.parts and len(written) < 250:
-            exact = self._beside.joinpath(*wanted.parts)
-            if exact.is_file():
-                return exact
-        parts = _parts(written)
-        named = self._by_name().get(parts[-1] if parts else "", [])
-        # One path must end with the other: cats/1.jpg is not dogs/1.jpg, but may be C:\x\cats\1.jpg.
-        depths = {}
-        for path in named:
-            base = self._beside if path.is_relative_to(self._beside) else self._root
-            shared = list(
-                zip(_parts(str(path.parent.relative_to(base)))[::-1], parts[-2::-1], strict=False)
-            )
-            if all(ours == theirs for ours, theirs in shared):
-                depths[path] = len(shared)
-        found = [path for path, depth in depths.items() if depth == max(depths.values())]
-        if len(found) > 1:
-            raise UserError(f"Several files could be {written}. Write its folder too.")
-        if not found:
-            raise UserError(f"{written} was not found. Put it in the table's folder, or below it.")
-        return found[0]
 
-    def _by_name(self) -> dict[str, list[Path]]:
-        if self._named is None:
-            self._named = defaultdict(list)
-            for path in files_in(self._root):
-                self._named[_parts(path.name)[-1]].append(path)
-                if path.suffix.lower() in SUFFIXES:
-                    self._named[_parts(path.stem)[-1]].append(path)
-        return self._named
+def _answers(cells: Cells) -> list[str]:
+    votes = [vote for cell in cells["answer"] for vote in votes_in(cell)]
+    return votes or [vote for cell in cells["top answer"] for vote in votes_in(cell)]
+
+
+def _file_values(cell: object, several: bool = True) -> list[object]:
+    """A cell's files. Only where `several` are usual does a bar separate them."""
+    value = listed(cell) if several else parsed(cell)
+    values = value if isinstance(value, list) else [value]
+    return [each for each in values if not _is_blank(each)]
+
+
+def _is_blank(value: object) -> bool:
+    if isinstance(value, dict):
+        return not value.get("bytes") and not _file_name(value)
+    return isinstance(value, str | float | None) and not present(value)
+
+
+def _file_name(value: object) -> str:
+    if isinstance(value, dict):
+        keys = ("path", "file_name", "filename", "src", "url")
+        return next(filter(None, (present(value.get(key)) for key in keys)), "")
+    return text_of(value) if isinstance(value, str | int | float | Path) else ""
+
+
+def _empty(name: str, cells: list[object]) -> UserError:
+    marker = next((text_of(cell) for cell in cells if isinstance(cell, str) and cell.strip()), "")
+    state = f"holds {marker[:20]}, which marks a missing value" if marker else "is empty"
+    return UserError(f"The {name} cell {state}. Fill it in.")
+
+
+def _add_extra(extra: dict[str, str], title: str, value: object) -> None:
+    """Short texts and numbers, also from within a record, as GQA's types.semantic is."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if isinstance(inner, str | bool) and str(key).isidentifier():
+                _add_extra(extra, sys.intern(f"{title}.{key}"), inner)
+    elif isinstance(value, str | int | float) and 0 < len(text := present(value)) <= MAX_EXTRA:
+        extra[sys.intern(title)] = sys.intern(text)

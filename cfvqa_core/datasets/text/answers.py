@@ -37,6 +37,8 @@ def vqa_accuracy(answer: str, answers: Sequence[str]) -> float:
 
 def commonest(answers: Sequence[str]) -> str:
     """The answer with the most votes, as it was first written."""
+    if len(answers) == 1:
+        return answers[0]
     forms = [normalise(answer) for answer in answers]
     [(winner, _)] = Counter(forms).most_common(1)
     return answers[forms.index(winner)]

@@ -1,0 +1,192 @@
+"""Work out what is at a path, and read it: a table, a folder or a zip, in any known layout."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.dataset import Skipped
+from cfvqa_core.datasets.readers.entries import Reading
+from cfvqa_core.datasets.readers.finding import SPLIT, Finder, split_of
+from cfvqa_core.datasets.readers.folders import Folders, is_table, is_zip
+from cfvqa_core.datasets.readers.question_columns import (
+    REQUIRED,
+    Chosen,
+    needed_columns_in,
+    settle_columns,
+)
+from cfvqa_core.datasets.readers.question_table import read_questions
+from cfvqa_core.datasets.readers.records import Header, Record, Table
+from cfvqa_core.datasets.readers.tables import open_tables
+from cfvqa_core.datasets.readers.vqa_v2 import question_files, read_vqa_v2
+
+# Where a folder holds tables of questions in several formats, the first of these is read.
+_PREFERRED = ((".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson"), (".parquet",), (".json",), (".txt",))
+_TABLES_TRIED = 300
+_SHARD = re.compile(r"-?\d+-of-\d+(-[0-9a-f]{8,})?|(?<![^/])\d{4,5}(?=\.parquet)")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a data set is, and what the user has said about it."""
+
+    path: Path
+    images: Path | None = None
+    """A folder or a zip, if the images are not with the table."""
+    table: str | None = None
+    """Which of a folder's or a zip's tables to read."""
+    columns: Chosen = field(default_factory=dict)
+
+
+class SeveralTables(UserError):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(
+            f"There are several tables ({', '.join(names[:5])}). "
+            "Name the one to read with --table, or keep only it."
+        )
+        self.names = names
+
+
+class Opened:
+    """A source whose zips are unpacked in `scratch`."""
+
+    def __init__(self, source: Source, scratch: Path) -> None:
+        path, images = source.path.expanduser(), source.images and source.images.expanduser()
+        if not path.exists():
+            raise UserError(f"There is nothing at {path}. Name a folder, a table or a zip.")
+        if images and not (images.is_dir() or is_zip(images)):
+            raise UserError(f"There is no folder or zip at {images}. Name the one with the images.")
+        named_table = path.is_file() and not is_zip(path)
+        places = [path.parent if named_table else path, *([images] if images else [])]
+        self._source, self._scratch = source, scratch
+        self._folders = Folders([place.absolute() for place in places], scratch)
+        self._score = partial(needed_columns_in, chosen=source.columns)
+        self._reading = Reading()
+        self._official = self._official_files(path.absolute() if named_table else None)
+        self._tables = [path.absolute()] if named_table else []
+        if not (self._official or named_table):
+            self._tables = self._choose_tables()
+
+    def header(self) -> Header:
+        """The first table's, or none where the layout leaves no columns to choose."""
+        return () if self._official else open_tables(self._tables[0], self._score)[0].header
+
+    def read(self, rows: int | None = None) -> Reading:
+        """All of it, or the first `rows`."""
+        if self._official:
+            entries = read_vqa_v2(self._official, list(self._folders.files))
+            for entry in islice(entries, rows):
+                self._reading.add(entry)
+        else:
+            for path in self._tables[: 1 if rows else None]:
+                self._read_file(path, rows)
+        return self._reading
+
+    def _official_files(self, named: Path | None) -> list[Path]:
+        if named is None:
+            return [] if self._source.table else question_files(self._folders.files)
+        if named.suffix == ".json" and named in question_files(
+            [named, *named.parent.glob("*.json")]
+        ):
+            return [named]
+        return []
+
+    def _read_file(self, path: Path, rows: int | None) -> None:
+        table, *others = open_tables(path, self._score)
+        columns = settle_columns(table.name, table.header, self._source.columns)
+        self._reading.columns = self._reading.columns or columns
+        self._note_encoding(table)
+        records = islice(table.records, rows)
+        if len(self._tables) > 1:
+            records = islice(self._labelled(table, path), rows)
+        read_questions(records, columns, Finder(path, self._folders), self._scratch, self._reading)
+        for other in others:
+            if self._score(other.header) == len(REQUIRED):
+                why = f"Only {table.name} was read. Put all the rows in one table."
+                self._reading.add(Skipped(other.name, why))
+
+    def _labelled(self, table: Table, path: Path) -> Iterator[Record]:
+        """With the file's folders in each place, and its split as one more column."""
+        name = self._name(path)
+        split, folders = split_of([name]), name.removesuffix(path.name)
+        for record in table.records:
+            record = record._replace(where=folders + record.where)
+            if split and "split" not in table.header:
+                record = record._replace(
+                    header=("split", *record.header), values=[split, *record.values]
+                )
+            yield record
+
+    def _note_encoding(self, table: Table) -> None:
+        if table.encoding and not table.encoding.lower().startswith(("utf", "ascii")):
+            self._reading.notes.append(
+                f"{table.name} was read as {table.encoding}. If letters look wrong, save it as UTF-8."
+            )
+
+    def _choose_tables(self) -> list[Path]:
+        found = list(filter(is_table, self._folders.files))
+        if wanted := self._source.table:
+            found = [path for path in found if f"/{self._name(path)}".endswith(f"/{wanted}")]
+        if not found:
+            raise _no_table(wanted)
+        usable = self._usable(found)
+        if not usable:
+            found = [path for path in found if path.suffix.lower() != ".txt"] or found
+        chosen = usable or found
+        names = [self._name(path) for path in chosen]
+        if len(chosen) > 1 and not (usable and _are_parts_of_one(names)):
+            raise SeveralTables(names)
+        if usable and len(found) > 1:
+            self._reading.notes.append(_which_were_read(names))
+        return chosen
+
+    def _usable(self, found: list[Path]) -> list[Path]:
+        """Those with the needed columns: a download also holds licences, settings and the like."""
+        if len(found) == 1:
+            return found
+        for suffixes in _PREFERRED:
+            paths = [path for path in found if path.suffix.lower() in suffixes]
+            largest = sorted(paths, key=lambda path: -path.stat().st_size)[:_TABLES_TRIED]
+            usable = sorted(filter(self._has_columns, largest))
+            # A part that cannot be read must not be passed over, so it is read, and says why.
+            series = {_without_shard(self._name(path)) for path in usable}
+            if usable:
+                return [path for path in paths if _without_shard(self._name(path)) in series]
+        return []
+
+    def _has_columns(self, path: Path) -> bool:
+        try:
+            return self._score(open_tables(path, self._score)[0].header) == len(REQUIRED)
+        except UserError:
+            return False
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._folders.files[path]).as_posix()
+
+
+def _without_shard(name: str) -> str:
+    return _SHARD.sub("", name.casefold())
+
+
+def _are_parts_of_one(names: list[str]) -> bool:
+    """Whether the names differ only by split and shard, as train-00000-of-00002.parquet does."""
+    return len({SPLIT.sub("", _without_shard(name)) for name in names}) == 1
+
+
+def _which_were_read(names: list[str]) -> str:
+    if len(names) == 1:
+        return f"Of the tables there, {names[0]} was read."
+    listing = ", ".join(names[:4]) + (", and so on" if len(names) > 4 else "")
+    return f"{len(names)} tables were read as one: {listing}. To read only one, use --table."
+
+
+def _no_table(wanted: str | None) -> UserError:
+    if wanted:
+        return UserError(f"There is no table called {wanted} there. Check its name.")
+    return UserError(
+        "Found neither VQA v2 files nor a table. Put a table (CSV, TSV, xlsx, JSON or Parquet) with "
+        "the columns image, question and answer beside the images. The Data page can start one."
+    )

@@ -1,0 +1,170 @@
+"""Check what was read, and write it as a stored data set."""
+
+import csv
+import io
+import json
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.progress import Progress, silent
+from cfvqa_core.datasets.dataset import FORMAT, SKIPPED_FILE, Item, Skipped, write_items
+from cfvqa_core.datasets.images import load_image, load_map
+from cfvqa_core.datasets.readers.entries import Entry
+from cfvqa_core.datasets.text.answers import commonest, differ
+from cfvqa_core.datasets.text.questions import MAX_QUESTION, normalise_question
+
+MAX_ANSWER = 200
+CONTRADICTIONS_LISTED = 1000
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")  # as models were trained
+
+
+def write_dataset(
+    folder: Path,
+    entries: Iterable[Entry | Skipped],
+    maps_by: str,
+    progress: Progress = silent,
+    notes: Sequence[str] = (),
+) -> None:
+    """Fill an empty folder. Entries that repeat an image and question pool their answers."""
+    entries, questions = list(entries), _Questions(folder)
+    skipped = []
+    for done, entry in enumerate(entries):
+        if done % 50 == 0:
+            progress("Checking the images", done, len(entries))
+        if isinstance(entry, Skipped):
+            skipped.append(entry)
+            continue
+        try:
+            questions.add(entry)
+        except UserError as error:
+            skipped.append(Skipped(entry.where, str(error)))
+    if not questions.by_id:
+        reasons = "".join(f"\n{each.where}: {each.reason}" for each in skipped[:3])
+        raise UserError(f"No question could be read, so nothing was added.{reasons}")
+    write_items(folder, (asked.item(key) for key, asked in questions.by_id.items()))
+    manifest = {
+        "format": FORMAT,
+        "maps_by": maps_by,
+        "skipped": [asdict(each) for each in skipped],
+        "notes": [*notes, *_contradictions(questions.by_id.values())],
+    }
+    with (folder / "dataset.json").open("w", encoding="utf-8") as file:
+        json.dump(manifest, file, indent=1)
+    if skipped:
+        (folder / SKIPPED_FILE).write_bytes(skipped_table(skipped))
+
+
+def skipped_table(skipped: Iterable[Skipped]) -> bytes:
+    """A CSV for a spreadsheet, which takes none of its cells for a formula."""
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(["where", "reason"])
+    for each in skipped:
+        table.writerow(
+            f"'{cell}" if cell[:1] in "=+-@" else cell for cell in (each.where, each.reason)
+        )
+    return text.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def check_text(entry: Entry) -> None:
+    if len(entry.question) > MAX_QUESTION or max(map(len, entry.answers)) > MAX_ANSWER:
+        raise UserError(f"Keep questions to {MAX_QUESTION} characters and answers to {MAX_ANSWER}.")
+    if not any(map(str.isalnum, entry.question)):
+        raise UserError("The question has no words. Write one.")
+
+
+@dataclass(slots=True)
+class _Asked:
+    """The rows that ask one question about one image."""
+
+    image: str
+    maps: tuple[str, ...]
+    rows: list[Entry]
+
+    def item(self, key: str) -> Item:
+        answers = tuple(answer for row in self.rows for answer in row.answers)
+        question = " ".join(self.rows[-1].question.translate(_STRAIGHT_QUOTES).split())
+        return Item(
+            key, self.image, question, commonest(answers), answers, self.maps, self._extra()
+        )
+
+    def _extra(self) -> Mapping[str, str]:
+        """The cells on which the rows agree. A voter's name, say, is no fact about the question."""
+        first, *others = self.rows
+        return {
+            title: text
+            for title, text in first.extra.items()
+            if all(row.extra.get(title, text) == text for row in others)
+        }
+
+    def contradiction(self) -> str | None:
+        first, *others = self.rows
+        for other in others:
+            ours, theirs = commonest(first.answers), commonest(other.answers)
+            if differ(ours, theirs):
+                return (
+                    f"{first.where} and {other.where} contradict each other: "
+                    f"{ours!r} and {theirs!r} for {first.question!r} about {self.image}."
+                )
+        return None
+
+
+def _contradictions(questions: Iterable[_Asked]) -> list[str]:
+    found = list(filter(None, map(_Asked.contradiction, questions)))
+    if not found:
+        return []
+    summary = (
+        f"Repeated rows disagree on {len(found):,} question{'s' * (len(found) > 1)}. Their answers "
+        "count as votes, and a question is judged only where eight in ten agree."
+    )
+    return [summary, *found[:CONTRADICTIONS_LISTED]]
+
+
+class _Questions:
+    def __init__(self, folder: Path) -> None:
+        self._images = _DistinctFiles(folder / "images", lambda path: load_image(path, side=64))
+        self._maps = _DistinctFiles(folder / "attention", load_map)
+        self.by_id: dict[str, _Asked] = {}
+
+    def add(self, entry: Entry) -> None:
+        check_text(entry)
+        maps = tuple(map(self._maps.add, entry.maps))
+        image = self._images.add(entry.image)
+        key = digest(image, normalise_question(entry.question), length=12)
+        asked = self.by_id.setdefault(key, _Asked(image, (), []))
+        asked.rows.append(entry)
+        asked.maps = tuple(dict.fromkeys(asked.maps + maps))
+
+
+class _DistinctFiles:
+    """Copies each readable file once. Equal files share a name, so a copy cannot leak a test."""
+
+    def __init__(self, folder: Path, check: Callable[[Path], object]) -> None:
+        folder.mkdir()
+        self._folder, self._check = folder, check
+        self._by_path: dict[Path, str] = {}
+        self._by_content: dict[str, str] = {}
+        self._refusals: dict[Path, str] = {}
+
+    def add(self, path: Path) -> str:
+        if path not in self._by_path and path not in self._refusals:
+            try:
+                self._check(path)
+                self._by_path[path] = self._copy(path)
+            except UserError as error:
+                self._refusals[path] = str(error)
+        if path in self._refusals:
+            raise UserError(self._refusals[path])
+        return self._by_path[path]
+
+    def _copy(self, path: Path) -> str:
+        content = digest(path.read_bytes())
+        if content not in self._by_content:
+            taken = (self._folder / path.name).exists()
+            self._by_content[content] = f"{content[:8]}-{path.name}" if taken else path.name
+            shutil.copyfile(path, self._folder / self._by_content[content])
+        return self._by_content[content]

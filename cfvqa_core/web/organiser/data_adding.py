@@ -1,0 +1,145 @@
+"""Bring a data set: give the files, check how they are read, and add them."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.datasets.blank_table import start_table
+from cfvqa_core.datasets.download import TERMS
+from cfvqa_core.datasets.importing import Preview
+from cfvqa_core.datasets.readers.layouts import SeveralTables
+from cfvqa_core.datasets.readers.question_columns import CHOOSABLE
+from cfvqa_core.jobs.importing import Given, preview_given, start_adding, start_download
+from cfvqa_core.web.organiser.data_contents import question_cards, skipped_rows
+from cfvqa_core.web.server import site
+from cfvqa_core.web.widgets import explained, plain
+
+EXAMPLE = """image,question,answer
+kitchen.jpg,What color is the cup?,red
+street.jpg,How many cars are there?,2"""
+_COLUMN_LABELS = {
+    "image": "Images are in",
+    "question": "Questions are in",
+    "answer": "True answers are in",
+    "attention": "Attention maps are in",
+}
+
+
+def own_files() -> tuple[Given, str]:
+    """What was given, and a key that changes whenever that does."""
+    st.subheader("Add your own", anchor=False)
+    st.caption("Images, and a table like this one. Ask each question about four or more images.")
+    st.code(EXAMPLE, language=None, wrap_lines=True)
+    round_ = st.session_state.get("data-added", 0)  # new keys empty the widgets
+    files = st.file_uploader(
+        "A zip, or a table with its images",
+        accept_multiple_files=True,
+        key=f"data-files-{round_}",
+        help="The table may be CSV, TSV, Excel, JSON or Parquet. The images may be in a zip.",
+    )
+    path = st.text_input(
+        "Or a folder on the server", placeholder="~/photos", key=f"data-path-{round_}"
+    )
+    path = path.strip().strip('"')
+    st.text_input("Name for the data set", placeholder="my-photos", key=f"data-name-{round_}")
+    given = Given(path, [(file.name, file.getvalue()) for file in files])
+    return given, digest(round_, path, *(file.file_id for file in files))
+
+
+def add_buttons(given: Given, is_ready: bool) -> None:
+    round_ = st.session_state.get("data-added", 0)
+    buttons = st.container(horizontal=True)
+    with explained():
+        if buttons.button("Add data set", type="primary" if is_ready else "secondary"):
+            start_adding(site.workspace(), st.session_state[f"data-name-{round_}"].strip(), given)
+            st.session_state["data-added"] = round_ + 1
+            st.rerun()
+    with explained():
+        if buttons.button("No table yet? Start one", type="tertiary"):
+            _blank_table(given)
+
+
+def _blank_table(given: Given) -> None:
+    blank = start_table(given.path, [name for name, _ in given.uploads])
+    st.download_button(
+        "questions.csv", blank, "questions.csv", icon=":material/download:", on_click="ignore"
+    )
+    st.caption(
+        "It lists your images. Fill in the questions and answers, copying a row to ask more "
+        "about one image. Save it beside the images, or upload it with them."
+    )
+
+
+def fetch_form() -> None:
+    with st.expander("Or fetch real photos: VQA v2"), st.form("get-data", border=False):
+        st.caption(TERMS)
+        images = st.number_input("Photos", 50, 40_000, 1000, 100, help="About 160 kB each.")
+        name = st.text_input("Name", "vqa-v2").strip()
+        mirror = st.text_input("Mirror", placeholder="Leave empty for the official files").strip()
+        if st.form_submit_button("Fetch VQA v2"):
+            with explained():
+                start_download(site.workspace(), name, images, mirror)
+
+
+def check_reading(given: Given, key: str) -> Given:
+    """Show how the first rows are read, and give back the user's corrections."""
+    st.subheader("Is this read correctly?", anchor=False)
+    with explained():
+        try:
+            guessed = _preview(given, key)
+        except SeveralTables as several:
+            given = replace(
+                given, table=st.selectbox("There are several tables. Read", several.names)
+            )
+            guessed = _preview(given, key)
+        if guessed.header:
+            given = replace(given, columns=_choose_columns(guessed, digest(key, given.table)))
+        _show(_preview(given, key))
+    return given
+
+
+def _preview(given: Given, key: str) -> Preview:
+    return _kept_preview(given, digest(key, given.table, given.columns))
+
+
+# Not for long, since files on the server may be corrected meanwhile.
+@st.cache_resource(max_entries=8, ttl=60, show_spinner="Reading the first rows")
+def _kept_preview(_given: Given, key: str) -> Preview:
+    return preview_given(site.workspace(), _given)
+
+
+def _choose_columns(guessed: Preview, key: str) -> dict[str, list[str]]:
+    """Only what the user changed, or what would not be read without their word."""
+    titles = [title for title in dict.fromkeys(guessed.header) if title]
+    places, chosen = [*st.columns(2), *st.columns(2)], {}
+    for name, place in zip(CHOOSABLE, places, strict=True):
+        guess = list(dict.fromkeys(guessed.columns.get(name, [])))
+        is_ambiguous = guessed.unclear is not None and len(guess) > 1
+        default = [] if is_ambiguous else guess
+        picked = place.multiselect(
+            _COLUMN_LABELS[name],
+            titles,
+            default,
+            key=f"data-{name}-{key}",
+            placeholder="None" if name == "attention" else "Choose a column",
+            select_all=False,
+        )
+        if picked != default:
+            chosen[name] = picked
+    return chosen
+
+
+def _show(found: Preview) -> None:
+    if found.unclear:
+        st.warning(plain(f"{found.unclear} Or choose the columns above."), icon=":material/help:")
+        return
+    if found.questions:
+        st.html(
+            question_cards((each.jpeg, each.question, each.answers) for each in found.questions)
+        )
+    for note in found.notes:
+        st.caption(plain(note))
+    if found.skipped:
+        st.markdown(f"Of the first rows, **{len(found.skipped)} would be skipped.**")
+        st.html(skipped_rows(found.skipped[:5]))

@@ -1,0 +1,104 @@
+"""What a data set holds, where to go with it, and how to remove it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from cfvqa_core.authoring.feasibility import describe_capacity
+from cfvqa_core.datasets.dataset import SKIPPED_FILE, Dataset, Skipped
+from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.removing import describe_loss, remove_dataset
+from cfvqa_core.datasets.storing import skipped_table
+from cfvqa_core.web.cards import card, grid, table
+from cfvqa_core.web.organiser.form import start_study
+from cfvqa_core.web.server import site
+from cfvqa_core.web.widgets import explained, pick_dataset, plain
+
+IMAGES_SHOWN = 4
+ROWS_SHOWN = 50
+
+
+def contents() -> None:
+    st.subheader("Your data sets", anchor=False)
+    dataset = pick_dataset()
+    _counts(dataset)
+    st.html(question_cards(_varied_questions(dataset)))
+    st.write(describe_capacity(dataset))
+    _next_steps(dataset)
+    if dataset.skipped:
+        _skipped(dataset)
+    if dataset.notes:
+        with st.expander("How it was read", expanded=len(dataset.notes) < 5):
+            st.markdown("\n".join(f"- {plain(note)}" for note in dataset.notes[:ROWS_SHOWN]))
+
+
+def question_cards(questions: Iterable[tuple[bytes, str, Sequence[str]]]) -> Markup:
+    """For each image, question and votes."""
+    return grid(
+        card(jpeg, notes=[question, _answer_line(votes)]) for jpeg, question, votes in questions
+    )
+
+
+def skipped_rows(skipped: Sequence[Skipped]) -> Markup:
+    return table([{"Skipped": each.where, "Why": each.reason} for each in skipped])
+
+
+def _answer_line(votes: Sequence[str]) -> str:
+    if len(votes) == 1:
+        return f"Answer: {votes[0]}"
+    counted = Counter(votes).most_common(3)
+    return "Votes: " + ", ".join(f"{answer} ({count})" for answer, count in counted)
+
+
+def _counts(dataset: Dataset) -> None:
+    counts = {
+        "Images": len(dataset.by_image),
+        "Questions": len(dataset.items),
+        "With attention maps": len(dataset.mapped_items()),
+        "Skipped": len(dataset.skipped),
+    }
+    row = st.container(horizontal=True, gap="medium")
+    for label, count in counts.items():
+        row.metric(label, f"{count:,}", width="content")
+
+
+def _varied_questions(dataset: Dataset) -> Iterable[tuple[bytes, str, Sequence[str]]]:
+    for place, items in zip(range(IMAGES_SHOWN), dataset.by_image.values(), strict=False):
+        item = items[place % len(items)]
+        yield as_shown(dataset.image_path(item)), item.question, item.answers
+
+
+def _next_steps(dataset: Dataset) -> None:
+    buttons = st.container(horizontal=True)
+    if buttons.button("Make a study from it"):
+        start_study(dataset=dataset.name)
+    if dataset.name != "sample" and buttons.button(
+        "Remove", type="tertiary", icon=":material/delete:"
+    ):
+        _confirm_removal(dataset.name)
+
+
+def _skipped(dataset: Dataset) -> None:
+    st.html(skipped_rows(dataset.skipped[:ROWS_SHOWN]))
+    st.download_button(
+        f"Everything that was skipped ({len(dataset.skipped):,}), as CSV",
+        lambda: skipped_table(dataset.skipped),
+        f"{dataset.name}-{SKIPPED_FILE}",
+        "text/csv",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
+@st.dialog("Remove this data set?")
+def _confirm_removal(name: str) -> None:
+    with explained():
+        st.write(plain(describe_loss(site.workspace(), name)))
+        buttons = st.container(horizontal=True)
+        if buttons.button("Keep it", type="primary"):
+            st.rerun()
+        if buttons.button(f"Remove {plain(name)}"):
+            remove_dataset(site.workspace(), name)
+            st.rerun()

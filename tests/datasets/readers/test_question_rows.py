@@ -1,0 +1,139 @@
+import base64
+import json
+
+import pandas as pd
+import pytest
+
+from cfvqa_core import UserError
+from cfvqa_core.datasets.dataset import dataset_names
+from cfvqa_core.datasets.readers import entries
+
+GOOD = {"image": "a.png", "question": "Why?", "answer": "no"}
+
+
+@pytest.fixture(autouse=True)
+def photo(photos):
+    return photos("b.png", "a.png").read_bytes()
+
+
+def lines(*records):
+    return {"t.jsonl": "\n".join(map(json.dumps, records))}
+
+
+@pytest.mark.parametrize(
+    "header", ["img_name,query,gt_answer", "image_id,text,label", "Picture,Prompt,Ground truth"]
+)
+def test_columns_go_by_their_usual_names(add, header):
+    [item] = add({"t.csv": f"{header}\na.png,Why?,no\n"}).items
+    assert (item.image, item.question, item.answers) == ("a.png", "Why?", ("no",))
+
+
+def test_a_label_column_beside_the_answers_is_an_extra(add):
+    [item] = add({"t.csv": "image,question,answer,label,age\na.png,Why?,no,pets,NA\n"}).items
+    assert (item.answers, item.extra) == (("no",), {"label": "pets"})
+
+
+def test_the_top_answer_counts_only_where_there_are_no_votes(add):
+    rows = [GOOD | {"answers": ["no", "yes"]}, GOOD | {"question": "Who?", "answers": []}]
+    assert [item.answers for item in add(lines(*rows)).items] == [("no", "yes"), ("no",)]
+
+
+def test_a_missing_column_is_named_and_nothing_is_added(workspace, add):
+    with pytest.raises(UserError, match="no column for: answer"):
+        add({"t.csv": "image,question\na.png,Why?\n"})
+    assert dataset_names(workspace) == ["sample"] and not list(workspace.datasets.iterdir())
+
+
+def test_two_headers_for_one_column_are_not_guessed_between(add):
+    with pytest.raises(UserError, match="'gt' and 'target' could each be the answer"):
+        add({"t.csv": "image,question,gt,target\na.png,Why?,no,yes\n"})
+
+
+def test_the_user_can_say_which_column_is_which(add):
+    table = {"t.csv": "scan;asked;answer;Dr A;Dr B\na.png;Why?;model's;no;yes\n"}
+    columns = {"image": ["scan"], "question": ["Asked"], "answer": ["Dr A", "Dr B"]}
+    [item] = add(table, columns=columns).items
+    assert (item.answers, item.extra) == (("no", "yes"), {"answer": "model's"})
+
+
+def test_a_mistyped_choice_of_column_gets_a_suggestion(add):
+    with pytest.raises(UserError, match="Did you mean 'truth'"):
+        add({"t.csv": "image,question,truth\na.png,Why?,no\n"}, columns={"answer": ["truht"]})
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"answer": "NA"}, "marks a missing value"),
+        ({"answer": float("nan")}, "answer cell is empty"),
+        ({"question": "#N/A"}, "marks a missing value"),
+        ({"image": ["a.png", "b.png"]}, "2 images"),
+        ({"image": "['a.png', 'b.png']"}, "2 images"),
+        ({"question": ["Why?", "Who?"]}, "several questions"),
+        ({"answer": "x" * 201}, "answers to 200"),
+        ({"attention": "t.jsonl"}, "not an image"),
+        ({"image": "A" * 400}, "embedded image is damaged"),
+    ],
+)
+def test_a_row_that_cannot_be_kept_whole_is_skipped_with_the_reason(add, change, reason):
+    dataset = add(lines(GOOD | {"image": "b.png"}, GOOD | change))
+    assert len(dataset.items) == 1 and reason in dataset.skipped[0].reason
+
+
+@pytest.mark.parametrize("spell", ["{}", "data:image/png;base64,{}", "b'{}'"])
+def test_an_image_in_base64_is_stored_as_it_was(add, photo, spell):
+    cell = spell.format(base64.b64encode(photo).decode())
+    dataset = add({"t.tsv": f"image\tquestion\tanswer\n{cell}\tWhy?\tno\n"})
+    assert dataset.image_path(dataset.items[0]).read_bytes() == photo
+
+
+@pytest.mark.parametrize("save", ["to_parquet", "to_csv"])
+def test_embedded_images_that_share_a_name_stay_apart(add, folder, photo, save):
+    other = (folder / "b.png").read_bytes()
+    frame = pd.DataFrame(
+        [GOOD | {"image": {"bytes": data, "path": "../x.png"}} for data in (photo, other)]
+    )
+    dataset = add({"t.csv": getattr(frame, save)()})
+    assert [dataset.image_path(item).read_bytes() for item in dataset.items] == [photo, other]
+
+
+def test_a_row_may_give_the_index_of_the_row_that_embeds_its_image(add, photo):
+    cell = base64.b64encode(photo).decode()
+    dataset = add(
+        {"t.tsv": f"index\timage\tquestion\tanswer\n7\t{cell}\tWhy?\tno\n8\t7\tWho?\tme\n"}
+    )
+    assert (len(dataset.items), len(dataset.by_image)) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"A": "red", "B": "blue", "C": None, "answer": "B"},
+        {"option_1": "red", "option_2": "blue", "answer": "(b)"},
+        {"choices": ["red", "blue"], "answer": "B. blue"},
+        {"options": "['A. red', 'B. blue']", "answer": "B"},
+        {"options": {"A": "red", "B": "blue"}, "answer": "B"},
+        {"choices": ["blue", "red"], "answer": 0},
+        {"choices": ["red", "blue"], "answer": 2},
+        {"choices": ["red", "blue"], "answer": "blue"},
+        {"question": "Which?\nA. red\nB. blue\nGive the letter.", "answer": "B"},
+    ],
+)
+def test_a_choice_gives_its_text(add, row):
+    assert add(lines(GOOD | row)).items[0].answers == ("blue",)
+
+
+def test_choices_that_are_counts_are_not_taken_for_their_places(add):
+    assert add(lines(GOOD | {"choices": ["3", "2"], "answer": 2})).items[0].answer == "2"
+
+
+@pytest.mark.parametrize("answer", ["D", "A,B", 1])
+def test_an_unclear_choice_is_not_guessed(add, answer):
+    with pytest.raises(UserError, match="choice"):
+        add(lines(GOOD | {"choices": ["red", "blue", "green"], "answer": answer}))
+
+
+def test_too_many_rows_are_refused(add, monkeypatch):
+    monkeypatch.setattr(entries, "MAX_ROWS", 2)
+    with pytest.raises(UserError, match="Add a part"):
+        add(lines(GOOD, GOOD, GOOD))

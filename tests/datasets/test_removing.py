@@ -1,0 +1,43 @@
+import pytest
+from harness import cfvqa
+
+from cfvqa_core import UserError
+from cfvqa_core.datasets.dataset import dataset_names
+from cfvqa_core.datasets.removing import describe_loss, remove_dataset
+
+
+@pytest.fixture
+def mine(add, photos):
+    photos("a.png")
+    return add({"t.csv": "image,question,answer\na.png,Why?,no\na.png,Who?,me\n"})
+
+
+def test_with_no_terminal_and_no_yes_the_loss_is_named_and_nothing_removed(workspace, mine):
+    said = cfvqa(workspace, "data", "remove", "mine", ok=False)
+    assert "2 questions" in said and "--yes" in said and "mine" in dataset_names(workspace)
+
+
+def test_a_built_study_outlives_its_data_set(blocks, build):
+    study = build(pool=2, episodes=2)
+    assert cfvqa(blocks, "data", "remove", "blocks", "--yes") == {"removed": "blocks"}
+    assert not list(blocks.datasets.iterdir())
+    assert all(study.image(name) for episode in study.episodes.pool for name in episode.images)
+
+
+def test_painted_maps_are_named_among_what_is_lost(workspace, folder, mine):
+    mine.add_painted(mine.items[0], (folder / "a.png").read_bytes())
+    assert "1 attention map" in describe_loss(workspace, "mine")
+
+
+def test_a_damaged_data_set_can_be_removed(workspace, mine):
+    (mine.folder / "dataset.json").write_text("{")
+    assert "erases" in describe_loss(workspace, "mine")
+    remove_dataset(workspace, "mine")
+    assert dataset_names(workspace) == ["sample"]
+
+
+@pytest.mark.parametrize("name", ["sample", "..", "", "other"])
+def test_only_a_stored_data_set_can_be_removed(workspace, mine, name):
+    with pytest.raises(UserError):
+        remove_dataset(workspace, name)
+    assert mine.folder.exists()
