@@ -9,13 +9,13 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
+from held_out import held_out_items
+
 from cfvqa_core import Box, find_boxes
 from cfvqa_core.base.region import Region
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.dataset import Item, dataset_names, open_dataset
+from cfvqa_core.datasets.dataset import Item
 from cfvqa_core.datasets.images import as_shown, size_of
-from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.datasets.photos import split_photos
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
@@ -34,12 +34,8 @@ def main() -> None:
     parser.add_argument("--boxes", nargs="+", default=BOXES)
     parser.add_argument("--items", type=int, default=200)
     options = parser.parse_args()
-    if "photos" not in dataset_names(options.workspace):
-        add_dataset(options.workspace, "photos", options.data)
-    dataset = open_dataset(options.workspace, "photos")
-    held_out = split_photos(options.data / "val2014", 300)[1]
-    photos = (held_out[200:] if options.tuning else held_out[:200])[: options.items]
-    items = [min(dataset.by_image[path.name], key=lambda item: item.id) for path in photos]
+    dataset, items = held_out_items(options.data, options.workspace, options.tuning)
+    items = items[: options.items]
     methods = sorted({name.split(":")[0] for name in options.boxes} - {"centre"})
     fills = {"changed": "builtin", "survived": "telea"}
 

@@ -7,7 +7,7 @@ from PIL import Image
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.objects import masks
-from cfvqa_core.counterfactuals.objects.classes import PERSON
+from cfvqa_core.counterfactuals.objects.classes import CLOTHING, PERSON
 from cfvqa_core.counterfactuals.objects.scene import Scene
 from cfvqa_core.counterfactuals.objects.skin import looks_like_skin, may_be_skin
 from cfvqa_core.counterfactuals.record import Subject
@@ -43,6 +43,12 @@ def _skin(scene: Scene, subject: Subject) -> Region:
     labels = {each.label for each in subject.segments} or {""}
     people = masks.grown(scene.people, 2)
     skin = may_be_skin(scene.pixels) & people.mask
+    if labels == {CLOTHING}:
+        # A cream or a red garment would be left with patches of its old colour.
+        worn = subject.surface.resized(scene.size)
+        if masks.inside(worn, Region(skin)) < 0.5:
+            inner = cv2.erode(worn.mask.astype(np.uint8), masks.disc(1)) > 0
+            skin &= ~inner | looks_like_skin(scene.pixels)
     if labels & {"", PERSON}:
         skin |= looks_like_skin(scene.pixels)
         if skin[people.mask].sum() < 0.02 * people.area:
