@@ -10,7 +10,6 @@ from cfvqa_core.authoring.references import reference_scores
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.evaluation.lessons import learn_lesson
 from cfvqa_core.models.inpainting.cached import CachedInpainter
@@ -70,10 +69,12 @@ def build_episodes(
         images |= on_cards
 
     makers = {maker for name, maker in panels.map_makers.items() if name in images}
+    has_objects = any(panel.edit for each in episodes for panel in each.panels)
     manifest = Manifest(
         settings=settings,
         model=asdict(model),
-        inpainter=asdict(panels.editor.inpainter.info) if panels.editor else None,
+        inpainter=asdict(panels.inpainter.info) if panels.inpainter else None,
+        segmenter=asdict(panels.editor.segmenter.info) if has_objects else None,
         attention=draw.attention,
         maps_by=" and ".join(sorted(makers)) or dataset.maps_by,
         screened=draw.tally.screened,
@@ -88,11 +89,10 @@ def build_episodes(
 def _panel_maker(settings: BuildSettings, dataset: Dataset, model: CachedModel) -> PanelMaker:
     """With what the task and the groups need, so that what is missing is known before the long part."""
     sources = {group: source_of(group) for group in settings.group_table.values()}
-    editor = None
+    inpainter = None
     if task_named(settings.task).tests_an_edit or any(each.inpaints for each in sources.values()):
         inpainter = CachedInpainter.named(model.workspace, model.workers, settings.inpainter)
-        editor = Editor.cached(model, inpainter)
-    panels = PanelMaker(dataset, model, editor)
+    panels = PanelMaker(dataset, model, inpainter)
     for group, source in sources.items():
         if source.prepare:
             source.prepare(panels, group)

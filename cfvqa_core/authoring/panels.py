@@ -8,23 +8,30 @@ import numpy as np
 from cfvqa_core.counterfactuals.attention.signal import has_signal
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.record import Counterfactual
+from cfvqa_core.counterfactuals.regions.outlines import outline
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, size_of
+from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.study.episodes import Panel, image_name
+from cfvqa_core.study.episodes import Edit, Panel, image_name
 
 
 @dataclass(frozen=True)
 class PanelMaker:
     dataset: Dataset
     model: CachedModel
-    editor: Editor | None
+    inpainter: CachedInpainter | None
     images: dict[str, bytes] = field(default_factory=dict)
     """By name, every image that a panel was made of."""
     map_makers: dict[str, str] = field(default_factory=dict)
     """By an original's name, who made the data set's map that was used on it."""
     flat_maps: set[str] = field(default_factory=set)
     """The names of the originals whose heatmap had no signal."""
+
+    @property
+    def editor(self) -> Editor:
+        assert self.inpainter, "a source that edits must say so with `inpaints`"
+        return Editor.cached(self.model, self.inpainter)
 
     def keep(self, image: bytes) -> str:
         name = image_name(image)
@@ -50,17 +57,43 @@ class PanelMaker:
         return heatmap
 
     def ranked(
-        self, item: Item, original: Panel, attention: str, ranks: Sequence[str]
+        self,
+        item: Item,
+        original: Panel,
+        attention: str,
+        ranks: Sequence[str],
+        *,
+        regions: str,
+        edit: str = "remove",
+        asking: bool = False,
     ) -> tuple[Panel, ...]:
-        """The original without its region of each rank: "min", "mid" or "max"."""
-        assert self.editor
-        heatmap = self.heatmap(item, original, attention)
+        """The original with its region of each rank edited: "min", "mid" or "max"."""
+        image, heatmap = self.images[original.image], self.heatmap(item, original, attention)
         made = self.editor.ranked(
-            self.images[original.image], original.question, attention, heatmap, ranks=ranks
+            image,
+            original.question,
+            attention,
+            heatmap,
+            regions=regions,
+            edit=edit,
+            ranks=ranks,
+            asking=asking,
         )
-        return tuple(self.edited(original, each) for _, each in made)
+        # A box is described in full by its corners.
+        as_panel = self._panel if regions == "boxes" else self.edited
+        return tuple(as_panel(original, each) for _, each in made)
 
     def edited(self, original: Panel, made: Counterfactual) -> Panel:
+        facts = Edit(
+            kind=made.edit,
+            subject=made.subject.name,
+            area=round(made.region.share, 4),
+            outline=outline(made.region),
+            still_detected=self.editor.still_detected(made),
+        )
+        return replace(self._panel(original, made), edit=facts)
+
+    def _panel(self, original: Panel, made: Counterfactual) -> Panel:
         box = made.region.box.fractions(made.region.size)
         image = self.keep(made.file)
         return replace(

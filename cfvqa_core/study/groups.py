@@ -79,6 +79,27 @@ _ROWS = (
         "random",
         control=True,
     ),
+    Group(
+        "CF-Object",
+        "Objects removed",
+        "Without an object that the model ignores, then one that it needs.",
+        "objects",
+        "auto",
+    ),
+    Group(
+        "CF-Colour",
+        "Objects recoloured",
+        "Recolours objects for colour questions, and removes them for others.",
+        "colours",
+        "auto",
+    ),
+    Group(
+        "CG-RandObject",
+        "Random objects removed",
+        "Removes random objects: a placebo.",
+        "random_objects",
+        control=True,
+    ),
     Group("EX-Heatmap", "A heatmap", "The original under the model's heatmap.", "heatmap", "auto"),
     Group(
         "EX-Lesson",

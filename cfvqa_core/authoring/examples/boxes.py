@@ -7,7 +7,9 @@ from cfvqa_core.study.groups import Group
 
 
 def make(panels: PanelMaker, original: Original, group: Group) -> tuple[Panel, ...]:
-    return panels.ranked(original.item, original.panel, group.attention, ("min", "max"))
+    return panels.ranked(
+        original.item, original.panel, group.attention, ("min", "max"), regions="boxes"
+    )
 
 
 SOURCE = Source(make, looks=2, inpaints=True)

@@ -21,6 +21,8 @@ class Original:
     """Other questions on other images."""
     untested: tuple[str, ...] = ()
     """Where the test is an edit, the ranks of the other regions."""
+    regions: str = "boxes"
+    """The kind of those regions."""
 
 
 @dataclass(frozen=True)

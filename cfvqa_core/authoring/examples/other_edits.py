@@ -7,7 +7,9 @@ from cfvqa_core.study.groups import Group
 
 
 def make(panels: PanelMaker, original: Original, group: Group) -> tuple[Panel, ...]:
-    return panels.ranked(original.item, original.panel, group.attention, original.untested)
+    return panels.ranked(
+        original.item, original.panel, group.attention, original.untested, regions=original.regions
+    )
 
 
 SOURCE = Source(make, looks=2, inpaints=True)

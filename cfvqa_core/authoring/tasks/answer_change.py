@@ -98,7 +98,7 @@ def _draw(
         items = [item for item in items if item.id in allowed]
     looks_each = looks_for_examples(settings.group_table.values())
     groups = [replace(group, attention=attention) for group in settings.group_table.values()]
-    make_test = partial(_make_test, panels, attention, settings.dropped)
+    make_test = partial(_make_test, panels, attention, settings.regions, settings.dropped)
     workers, tally = panels.model.workers, Tally(BOXES, progress)
     search = EditTestSearch(EditQueue(items, settings.seed), make_test, workers, tally)
 
@@ -106,7 +106,9 @@ def _draw(
         others = set(BOXES) - {test.tested_box}
         # In an order that does not tell which region is which.
         untested = tuple(sorted(others, key=lambda rank: digest(test.id, rank)))
-        original = Original(search.items[test.id], test.original, untested=untested)
+        original = Original(
+            search.items[test.id], test.original, untested=untested, regions=settings.regions
+        )
         made = with_examples(test, panels, original, groups)
         if preview:
             preview(made)
@@ -127,15 +129,18 @@ def _draw(
 
 
 def _make_test(
-    panels: PanelMaker, attention: str, dropped: Collection[str], candidate: Candidate
+    panels: PanelMaker, attention: str, regions: str, dropped: Collection[str], candidate: Candidate
 ) -> Episode | Skip:
-    """An episode without its examples, or why there is none."""
+    """An episode without its examples, or why there is none.
+
+    No region is chosen by asking the model, or its size would give the outcome away.
+    """
     item, rank = candidate
     # With another region as its test, a dropped episode would show the same fills.
     if not _episode_ids(item).isdisjoint(dropped):
         return "dropped"
     original = panels.real(item, item.question, [attention])
-    (test,) = panels.ranked(item, original, attention, [rank])
+    (test,) = panels.ranked(item, original, attention, [rank], regions=regions)
     if (outcome := has_changed(original.answer, test.answer)) is None:
         return "unclear"
     kind = question_type(item.question, item.answer)
