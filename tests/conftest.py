@@ -22,8 +22,8 @@ settings.load_profile("seeded")
 os.environ["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
 )
-for name in ("CFVQA_WORKSPACE", "CFVQA_DATABASE_URL", "CFVQA_PUBLIC_URL", "CFVQA_API_KEY"):
-    os.environ.pop(name, None)
+for name in ("WORKSPACE", "DATABASE_URL", "PUBLIC_URL", "API_KEY", "MODEL_TIMEOUT"):
+    os.environ.pop(f"CFVQA_{name}", None)
 
 
 @pytest.fixture

@@ -45,10 +45,8 @@ def build_episodes(
     on_episode: OnEpisode | None = None,
 ) -> Build:
     """`model` stands in for one that the settings cannot name, such as a notebook's function."""
-    dataset, model = (
-        open_dataset(workspace, settings.dataset),
-        model or describe_model(settings.model),
-    )
+    dataset = open_dataset(workspace, settings.dataset)
+    model = model or describe_model(settings.model, settings.revision, settings.precision)
     check_feasible(settings, dataset, model)
     panels = _panel_maker(settings, dataset, CachedModel(workspace, workers, model))
 
@@ -72,7 +70,7 @@ def build_episodes(
     has_objects = any(panel.edit for each in episodes for panel in each.panels)
     manifest = Manifest(
         settings=settings,
-        model=asdict(model),
+        model=model.record(),
         inpainter=asdict(panels.inpainter.info) if panels.inpainter else None,
         segmenter=asdict(panels.editor.segmenter.info) if has_objects else None,
         attention=draw.attention,

@@ -13,6 +13,7 @@ from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, size_of
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.failures import about_image
 from cfvqa_core.study.episodes import Edit, Panel, image_name
 
 
@@ -42,7 +43,8 @@ class PanelMaker:
         """An item's image as it is. The `attention` that will be wanted comes from the same look."""
         image = as_shown(self.dataset.image_path(item))
         methods = [source for source in dict.fromkeys(attention) if source != "human"]
-        said, _ = self.model.look(image, question, methods)
+        with about_image(item.image):
+            said, _ = self.model.look(image, question, methods)
         return Panel(self.keep(image), question, said.answer, said.confidence, item.image)
 
     def heatmap(self, item: Item, original: Panel, attention: str) -> np.ndarray:
@@ -81,7 +83,8 @@ class PanelMaker:
         )
         # A box is described in full by its corners.
         as_panel = self._panel if regions == "boxes" else self.edited
-        return tuple(as_panel(original, each) for _, each in made)
+        with about_image(item.image):
+            return tuple(as_panel(original, each) for _, each in made)
 
     def edited(self, original: Panel, made: Counterfactual) -> Panel:
         facts = Edit(

@@ -27,7 +27,7 @@ def telling_episode(study: Study, group: str) -> Episode:
 
 def illustration(group: Group) -> tuple[Study, tuple[Panel, ...]]:
     """Pictures like those that the group sees: its own in the demo, or a group's of the same source."""
-    study = shipped_study(group.task)
+    study = shipped_study(group.task if group.task == "answer-change" else "correctness")
     shipped = study.settings.group_table
     episode = telling_episode(study, most_telling(shipped.values()).code)
     alike = [code for code, each in shipped.items() if each.examples == group.examples]

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cfvqa_core.base.spelling import did_you_mean
 from cfvqa_core.counterfactuals.regions import REGIONS
+from cfvqa_core.models.precision import Precision
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, is_function
 from cfvqa_core.study.groups import ATTENTION_SOURCES, DEFAULT_GROUPS, GROUPS, Group, TaskName
 
@@ -38,6 +39,9 @@ class BuildSettings(BaseModel):
     pool: int = Field(40, ge=2, le=500)
     seed: int = 0
     model: str = DEFAULT_MODEL
+    revision: str = Field("", max_length=200)
+    """Names the weights behind a function or an endpoint."""
+    precision: Precision = "exact"
     inpainter: str = "auto"
     attention: str = "auto"
     regions: str = "boxes"

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.spelling import did_you_mean
 from cfvqa_core.base.workspace import NAME_RULE, is_name
-from cfvqa_core.datasets.readers.tables import read_text
+from cfvqa_core.datasets.readers.text_files import read_text
 from cfvqa_core.study.build_settings import BuildSettings, OwnGroup
 from cfvqa_core.study.groups import default_contrast
 from cfvqa_core.study.questions import Question

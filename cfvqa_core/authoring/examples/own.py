@@ -1,9 +1,6 @@
 """The organiser's own explanation: a function that gives pictures or text, run in a worker."""
 
 import io
-import os
-import pkgutil
-import sys
 from collections.abc import Callable
 
 import numpy as np
@@ -13,6 +10,7 @@ from cfvqa_core.authoring.examples.contract import Original, Source
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.images import as_shown, decode
+from cfvqa_core.models.vqa.user_code import import_function, module_digest
 from cfvqa_core.models.workers import ONE_AT_A_TIME
 from cfvqa_core.study.episodes import Note
 from cfvqa_core.study.groups import Group
@@ -45,14 +43,8 @@ def _check(name: str) -> None:
 
 
 def _function(name: str) -> Callable[..., object]:
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    try:
-        return pkgutil.resolve_name(name)
-    except (Exception, SystemExit) as error:
-        raise UserError(
-            f"{name} could not be imported: {error!r:.200}. Run cfvqa in the folder that holds it."
-        ) from None
+    module_digest(name)  # finds the module, which may be in the current folder
+    return import_function(name)
 
 
 def _explain(name: str, image: bytes, question: str, answer: str) -> list[Example]:

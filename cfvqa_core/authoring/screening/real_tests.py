@@ -10,6 +10,7 @@ from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.text.answers import is_correct
 from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.failures import about_image
 
 STRATUM = "all"
 
@@ -61,7 +62,8 @@ class RealTestSearch:
         if not (new := [item for item in items if item not in self.outcomes]):
             return {}
         image = as_shown(self._dataset.image_path(new[0]))
-        answers = self._model.answers(image, [item.question for item in new])
+        with about_image(new[0].image):
+            answers = self._model.answers(image, [item.question for item in new])
         return {
             item: is_correct(said.answer, item.answers)
             for item, said in zip(new, answers, strict=True)

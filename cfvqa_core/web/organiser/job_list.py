@@ -5,10 +5,12 @@ from collections.abc import Collection
 import streamlit as st
 
 from cfvqa_core.jobs import status as jobs
+from cfvqa_core.jobs.building import closing_note
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
 
-TABS = STUDIES, NEW_STUDY, DATA_SETS = "Your studies", "New study", "Data sets"
+STUDIES, NEW_STUDY, DATA_SETS = "Your studies", "New study", "Data sets"
+TABS = STUDIES, NEW_STUDY, DATA_SETS, "Hand over and back up"
 
 
 def go_to(tab: str, **choices: object) -> None:
@@ -40,7 +42,8 @@ def _running(job: jobs.Job) -> None:
 
 
 def _done(job: jobs.Job) -> None:
-    st.markdown(f":material/check_circle: {plain(job.message)}", width="stretch")
+    message = f"{job.message} {closing_note(site.workspace(), job)}"
+    st.markdown(f":material/check_circle: {plain(message)}", width="stretch")
     if st.button("Review it", key=f"see-{job.id}", type="primary"):
         jobs.dismiss(site.workspace(), job)
         if job.kind == "build":

@@ -1,4 +1,4 @@
-"""The organiser's pages in Chromium, with BLIP and the GAN."""
+"""The organiser's pages in Chromium, with BLIP."""
 
 import csv
 import shutil
@@ -46,27 +46,38 @@ def test_from_a_zip_to_a_stakeholders_view(server, new_page, tmp_path):
     page.get_by_role("button", name="Review it").click()
     expect(page.get_by_text("*gone*.jpg was not found")).to_be_visible()
     page.get_by_role("button", name="Make a study from it").click()
+    expect(page.get_by_text("compare objects removed with no examples")).to_be_visible()
+    page.get_by_text("More settings", exact=True).click()
+    fill(page, "Episodes to build", 40)
     expect(page.get_by_text("needs at least 45 images, and mine has 20")).to_be_visible()
-    page.get_by_text("Random examples", exact=True).click()
-    page.get_by_text("Real alternatives", exact=True).click()
-    expect(page.get_by_text("compare edits by gradient attention with no examples")).to_be_visible()
-    for label, value in (("Episodes each", 2), ("Episodes to build", 2), ("People", 12)):
+    page.get_by_text("Objects removed", exact=True).click()
+    page.get_by_text("A heatmap", exact=True).click()
+    expect(page.get_by_text("compare a heatmap with no examples")).to_be_visible()
+    page.get_by_text("One group", exact=True).click()
+    for label, value in (("Episodes each", 2), ("Episodes to build", 2), ("People", 11)):
         fill(page, label, value)
-    expect(page.get_by_text("12 people are too few")).to_be_visible()
+    expect(page.get_by_text("11 people are too few")).to_be_visible()
+    fill(page, "Study name", "no good")
+    expect(page.get_by_text("name: use up to 60 letters")).to_be_visible()
     page.get_by_role("tab", name="Your studies").click()
     expect(page.get_by_text("A study appears here")).to_be_visible()
     page.get_by_role("tab", name="New study").click()
-    expect(page.get_by_label("People", exact=True)).to_have_value("12")
+    expect(page.get_by_label("People", exact=True)).to_have_value("11")
+    expect(page.get_by_label("Study name")).to_have_value("no good")
+    fill(page, "Study name", "pilot")
     page.get_by_role("button", name="Build the study").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.close()
 
     page = new_page(height=1000)
     page.goto(f"{server.url}/studies")
+    expect(page.get_by_text("of 4 episodes, the newest first")).to_be_visible(**SLOW)
     page.get_by_role("button", name="Review it").click(**SLOW)
     first = open_study(server.workspace, "pilot")
-    assert first.settings.groups == ["CG-NoExp", "CF-Grad"]
+    assert first.settings.groups == ["CG-NoExp", "EX-Heatmap"]
     page.get_by_text("Drop this episode").first.click()
+    expect(page.get_by_text("This replaces the draft pilot")).to_be_in_viewport()
+    page.reload()
     page.get_by_role("button", name="Replace 1 dropped").click()
     page.get_by_role("button", name="Review it").click(**SLOW)
     study = open_study(server.workspace, "pilot")
@@ -80,8 +91,8 @@ def test_from_a_zip_to_a_stakeholders_view(server, new_page, tmp_path):
     begin(participant, page.get_by_text("/participant?study=").inner_text())
     play(participant, range(4))
     stakeholder.goto(page.get_by_text("/results?view=").inner_text())
-    expect(stakeholder.get_by_text("1 of 12 planned people have finished")).to_be_visible()
-    expect(stakeholder.get_by_text("Inpainter: ")).to_be_visible()
+    expect(stakeholder.get_by_text("1 of 11 planned people have finished")).to_be_visible()
+    expect(stakeholder.get_by_text("Model: Salesforce")).to_be_visible()
 
 
 def test_a_build_can_be_cancelled(workspace):

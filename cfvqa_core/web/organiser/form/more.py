@@ -1,0 +1,153 @@
+"""The settings that most studies leave as they are, a tab for each topic."""
+
+from itertools import permutations
+
+import streamlit as st
+
+from cfvqa_core.authoring.tasks import TASKS
+from cfvqa_core.counterfactuals.regions import REGIONS
+from cfvqa_core.models.inpainting.catalogue import LABELS
+from cfvqa_core.models.precision import fast_saving
+from cfvqa_core.participation.catalogue import language_names
+from cfvqa_core.reporting.wording import RULES
+from cfvqa_core.study.groups import ATTENTION_SOURCES
+from cfvqa_core.study.settings import EXCLUSIONS
+from cfvqa_core.web.organiser.form.fields import Fields, Values
+from cfvqa_core.web.server import site
+
+DESIGNS = {"": "As proposed", "between": "One group", "within": "Every group, in turn"}
+RECRUITMENT = {
+    "link": "A link (anonymous)",
+    "prolific": "Prolific",
+    "mturk": "MTurk",
+    "cloudresearch": "CloudResearch",
+    "sona": "SONA",
+}
+
+
+def task(fields: Fields) -> Values:
+    labels = {name: each.label for name, each in TASKS.items()}
+    return fields.choice("People predict whether", "task", labels)
+
+
+def size(fields: Fields) -> Values:
+    """Only what the organiser sets in place of the proposal."""
+    unset = {} if fields.changing else {"value": None}
+    given: Values = {}
+    left, right = st.columns(2)
+    with left:
+        given |= fields.number("Episodes each", "episodes", placeholder="As proposed", **unset)
+    with right:
+        drawn = "Each person's are drawn from these."
+        given |= fields.number(
+            "Episodes to build", "pool", placeholder="As proposed", help=drawn, **unset
+        )
+    design = fields.start.design if fields.changing else ""
+    return given | fields.choice("Each person meets", "design", DESIGNS, default=design)
+
+
+def participants(fields: Fields) -> Values:
+    start = fields.start
+    names = language_names(site.workspace().locales)
+    chosen = st.multiselect(
+        "Languages",
+        list(dict.fromkeys([*start.languages, *names])),
+        start.languages,
+        format_func=lambda code: names.get(code, code),
+        help="The first is the default. Each person's browser picks among them.",
+        **fields.kept("languages"),
+    )
+    languages = chosen or start.languages
+    given: Values = {
+        "languages": languages,
+        "consent": fields.text(
+            "Consent text",
+            "consent",
+            start.consent,
+            languages,
+            height=130,
+            help="Left as it is, it is shown in each person's language.",
+        ),
+        "instructions": fields.text(
+            "Your own instructions",
+            "instructions",
+            start.instructions,
+            languages,
+            placeholder="Optional. They are shown before ours.",
+        ),
+    }
+    left, right = st.columns(2)
+    with left:
+        given |= fields.toggle("Ask how sure each guess is", "confidence")
+        given |= fields.toggle("Check that the task is understood", "understanding_check")
+        given |= fields.toggle("Ask for a closing comment", "ask_comment")
+    with right:
+        given |= fields.toggle("Caption each example", "label_examples")
+        given |= fields.toggle("Outline removed parts", "outline")
+        given |= fields.toggle("People share a computer", "shared_computer")
+    return given
+
+
+def recruiting(fields: Fields) -> Values:
+    given = fields.choice("People come from", "recruitment", RECRUITMENT)
+    left, right = st.columns(2)
+    with left:
+        given |= fields.line(
+            "Completion code", "completion_code", help="Empty: one for each person."
+        )
+        given |= fields.line("Id parameter", "id_parameter", help="Empty: the site's usual one.")
+    with right:
+        given |= fields.line("Return link", "return_url", help="{code} and {id} are filled in.")
+        given |= fields.number("Free an idle place after, in minutes", "abandon_minutes", step=5.0)
+    return given
+
+
+def analysis(fields: Fields, groups: list[str], understanding_check: bool) -> Values:
+    start, pairs = fields.start, [None, *permutations(groups, 2)]
+    rules = [*EXCLUSIONS, "failed-understanding"] if understanding_check else list(EXCLUSIONS)
+    left, right = st.columns(2)
+    given: Values = {
+        "contrast": left.selectbox(
+            "Main contrast",
+            pairs,
+            pairs.index(start.contrast) if start.contrast in pairs else 0,
+            format_func=lambda pair: " against ".join(pair) if pair else "Automatic",
+            **fields.kept("contrast"),
+        ),
+        "exclude": left.multiselect(
+            "Leave people out for",
+            rules,
+            [rule for rule in start.exclude if rule in rules],
+            format_func=lambda rule: RULES[rule],
+            **fields.kept("exclude"),
+        ),
+    }
+    with right:
+        given |= fields.number("Too fast: a median under, in seconds", "fastest_seconds", step=0.5)
+        given |= fields.number("Attention checks", "attention_checks")
+    return given
+
+
+def building(fields: Fields, tests_an_edit: bool) -> Values:
+    saving = fast_saving()
+    fast = (
+        f"Fast: an estimated {saving:.0%} less time"
+        if saving
+        else "Fast: saves nothing on this machine"
+    )
+    rounding = "Fast uses 16-bit arithmetic, which can change an answer now and then."
+    given = fields.choice("Precision", "precision", {"exact": "Exact", "fast": fast}, help=rounding)
+    left, right = st.columns(2)
+    with left:
+        given |= fields.select("Inpainter", "inpainter", LABELS)
+        attention = {name: name.capitalize() for name in ATTENTION_SOURCES}
+        ranks = "Ranks objects, and the answer-change task's regions."
+        given |= fields.select("Attention", "attention", attention, help=ranks)
+        weights = "Optional. Names the weights behind an endpoint."
+        given |= fields.line("Model revision", "revision", help=weights)
+    with right:
+        given |= fields.number("Seed", "seed")
+        if tests_an_edit:
+            given |= fields.select("Tests remove", "regions", REGIONS)
+            given |= fields.number("Tests to screen for each episode", "screening")
+    return given

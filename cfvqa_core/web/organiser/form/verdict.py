@@ -1,0 +1,112 @@
+"""Beside the form: the proposed design, what it can show, and the button that builds it."""
+
+import streamlit as st
+
+from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.pilot import measure_pilot
+from cfvqa_core.analysis.planner import propose
+from cfvqa_core.analysis.power import Spread
+from cfvqa_core.authoring.estimates import build_minutes, likely_pool
+from cfvqa_core.authoring.feasibility import check_feasible, describe_capacity
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.jobs.building import apply_settings, refuse_code
+from cfvqa_core.lifecycle.destination import forecast
+from cfvqa_core.models.precision import fast_saving
+from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
+from cfvqa_core.participation.catalogue import check_languages
+from cfvqa_core.participation.duration import minutes_for
+from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.reporting.plans import describe_pilot, describe_plan, describe_proposal
+from cfvqa_core.study.frozen import study_names
+from cfvqa_core.study.settings import Settings, parse_settings
+from cfvqa_core.web.organiser.form.fields import Fields, Values
+from cfvqa_core.web.organiser.job_list import STUDIES, go_to
+from cfvqa_core.web.server import site
+from cfvqa_core.web.widgets import plain
+
+
+def pick_pilot(fields: Fields) -> Spread:
+    """How much people and episodes differ: as assumed, or as measured in an earlier study."""
+    name = st.selectbox(
+        "Plan with the spreads measured in",
+        study_names(site.workspace()),
+        None,
+        placeholder="No pilot: use typical ones",
+        **fields.kept("pilot"),
+    )
+    if not name:
+        return Spread()
+    pilot = LiveResults(open_study(site.workspace(), name), site.log()).compute(measure_pilot)
+    st.caption(
+        plain(describe_pilot(pilot) if pilot else f"Too few real people have finished {name}.")
+    )
+    return pilot.spread if pilot else Spread()
+
+
+def show_design(
+    given: Values, size: Values, minutes: int, spread: Spread, dataset: Dataset
+) -> Settings:
+    """The planner's proposal, with whatever of its `size` the organiser has set."""
+    wish = parse_settings(given)
+    if set(size) == {"episodes", "pool", "design"}:
+        return _show_own(parse_settings(given | size), spread)
+    proposal = propose(wish, minutes, likely_pool(dataset, wish.task, wish.tests_from), spread)
+    if size:
+        proposed = proposal.settings.model_dump()
+        proposed["episodes"] = min(proposed["episodes"], size.get("pool", proposed["episodes"]))
+        proposed["pool"] = max(proposed["pool"], size.get("episodes", 0))
+        return _show_own(parse_settings(proposed | size), spread)
+    for line in describe_proposal(proposal):
+        st.write(plain(line))
+    return proposal.settings
+
+
+def _show_own(settings: Settings, spread: Spread) -> Settings:
+    st.write(
+        f"Each person answers {settings.episodes} of {settings.pool} episodes, in about "
+        f"{minutes_for(settings)} minutes. These sizes are set under More settings."
+    )
+    for line in describe_plan(settings, 0.1, spread):
+        st.write(plain(line))
+    return settings
+
+
+def show_contrast(settings: Settings, maps_by: str) -> None:
+    if settings.main_contrast:
+        groups = [settings.group_table[code] for code in settings.main_contrast]
+        tested, against = (plain(group.label_for(maps_by).lower()) for group in groups)
+        st.markdown(f"The verdict will compare **{tested}** with **{against}**.")
+
+
+def offer_build(fields: Fields, settings: Settings, dataset: Dataset) -> None:
+    check_languages(settings.languages, site.workspace().locales)
+    coming = forecast(site.workspace(), settings)
+    if not coming.keeps_episodes:
+        refuse_code(settings)
+        check_feasible(
+            settings, dataset, describe_model(settings.model, settings.revision, settings.precision)
+        )
+        _show_cost(settings, dataset)
+    if coming.action != "new":
+        st.info(plain(coming.sentence))
+    label = "Save the changes" if coming.keeps_episodes else "Build the study"
+    if st.button(label, type="primary", width="stretch"):
+        saved = apply_settings(site.workspace(), settings)
+        st.session_state[fields.key("built-as")] = coming.name
+        go_to(STUDIES, **({"study": saved} if saved else {}))
+    st.download_button(
+        "Save as study.toml", settings.to_toml(), "study.toml", type="tertiary", width="stretch"
+    )
+
+
+def _show_cost(settings: Settings, dataset: Dataset) -> None:
+    saving = fast_saving() if settings.precision == "fast" else 0
+    minutes = max(2, round(build_minutes(settings, dataset) * (1 - saving)))
+    st.write(
+        f"Building takes roughly **{minutes} minutes** with a model of BLIP's size, and less for "
+        "what it has been asked before."
+    )
+    st.caption(plain(f"{dataset.name}: {describe_capacity(dataset)}"))
+    if settings.model == DEFAULT_MODEL and dataset.items[0].image.startswith("COCO_"):
+        st.caption(BLIP_NOTE)

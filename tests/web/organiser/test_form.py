@@ -1,0 +1,113 @@
+"""The study form's logic, run by Streamlit's own test runner."""
+
+import pytest
+from fakes import fake_study
+from streamlit.testing.v1 import AppTest
+
+from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.web.organiser.form import verdict
+from cfvqa_core.web.server import site
+
+
+def script():
+    from cfvqa_core.web.organiser.form import study_form
+
+    study_form()
+
+
+@pytest.fixture
+def form(workspace, monkeypatch):
+    """Opens the form. `form.started` gathers the settings of the builds that it would start."""
+    monkeypatch.setattr(site, "workspace", lambda: workspace)
+    monkeypatch.setattr(
+        "cfvqa_core.jobs.building.start_build", lambda _, settings: started.append(settings)
+    )
+    monkeypatch.setattr(verdict, "check_feasible", lambda *_: None)
+    monkeypatch.setattr(verdict, "describe_model", lambda *_: None)
+    started = []
+
+    def open_form(changing=None):
+        page = AppTest.from_function(script, default_timeout=60)
+        page.session_state.changing = changing
+        return page.run()
+
+    open_form.started = started
+    return open_form
+
+
+def labelled(widgets, label):
+    (found,) = [each for each in widgets if each.label.strip("*") == label]
+    return found
+
+
+def press(page, label):
+    labelled(page.button, label).click().run()
+    assert not page.exception
+
+
+def test_a_new_study_compares_objects_within_twelve_people(form):
+    press(form(), "Build the study")
+    (settings,) = form.started
+    assert (settings.groups, settings.participants) == (["CF-Object", "CG-NoExp"], 12)
+    assert settings.design == "within"
+
+
+def test_a_new_answer_change_study_removes_objects(form):
+    page = form()
+    labelled(page.button_group, "People predict whether").set_value("answer-change").run()
+    press(page, "Build the study")
+    assert (form.started[0].task, form.started[0].regions) == ("answer-change", "objects")
+
+
+def test_a_lesson_gets_a_between_design(form):
+    page = form()
+    labelled(page.checkbox, "A short lesson").check().run()
+    press(page, "Build the study")
+    assert form.started[0].design == "between" and "EX-Lesson" in form.started[0].groups
+
+
+def test_dropped_episodes_stay_out_after_a_rename(form, workspace):
+    page = form(fake_study(workspace, dropped=["e1"]).settings)
+    labelled(page.text_input, "Study name").set_value("other").run()
+    press(page, "Build the study")
+    assert (form.started[0].name, form.started[0].dropped) == ("other", ["e1"])
+
+
+def test_episodes_dropped_since_the_form_was_filled_stay_out(form, workspace):
+    page = form()
+    fake_study(workspace, name="pilot", dropped=["e2"])
+    press(page.run(), "Build the study")
+    assert form.started[0].dropped == ["e2"]
+
+
+def test_an_untouched_form_changes_no_setting(form, workspace):
+    both = {"en": "Role?", "de": "Rolle?"}
+    question = {
+        "id": "role",
+        "kind": "choice",
+        "text": both,
+        "options": [both, {"en": "B", "de": "C"}],
+    }
+    study = fake_study(
+        workspace, languages=["de", "en"], questions=[question], instructions=both, seed=4
+    )
+    press(form(study.settings), "Build the study")
+    assert form.started == [study.settings]
+
+
+def test_a_drafts_questions_change_with_no_build(form, workspace):
+    study = fake_study(workspace, model="fakes:block_model")
+    page = form(study.settings)
+    press(page, "Add a question")
+    labelled(page.text_area, "Question").set_value("Your role?")
+    labelled(page.text_area, "Options").set_value("Design\n\nEngineering\n").run()
+    press(page, "Save the changes")
+    changed = open_study(workspace, study.name)
+    assert changed.settings.questions[0].options == ["Design", "Engineering"]
+    assert changed.episodes == study.episodes and not form.started
+
+
+def test_a_model_that_is_code_is_never_looked_up(form, workspace):
+    page = form(fake_study(workspace, model="fakes:block_model").settings)
+    labelled(page.number_input, "Seed").set_value(9).run()
+    assert "command line" in page.error[0].value
