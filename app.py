@@ -13,6 +13,8 @@ def main() -> None:
     # Every page checks the role itself; hiding the navigation is only tidiness.
     pages = [
         st.Page("pages/home.py", title="Home", icon=":material/home:", default=True),
+        st.Page("pages/data.py", title="Data", icon=":material/photo_library:"),
+        st.Page("pages/model.py", title="Model", icon=":material/fact_check:"),
         st.Page("pages/generator.py", title="Generator", icon=":material/ink_eraser:"),
         st.Page("pages/retrieval.py", title="Retrieval", icon=":material/image_search:"),
         st.Page("pages/attention.py", title="Attention", icon=":material/brush:"),

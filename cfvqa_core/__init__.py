@@ -6,17 +6,32 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cfvqa_core.base.box import Box
     from cfvqa_core.base.errors import UserError
+    from cfvqa_core.base.region import Region
+    from cfvqa_core.counterfactuals.in_process import make_edits
     from cfvqa_core.counterfactuals.regions.boxes import find_boxes
     from cfvqa_core.models.inpainting import load_inpainter
     from cfvqa_core.models.vqa.catalogue import load_vqa
+    from cfvqa_core.reporting.model_report.notebook import evaluate
 
-__all__ = ["Box", "UserError", "find_boxes", "load_inpainter", "load_vqa"]
+__all__ = [
+    "Box",
+    "Region",
+    "UserError",
+    "evaluate",
+    "find_boxes",
+    "load_inpainter",
+    "load_vqa",
+    "make_edits",
+]
 _MODULES = {
     "Box": "base.box",
+    "Region": "base.region",
     "UserError": "base.errors",
+    "evaluate": "reporting.model_report.notebook",
     "find_boxes": "counterfactuals.regions.boxes",
     "load_inpainter": "models.inpainting",
     "load_vqa": "models.vqa.catalogue",
+    "make_edits": "counterfactuals.in_process",
 }
 
 

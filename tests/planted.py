@@ -1,6 +1,8 @@
-"""Made-up questions, and replies with faults planted in them."""
+"""Made-up questions, and replies and models with faults planted in them."""
 
 import random
+
+import numpy as np
 
 from cfvqa_core.evaluation.records import Question, Reply
 
@@ -25,7 +27,7 @@ def made_up_questions(count=800, seed=0, on_an_image=4, extra=lambda image: {}):
             row // on_an_image,
         )
         questions.append(
-            Question(f"q{row}", f"{image}.jpg", text, truth, kind, False, True, extra(image))
+            Question(f"q{row}", f"{image}.jpg", text, truth, kind, 0, True, extra(image))
         )
     return questions
 
@@ -38,3 +40,14 @@ def replies_to(questions, chance, seed=0):
         Reply(question.truth if right else "zeppelin", None, right)
         for question, right in zip(questions, outcomes, strict=True)
     ]
+
+
+def sharp_eyed(image, question):
+    """Tells green from blue, unlike `fakes.block_model`, and says white if there is no block."""
+    pixels = np.asarray(image, int)
+    vivid = pixels[np.ptp(pixels, axis=2) > 120]
+    return ["red", "green", "blue"][vivid.mean(0).argmax()] if len(vivid) >= 30 else "white"
+
+
+def never_looks(image, question):
+    return "red", 0.99

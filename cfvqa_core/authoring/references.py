@@ -9,9 +9,10 @@ import numpy as np
 from cfvqa_core.authoring.trivial_rules import pool_score
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.text.answers import normalise
-from cfvqa_core.evaluation.answering import common_answers
+from cfvqa_core.evaluation.answering import rarities
+from cfvqa_core.evaluation.slices import rules_by_question
 from cfvqa_core.study.episodes import Episode
-from cfvqa_core.study.lesson import Lesson, Rule, rules_met
+from cfvqa_core.study.lesson import Lesson, Rule
 
 References = Mapping[str, float | None]
 NOTHING_TO_LEARN = 0.55
@@ -19,14 +20,14 @@ TOO_EASY = 0.85
 FOLDS = 10
 SHUFFLES = 5
 RIDGE = 3.0
-WORD_WEIGHT = 0.4  # a question has many words, and most of them say nothing
+WEIGHTS = {"question-word": 0.4, "rare-answer": 0.7}  # a test meets several rules of these kinds
 
 
 def reference_scores(
     pool: Sequence[Episode], dataset: Dataset, lesson: Lesson | None
 ) -> dict[str, float | None]:
     return {
-        "test_alone": observer_score(pool, common_answers(dataset)),
+        "test_alone": observer_score(pool, rarities(dataset)),
         "lesson": lesson_score(pool, lesson),
     }
 
@@ -36,12 +37,12 @@ def lesson_score(pool: Sequence[Episode], lesson: Lesson | None) -> float | None
     return pool_score(pool, lesson.predicts) if lesson and lesson.cards else None
 
 
-def observer_score(pool: Sequence[Episode], common: set[str]) -> float | None:
+def observer_score(pool: Sequence[Episode], rarity: Mapping[str, int]) -> float | None:
     """A ridge regression on what a test shows, each test predicted from the pool's other tests."""
     outcomes = np.array([episode.outcome for episode in pool])
     if min(outcomes.sum(), (~outcomes).sum()) < 2:
         return None
-    features = _features(pool, common)
+    features = _features(pool, rarity)
     kernel, votes = features @ features.T, np.zeros(len(pool))
     boxes = np.array([episode.tested_box or "" for episode in pool])
     for shuffle in range(SHUFFLES):
@@ -100,14 +101,15 @@ def reference_warnings(
     return warnings
 
 
-def _features(pool: Sequence[Episode], common: set[str]) -> np.ndarray:
+def _features(pool: Sequence[Episode], rarity: Mapping[str, int]) -> np.ndarray:
     """[tests, rules], centred. Where no true answer is shown, the original's answer stands for it."""
-    met = []
+    cases = []
     for episode in pool:
         answer = episode.original.answer if episode.truth is None else episode.truth
-        met.append(rules_met(episode.test.question, answer, normalise(answer) not in common))
+        cases.append((episode.test.question, answer, rarity.get(normalise(answer), 1)))
+    met = rules_by_question(cases)
     rules: list[Rule] = sorted(set().union(*met), key=lambda rule: (rule.kind, rule.value))
-    weights = [WORD_WEIGHT if rule.kind == "question-word" else 1.0 for rule in rules]
+    weights = [WEIGHTS.get(rule.kind, 1.0) for rule in rules]
     features = np.array([[rule in each for rule in rules] for each in met]) * weights
     return np.asarray(features - features.mean(axis=0))
 

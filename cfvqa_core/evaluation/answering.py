@@ -1,13 +1,12 @@
 """Choose questions from a data set, ask a model, and judge what it says."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import groupby
 
 from PIL import Image
 
-from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, encode
@@ -16,8 +15,9 @@ from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation.records import Question, Reply
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.contract import Answer
+from cfvqa_core.models.vqa.failures import about_image
 
-RARE_ONE_IN = 200
+RARE_SHARE = 0.01  # an answer that is true more often than this is not rare by any measure
 BLANK_BATCH = 16
 
 
@@ -30,15 +30,16 @@ def draw_items(items: Iterable[Item], count: int, seed: int = 0) -> list[Item]:
     return [item for image in images for item in by_image[image]][:count]
 
 
-def common_answers(dataset: Dataset) -> set[str]:
-    """The normalised true answers that are not rare."""
+def rarities(dataset: Dataset) -> dict[str, int]:
+    """Each normalised true answer's rarity, as a `Question` has it."""
     counts = Counter(normalise(item.answer) for item in dataset.items)
-    fewest = len(dataset.items) / RARE_ONE_IN
-    return {answer for answer, count in counts.items() if count >= fewest}
+    levels = {answer: 2 ** math.ceil(math.log2(count)) for answer, count in counts.items()}
+    most = len(dataset.items) * RARE_SHARE
+    return {answer: level if level <= most else 0 for answer, level in levels.items()}
 
 
 def as_questions(items: Iterable[Item], dataset: Dataset) -> tuple[Question, ...]:
-    common = common_answers(dataset)
+    rarity = rarities(dataset)
     return tuple(
         Question(
             item.id,
@@ -46,7 +47,7 @@ def as_questions(items: Iterable[Item], dataset: Dataset) -> tuple[Question, ...
             item.question,
             item.answer,
             question_type(item.question, item.answer),
-            normalise(item.answer) not in common,
+            rarity[normalise(item.answer)],
             agreed(item.answers),
             dict(item.extra),
         )
@@ -59,26 +60,17 @@ def judge(said: Answer, item: Item) -> Reply:
     return Reply(said.answer, said.confidence, is_correct(said.answer, item.answers), score)
 
 
-@contextmanager
-def naming_image(image: str) -> Iterator[None]:
-    """Add to a model's failure which image it was asked about."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"While asking about {image}: {error}") from error
-
-
 def ask(model: CachedModel, dataset: Dataset, items: Sequence[Item]) -> Iterator[Reply]:
     """A reply to each item, in order. Neighbours on one image are asked together."""
 
-    def about_image(together: list[Item]) -> list[Reply]:
+    def replies_about(together: list[Item]) -> list[Reply]:
         image = as_shown(dataset.image_path(together[0]))
-        with naming_image(together[0].image):
+        with about_image(together[0].image):
             answers = model.answers(image, [item.question for item in together])
         return list(map(judge, answers, together))
 
     batches = [list(together) for _, together in groupby(items, key=lambda item: item.image)]
-    for replies in model.workers.map(about_image, batches):
+    for replies in model.workers.map(replies_about, batches):
         yield from replies
 
 

@@ -11,15 +11,17 @@ from cfvqa_core.evaluation.evidence import Evidence
 from cfvqa_core.evaluation.records import Finding, Findings, Question, Reply, Slice
 from cfvqa_core.evaluation.slices import Slices, own_answer_slices
 
-FALSE_CLAIMS = 0.025  # the chance of any false weakness, and again of any false strength
+FALSE_CLAIMS = 0.04  # the chance of any false weakness, and again of any false strength
 MOST_NOMINEES = 6  # of each direction, from each half
-Z_TO_NOMINATE = 2.0
+Z_TO_NOMINATE = 1.28
 Z_TO_ADD = 3.0  # what a finding must still show once the stronger ones are allowed for
 LEAST_QUESTIONS = 10
 LEAST_IMAGES = 6
 LEAST_GAP = 0.05
 MUCH_THE_SAME = 0.8
 WEAK, STRONG = -1, 1
+# By this much in z squared, these must beat a plainer name for much the same questions.
+_LESS_PLAIN = {"question-word": 4, "topic": 4, "count-at-least": 6}
 
 
 def find_all(questions: Sequence[Question], replies: Sequence[Reply], slices: Slices) -> Findings:
@@ -57,9 +59,7 @@ def find(
         on_other_half = evidence.z(~half)
         nominated = _distinct(evidence, half, testable, handicap, Z_TO_NOMINATE, MOST_NOMINEES)
         for direction, nominees in nominated.items():
-            # Bonferroni's correction, over both halves and all that this half put forward.
-            needed = -special.ndtri(FALSE_CLAIMS / 2 / max(len(nominees), 1))
-            confirmed[nominees] |= direction * on_other_half[nominees] >= needed
+            confirmed[nominees] |= direction * on_other_half[nominees] >= _z_needed(len(nominees))
 
     everything = np.ones(len(replies), bool)
     kept_by_direction = _distinct(evidence, everything, confirmed, handicap, Z_TO_ADD, len(names))
@@ -72,12 +72,17 @@ def find(
     return Findings(listed(WEAK), listed(STRONG), tried=int(testable.sum()))
 
 
+def _z_needed(nominees: int) -> np.ndarray:
+    """Bonferroni's correction over both halves' nominees, weighted towards each half's first."""
+    weights = 1 / np.arange(1, nominees + 1) ** 2
+    return np.asarray(-special.ndtri(FALSE_CLAIMS / 2 * weights / weights.sum()))
+
+
 def _handicaps(names: Sequence[Slice]) -> np.ndarray:
     """The best of many slices of one kind looks good by chance, by about this much in z squared."""
     families = Counter((name.kind, name.column) for name in names)
-    # Words and topics are the vaguest ways to name questions, so they lose a tie.
-    vague = [name.kind in ("question-word", "topic") for name in names]
-    return 2 * np.log([families[name.kind, name.column] for name in names]) + 4 * np.array(vague)
+    by_chance = 2 * np.log([families[name.kind, name.column] for name in names])
+    return np.asarray(by_chance + [_LESS_PLAIN.get(name.kind, 0) for name in names])
 
 
 def _distinct(

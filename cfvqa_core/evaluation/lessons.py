@@ -1,10 +1,10 @@
 """Learn a lesson: the confirmed rules that best predict a pool that is half wrong."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import cast
+from typing import NamedTuple, cast
 
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset, Item
@@ -13,8 +13,7 @@ from cfvqa_core.datasets.text.answers import agreed
 from cfvqa_core.evaluation.answering import as_questions, ask, draw_items
 from cfvqa_core.evaluation.findings import find
 from cfvqa_core.evaluation.records import Question, Reply
-from cfvqa_core.evaluation.scores import Answered, answered, judged
-from cfvqa_core.evaluation.slices import rule_slices
+from cfvqa_core.evaluation.slices import rule_slices, rules_of
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.episodes import Panel, image_name
 from cfvqa_core.study.lesson import (
@@ -26,11 +25,16 @@ from cfvqa_core.study.lesson import (
     RuleKind,
     Tally,
     best_otherwise,
-    rules_met,
 )
 
 MOST_QUESTIONS = 1000
-EXAMPLES = 2
+LEAST_CASES = 4
+
+
+class _Case(NamedTuple):
+    question: Question
+    reply: Reply
+    rules: set[Rule]
 
 
 def learn_lesson(
@@ -43,7 +47,7 @@ def learn_lesson(
 ) -> tuple[Lesson, dict[str, bytes]]:
     """A lesson, and the images on its cards by name.
 
-    `allowed` are items on images that the study neither screened nor shows. `tests`, by episode id,
+    `allowed` are items on images that the study never screened. `tests`, by episode id,
     are only told apart by the rarity of their true answers.
     """
     items = draw_items((item for item in allowed if agreed(item.answers)), MOST_QUESTIONS, seed)
@@ -51,25 +55,20 @@ def learn_lesson(
     for reply in ask(model, dataset, items):
         replies.append(reply)
         progress("Learning the lesson", len(replies), len(items))
-    lesson, pairs = choose_cards(questions, replies, seed), answered(questions, replies)
+    lesson, cases = choose_cards(questions, replies, seed), _cases(questions, replies)
 
     images: dict[str, bytes] = {}
     cards: list[Card] = []
     for card in lesson.cards:
         examples = []
-        for question, reply in _examples(card, cards, pairs):
+        for question, reply, _ in _examples(card, cards, cases):
             data = as_shown(dataset.image_path(dataset.by_image[question.image][0]))
             name = image_name(data)
             images[name] = data
             panel = Panel(name, question.text, reply.answer, reply.confidence, question.image)
             examples.append(CardExample(panel, question.truth))
         cards.append(replace(card, examples=tuple(examples)))
-    return replace(lesson, cards=tuple(cards), rare=rare_tests(tests, dataset)), images
-
-
-def rare_tests(tests: Mapping[str, Item], dataset: Dataset) -> tuple[str, ...]:
-    as_asked = zip(tests, as_questions(tests.values(), dataset), strict=True)
-    return tuple(sorted(episode for episode, question in as_asked if question.rare))
+    return replace(lesson, cards=tuple(cards), rare=_rare_tests(cards, tests, dataset)), images
 
 
 def choose_cards(questions: Sequence[Question], replies: Sequence[Reply], seed: int) -> Lesson:
@@ -80,30 +79,39 @@ def choose_cards(questions: Sequence[Question], replies: Sequence[Reply], seed: 
         for expect, findings in ((False, found.weaknesses), (True, found.strengths))
         for finding in findings
     ]
-    pairs = judged(answered(questions, replies))
-    tallies = _tallies(left, pairs)
+    cases = _cases(questions, replies)
+    tallies = _tallies(left, cases)
     cards: list[Card] = []
     while left and len(cards) < MAX_CARDS:
         places = range(len(cards), -1, -1)  # so that a tie leaves the earlier cards first
         options = [[*cards[:at], card, *cards[at:]] for card, at in product(left, places)]
-        usable = [option for option in options if _each_decides_enough(option, tallies)]
+        usable = [option for option in options if _can_be_taught(option, tallies)]
         best = max(usable, key=lambda option: _score(option, tallies), default=None)
         if not best or _score(best, tallies) < _score(cards, tallies):
             break
-        cards, left = best, [card for card in left if card not in best]
-    return Lesson((), True, tallies=_tallies(cards, pairs)).with_cards(cards)
+        left = [card for card in left if card not in best]
+        cards = [card for card in best if not _repeats_another(card, best, tallies)]
+    return Lesson((), True, tallies=_tallies(cards, cases)).with_cards(cards)
 
 
-def _rules(question: Question) -> set[Rule]:
-    return rules_met(question.text, question.truth, question.rare)
+def _cases(questions: Sequence[Question], replies: Sequence[Reply]) -> list[_Case]:
+    cases = map(_Case, questions, replies, rules_of(questions))
+    return [case for case in cases if case.reply.correct is not None]
 
 
-def _tallies(cards: Sequence[Card], pairs: Sequence[Answered]) -> tuple[Tally, ...]:
-    counts: dict[tuple[Rule, ...], Counter[bool | None]] = {}
-    for question, reply in pairs:
-        met = _rules(question)
-        rules = tuple(card.rule for card in cards if card.rule in met)
-        counts.setdefault(rules, Counter())[reply.correct] += 1
+def _rare_tests(
+    cards: Sequence[Card], tests: Mapping[str, Item], dataset: Dataset
+) -> tuple[str, ...]:
+    level = next((int(card.rule.value) for card in cards if card.rule.kind == "rare-answer"), 0)
+    as_asked = zip(tests, as_questions(tests.values(), dataset), strict=True)
+    return tuple(sorted(episode for episode, question in as_asked if 0 < question.rarity <= level))
+
+
+def _tallies(cards: Sequence[Card], cases: Sequence[_Case]) -> tuple[Tally, ...]:
+    counts: dict[tuple[Rule, ...], Counter[bool | None]] = defaultdict(Counter)
+    for case in cases:
+        rules = tuple(card.rule for card in cards if card.rule in case.rules)
+        counts[rules][case.reply.correct] += 1
     return tuple(Tally(rules, count[True], count[False]) for rules, count in counts.items())
 
 
@@ -123,36 +131,43 @@ def _score(cards: Sequence[Card], tallies: Sequence[Tally]) -> float:
     return (on_right + on_wrong) / 2
 
 
-def _each_decides_enough(cards: Sequence[Card], tallies: Sequence[Tally]) -> bool:
-    """Whether each card, where it is the one that decides, is borne out often enough to show."""
+def _can_be_taught(cards: Sequence[Card], tallies: Sequence[Tally]) -> bool:
+    """Whether "rare" has one meaning, and each card decides enough cases rightly to show some."""
     borne_out: Counter[Rule] = Counter()
     for tally in tallies:
         if card := _deciding(cards, tally):
             borne_out[card.rule] += tally.right if card.expect else tally.wrong
-    return all(borne_out[card.rule] >= 2 * EXAMPLES for card in cards)
+    on_rarity = sum(card.rule.kind == "rare-answer" for card in cards)
+    return on_rarity <= 1 and all(borne_out[card.rule] >= LEAST_CASES for card in cards)
 
 
-def _examples(card: Card, earlier: Sequence[Card], pairs: Sequence[Answered]) -> list[Answered]:
-    """Cases that this card decides, and rightly, as unlike each other as can be had."""
+def _repeats_another(card: Card, cards: Sequence[Card], tallies: Sequence[Tally]) -> bool:
+    """As "counting 3 or more" does "counting 2 or more", if the lesson is as good without it."""
+    others = [other for other in cards if other is not card]
+    met = [tally.rules for tally in tallies if card.rule in tally.rules]
+    included = any(all(other.rule in rules for rules in met) for other in others)
+    return included and _score(others, tallies) >= _score(cards, tallies)
+
+
+def _examples(card: Card, earlier: Sequence[Card], cases: Sequence[_Case]) -> list[_Case]:
+    """Two cases that this card decides, and rightly, as unlike each other as can be had."""
     overruling = {each.rule for each in earlier}
     fitting = [
-        (question, reply)
-        for question, reply in pairs
-        if reply.correct == card.expect
-        and card.rule in _rules(question)
-        and overruling.isdisjoint(_rules(question))
+        case
+        for case in cases
+        if case.reply.correct == card.expect
+        and card.rule in case.rules
+        and overruling.isdisjoint(case.rules)
     ]
     shown = {example.panel.source for each in earlier for example in each.examples}
-    first = min(fitting, key=lambda pair: pair[0].image in shown)
-    shown.add(first[0].image)
+    first = min(fitting, key=lambda case: case.question.image in shown)
 
-    def likeness(pair: Answered) -> tuple[bool, ...]:
-        question = pair[0]
+    def likeness(case: _Case) -> tuple[bool, ...]:
         return (
-            question.image == first[0].image,
-            question.image in shown,
-            question.text == first[0].text,
-            question.truth == first[0].truth,
+            case.question.image == first.question.image,
+            case.question.image in shown,
+            case.question.text == first.question.text,
+            case.question.truth == first.question.truth,
         )
 
-    return [first, min((pair for pair in fitting if pair is not first), key=likeness)]
+    return [first, min((case for case in fitting if case is not first), key=likeness)]

@@ -16,8 +16,8 @@ class Question:
     text: str
     truth: str
     kind: str
-    rare: bool
-    """Its true answer is rare in the data set."""
+    rarity: int
+    """How many times its true answer is true in the data set, up to a power of two. 0 if that is often."""
     agreed: bool
     """Those who gave its true answer agree on it."""
     extra: dict[str, str] = field(default_factory=dict)
@@ -117,7 +117,7 @@ class Request:
     questions: int | None = None
     edits: int = 0
     precision: str = "exact"
-    revision: str | None = None
+    revision: str = ""
     inpainter: str = "auto"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.evaluation.records import Question, Reply, Slice
-from cfvqa_core.study.lesson import rules_met
+from cfvqa_core.study.lesson import Rule, rules_met
 
 Slices = dict[Slice, list[int]]
 MOST_CATEGORIES = 12  # a column of numbers with more values is cut into ranges
@@ -18,11 +18,25 @@ _EMPTY_WORDS = set(
 )
 
 
+def rules_by_question(cases: Sequence[tuple[str, str, int]]) -> list[set[Rule]]:
+    """The rules that each (question, true answer, rarity) meets, with one for each level of rarity."""
+    levels = {rarity for _, _, rarity in cases}
+    return [
+        rules_met(text, truth)
+        | {Rule("rare-answer", str(level)) for level in levels if 0 < rarity <= level}
+        for text, truth, rarity in cases
+    ]
+
+
+def rules_of(questions: Sequence[Question]) -> list[set[Rule]]:
+    return rules_by_question([(each.text, each.truth, each.rarity) for each in questions])
+
+
 def rule_slices(questions: Sequence[Question]) -> Slices:
     """What a person can tell from the question and its true answer."""
     slices = defaultdict(list)
-    for row, question in enumerate(questions):
-        for rule in rules_met(question.text, question.truth, question.rare):
+    for row, rules in enumerate(rules_of(questions)):
+        for rule in rules:
             if rule.kind != "question-word" or rule.value not in _EMPTY_WORDS:
                 slices[Slice(rule.kind, rule.value)].append(row)
     return dict(sorted(slices.items(), key=lambda pair: (pair[0].kind, pair[0].value)))

@@ -20,10 +20,19 @@ def own_folder(workspace: Workspace, name: str) -> Path:
     return workspace.data / "reports" / name
 
 
+def is_own(workspace: Workspace, name: str) -> bool:
+    return (own_folder(workspace, name) / "report.json").is_file()
+
+
 def report_folder(workspace: Workspace, name: str) -> Path:
     """The workspace's report of that name, or else the one that ships with the sample."""
-    own = own_folder(workspace, name)
-    return own if (own / "report.json").is_file() else _SHIPPED / name
+    return own_folder(workspace, name) if is_own(workspace, name) else _SHIPPED / name
+
+
+def saved_at(workspace: Workspace, name: str) -> int | None:
+    """When the report was last written, in nanoseconds, if there is one."""
+    path = report_folder(workspace, name) / "report.json"
+    return path.stat().st_mtime_ns if path.is_file() else None
 
 
 def report_names(workspace: Workspace) -> list[str]:
@@ -45,9 +54,7 @@ def open_report(workspace: Workspace, name: str) -> Report:
         raise UserError(
             f"There is no model report called {name!r}. Make one with `cfvqa evaluate`."
         )
-    path = report_folder(workspace, name) / "report.json"
-    written = path.stat()
-    return _read(path, written.st_mtime_ns, written.st_ino)
+    return _read(report_folder(workspace, name) / "report.json", saved_at(workspace, name))
 
 
 def is_finished(workspace: Workspace, name: str) -> bool:
@@ -65,7 +72,7 @@ def remove_report(workspace: Workspace, name: str) -> None:
 
 
 @lru_cache(maxsize=16)
-def _read(path: Path, *written: int) -> Report:
+def _read(path: Path, written: int | None) -> Report:
     stored = read_manifest(path, FORMAT)
     with reading(path):
         return _REPORT.validate_python(stored | {"name": path.parent.name})

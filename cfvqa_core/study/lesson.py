@@ -19,11 +19,12 @@ class Rule:
 
     kind: RuleKind
     value: str = ""
-    """The type of question, the word, the true answer or the least count. Rarity has none."""
+    """The type of question, the word, the true answer, the least count, or the most times that a
+    rare answer is true in the data set."""
 
 
-def rules_met(question: str, truth: str, rare: bool) -> set[Rule]:
-    """Every rule that applies to a test."""
+def rules_met(question: str, truth: str) -> set[Rule]:
+    """Every rule that applies to a test, but for rarity, which depends on the data set."""
     kind, answer = question_type(question, truth), normalise(truth)
     rules = {Rule("question-word", word) for word in normalise_question(question).split()}
     rules.add(Rule("answer", answer))
@@ -32,8 +33,6 @@ def rules_met(question: str, truth: str, rare: bool) -> set[Rule]:
     if kind == "count" and answer.isdecimal():
         thresholds = range(2, min(int(answer), LARGEST_THRESHOLD) + 1)
         rules |= {Rule("count-at-least", str(least)) for least in thresholds}
-    if rare:
-        rules.add(Rule("rare-answer"))
     return rules
 
 
@@ -79,7 +78,7 @@ class Lesson:
     otherwise: bool
     """What to predict when no card applies."""
     rare: tuple[str, ...] = ()
-    """The ids of the episodes whose true answer is rare in the data set."""
+    """The ids of the episodes whose true answer is as rare as the card on rarity asks."""
     tallies: tuple[Tally, ...] = ()
     """Kept so that a card can be dropped with no model at hand. Participants never see them."""
 
@@ -92,7 +91,9 @@ class Lesson:
         return any(card.rule.kind == "rare-answer" for card in self.cards)
 
     def card_for(self, episode: Episode) -> Card | None:
-        met = rules_met(episode.test.question, episode.truth or "", episode.id in self.rare)
+        met = rules_met(episode.test.question, episode.truth or "")
+        if episode.id in self.rare:
+            met |= {card.rule for card in self.cards if card.rule.kind == "rare-answer"}
         return next((card for card in self.cards if card.rule in met), None)
 
     def predicts(self, episode: Episode) -> bool:

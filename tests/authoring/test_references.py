@@ -7,7 +7,7 @@ from cfvqa_core.authoring.references import lesson_score, observer_score, refere
 from cfvqa_core.study.episodes import Episode, Panel
 from cfvqa_core.study.lesson import Card, Lesson, Rule
 
-COMMON = {answer for _, answers in KINDS.values() for answer in answers}
+COMMON = {answer: 0 for _, answers in KINDS.values() for answer in answers}
 COUNTING = Card(Rule("question-type", "count"), False, ())
 
 
@@ -38,7 +38,7 @@ def test_the_observer_is_at_chance_when_outcomes_follow_no_pattern():
 
 def test_the_observer_never_sees_the_outcome_that_it_predicts():
     pool = [episode(n, f"word{n}?", f"answer{n}", n % 2 == 1) for n in range(20)]
-    assert observer_score(pool, set()) == 0.5
+    assert observer_score(pool, {}) == 0.5
 
 
 def test_a_pool_of_two_has_no_observer():
@@ -55,7 +55,8 @@ def test_the_first_card_that_applies_decides():
 def test_rarity_is_what_participants_are_told():
     pool = [episode(0, "What is it?", "cat", True), episode(1, "What is it?", "okapi", False)]
     assert (
-        lesson_score(pool, Lesson((Card(Rule("rare-answer"), False, ()),), True, rare=("1",))) == 1
+        lesson_score(pool, Lesson((Card(Rule("rare-answer", "1"), False, ()),), True, rare=("1",)))
+        == 1
     )
 
 

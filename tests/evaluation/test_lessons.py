@@ -55,6 +55,14 @@ def test_a_lesson_has_at_most_four_cards():
     assert len(lesson.cards) == 4
 
 
+def test_a_card_that_another_includes_is_left_out():
+    lesson = lesson_for(
+        lambda q: {"1": 0.9, "2": 0.5, "3": 0.05, "4": 0.05}.get(q.truth, 0.9),
+        made_up_questions(3000),
+    )
+    assert [card.rule for card in lesson.cards] == [Rule("count-at-least", "2")]
+
+
 def test_with_nothing_confirmed_there_is_no_card():
     assert lesson_for(lambda _: 0.7).cards == ()
 
@@ -66,16 +74,16 @@ def test_what_is_not_on_screen_makes_no_card():
     assert lesson_for(lambda q: 0.2 if q.extra["light"] == "night" else 0.9, questions).cards == ()
 
 
-def test_rare_answers_can_be_a_card():
+def test_a_card_on_rare_answers_learns_how_rare():
     questions = [
-        replace(q, truth=f"{THINGS[row % 7]}{row}", rare=True)
+        replace(q, truth=f"{THINGS[row % 7]}{row}", rarity=2 ** (row % 3))
         if q.kind == "other" and row % 2
         else q
         for row, q in enumerate(QUESTIONS)
     ]
-    assert lesson_for(lambda q: 0.3 if q.rare else 0.9, questions).cards[0].rule == Rule(
-        "rare-answer"
-    )
+    assert lesson_for(lambda q: 0.3 if q.rarity in (1, 2) else 0.9, questions).cards[
+        0
+    ].rule == Rule("rare-answer", "2")
 
 
 @pytest.fixture(scope="module")

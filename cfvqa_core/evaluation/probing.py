@@ -1,0 +1,49 @@
+"""Whether a model looks at the right thing: remove the objects that matter most and least, and ask."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cfvqa_core.base.files import write_file
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.counterfactuals.editor import Editor
+from cfvqa_core.counterfactuals.record import Counterfactual
+from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.images import as_shown, decode, encode, size_of
+from cfvqa_core.datasets.text.answers import has_changed
+from cfvqa_core.evaluation.records import Probe, Removal
+from cfvqa_core.models.vqa.failures import about_image
+
+
+def rows_to_probe(items: Sequence[Item], count: int) -> list[int]:
+    """One question on each image, before a second on any."""
+    turns, asked = [], dict.fromkeys((item.image for item in items), 0)
+    for item in items:
+        turns.append(asked[item.image])
+        asked[item.image] += 1
+    return sorted(range(len(items)), key=turns.__getitem__)[:count]
+
+
+def probe(
+    editor: Editor, dataset: Dataset, items: Sequence[Item], rows: Sequence[int], folder: Path
+) -> Iterator[Probe]:
+    """A probe of each of those rows of `items`. The edited pictures are written to `folder`."""
+
+    def removal(edit: Counterfactual, before: str) -> Removal:
+        name = f"{digest(edit.file)}.jpg"
+        write_file(folder / name, encode(decode(edit.file)))
+        box = edit.region.box.fractions(size_of(edit.file))
+        changed = has_changed(before, edit.answer)
+        return Removal(name, edit.subject.name, edit.answer, edit.confidence, changed, box)
+
+    def one(row: int) -> Probe:
+        item = items[row]
+        image = as_shown(dataset.image_path(item))
+        with about_image(item.image):
+            before = editor.model.answer(image, item.question).answer
+            edits = dict(
+                editor.ranked(image, item.question, regions="objects", ranks=("max", "min"))
+            )
+        most, least = edits["max"], edits["min"]
+        return Probe(row, removal(most, before), removal(least, before), most.signal)
+
+    return editor.model.workers.map(one, rows)

@@ -1,0 +1,180 @@
+"""Run models over a data set, and keep the stored report up to date as answers arrive."""
+
+import datetime
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.progress import Progress, silent
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.counterfactuals.editor import Editor
+from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
+from cfvqa_core.datasets.dataset import Dataset, Item, open_dataset
+from cfvqa_core.evaluation.answering import as_questions, ask, ask_with_blank_image, draw_items
+from cfvqa_core.evaluation.findings import find_all
+from cfvqa_core.evaluation.probing import probe, rows_to_probe
+from cfvqa_core.evaluation.records import ModelResult, Report, Request
+from cfvqa_core.evaluation.slices import question_slices
+from cfvqa_core.evaluation.store import is_finished, own_folder, save_report
+from cfvqa_core.evaluation.topics import topic_slices
+from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.models.vqa.failures import ModelError
+from cfvqa_core.models.workers import Workers
+
+MOST_QUESTIONS = 100_000
+MOST_EDITS = 1_000
+MOST_MODELS = 8
+SECONDS_BETWEEN_SAVES = 4
+SAVING_SHARE = 0.02  # of the time, however large the report grows
+
+Arrival = TypeVar("Arrival")
+
+
+def check_request(request: Request) -> None:
+    limits = {
+        "models": (len(request.models), 1, MOST_MODELS),
+        "questions": (1 if request.questions is None else request.questions, 1, MOST_QUESTIONS),
+        "edits": (request.edits, 0, MOST_EDITS),
+    }
+    for name, (given, least, most) in limits.items():
+        if not isinstance(given, int | np.integer) or not least <= given <= most:
+            raise UserError(f"A report takes from {least} to {most:,} {name}, not {given!r}.")
+
+
+def describe_models(request: Request) -> list[ModelInfo]:
+    return [describe_model(name, request.revision, request.precision) for name in request.models]
+
+
+def make_report(
+    workspace: Workspace,
+    workers: Workers,
+    request: Request,
+    models: Sequence[ModelInfo],
+    progress: Progress = silent,
+    name: str | None = None,
+) -> Report:
+    """Stopping keeps the report so far, and the cache lets the same call go on from there.
+
+    Without a `name`, the same request of the same revisions replaces its earlier report.
+    """
+    check_request(request)
+    dataset = open_dataset(workspace, request.dataset)
+    items = draw_items(dataset.items, request.questions or MOST_QUESTIONS)
+    records = [model.record() for model in models]
+    report = Report(
+        name or f"{dataset.name[:50]}-{digest(request, *records, length=8)}",
+        request,
+        datetime.date.today().isoformat(),
+        len(dataset.items),
+        as_questions(items, dataset),
+        tuple(map(ModelResult, records)),
+    )
+    run = _Run(workspace, workers, dataset, items, report, progress)
+    try:
+        run.add_topics()
+        for number, model in enumerate(models):
+            run.examine(number, CachedModel(workspace, workers, model))
+        run.report = replace(run.report, finished=True)
+    finally:
+        run.save()
+    return run.report
+
+
+class _Run:
+    """The report so far, and the steps that add to it."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        workers: Workers,
+        dataset: Dataset,
+        items: Sequence[Item],
+        report: Report,
+        progress: Progress,
+    ) -> None:
+        self._workspace, self._workers, self._progress = workspace, workers, progress
+        self._dataset, self._items, self.report = dataset, items, report
+        self._slices = question_slices(report.questions)
+        self._searched = [0] * len(report.results)  # the replies behind each model's findings
+        self._next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
+        self._replaces_finished = is_finished(workspace, report.name)
+
+    def add_topics(self) -> None:
+        def embed(texts: list[str]) -> np.ndarray:
+            return QuestionIndex(self._workspace, self._workers, texts, self._progress).vectors(
+                texts
+            )
+
+        try:
+            self._slices |= topic_slices(self.report.questions, embed)
+        except UserError as error:  # the embedder needs a download, which the model itself may not
+            self.report = replace(self.report, topics_error=str(error))
+
+    def examine(self, number: int, model: CachedModel) -> None:
+        items, name = self._items, model.info.name
+        replies = ask(model, self._dataset, items)
+        self._collect(number, "replies", replies, f"Asking {name}", len(items))
+        try:
+            blanks, doing = ask_with_blank_image(model, items), f"Asking {name} with a blank image"
+            self._collect(number, "blank_replies", blanks, doing, len(items))
+        except ModelError as error:  # a model may fairly refuse a picture of nothing
+            self._change(number, blank_replies=(), blank_error=str(error))
+        if rows := rows_to_probe(items, self.report.request.edits):
+            self._remove_objects(number, model, rows)
+
+    def _remove_objects(self, number: int, model: CachedModel, rows: list[int]) -> None:
+        self._progress("Preparing to remove objects", 0, 0)
+        self.save()
+        inpainter = CachedInpainter.named(
+            self._workspace, self._workers, self.report.request.inpainter
+        )
+        editor = Editor.cached(model, inpainter)
+        self.report = replace(
+            self.report, inpainter=asdict(inpainter.info), segmenter=asdict(editor.segmenter.info)
+        )
+        self._change(number, attention=model.info.methods[0])
+        folder = own_folder(self._workspace, self.report.name) / "images"
+        probes = probe(editor, self._dataset, self._items, rows, folder)
+        self._collect(number, "probes", probes, "Removing objects", len(rows))
+
+    def _collect(
+        self, number: int, field: str, arriving: Iterable[Arrival], doing: str, total: int
+    ) -> None:
+        """Fill a field of one model's result, saving now and then."""
+        arrived: list[Arrival] = []
+        try:
+            self._progress(doing, 0, total)
+            for each in arriving:
+                arrived.append(each)
+                self._progress(doing, len(arrived), total)
+                if time.monotonic() > self._next_save:
+                    self._change(number, **{field: tuple(arrived)})
+                    self.save()
+        finally:
+            self._change(number, **{field: tuple(arrived)})
+
+    def _change(self, number: int, **changes: Any) -> None:
+        results = list(self.report.results)
+        results[number] = replace(results[number], **changes)
+        self.report = replace(self.report, results=tuple(results))
+
+    def save(self) -> None:
+        """Part of a report never takes the place of a whole one."""
+        started, has_answers = time.monotonic(), bool(self.report.results[0].replies)
+        if self.report.finished or (has_answers and not self._replaces_finished):
+            for number, result in enumerate(self.report.results):
+                if len(result.replies) > self._searched[number]:
+                    findings = find_all(self.report.questions, result.replies, self._slices)
+                    self._change(number, findings=findings)
+                    self._searched[number] = len(result.replies)
+            save_report(self._workspace, self.report)
+        spent = time.monotonic() - started
+        self._next_save = time.monotonic() + max(SECONDS_BETWEEN_SAVES, spent / SAVING_SHARE)

@@ -1,0 +1,1 @@
+"""The Model page: start a model report, follow it, and read it."""

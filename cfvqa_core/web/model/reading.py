@@ -1,0 +1,80 @@
+"""Lay out a report: the short answers first, and then a tab for each."""
+
+from functools import partial
+from urllib.parse import urlencode
+
+import streamlit as st
+import tomlkit
+
+from cfvqa_core.evaluation.records import Question, Report
+from cfvqa_core.models.vqa.names import is_function
+from cfvqa_core.reporting.model_report import drawing
+from cfvqa_core.reporting.model_report.layout import Part
+from cfvqa_core.reporting.model_report.names import model_labels
+from cfvqa_core.reporting.model_report.sections import chapters, method
+from cfvqa_core.web.organiser.form import start_study
+from cfvqa_core.web.server import site
+from cfvqa_core.web.widgets import plain
+
+
+def show_contents(report: Report) -> None:
+    st.html(f"<style>{drawing.style()}</style>")
+    by_label = chapters(report)
+    label = next(iter(by_label))
+    if len(by_label) > 1:
+        label = st.segmented_control(
+            "Show",
+            by_label,
+            default=label,
+            required=True,
+            format_func=plain,
+            label_visibility="collapsed",
+            key="show",
+            bind="query-params",
+        )
+    models = dict(zip(model_labels(report), report.request.models, strict=True))
+    model, sections = models.get(label, report.request.models[0]), by_label[label]
+    st.html(drawing.summary_html(sections))
+    detailed = [section for section in sections if section.parts]
+    if detailed:
+        names = [section.tab for section in detailed]
+        first = "Weaknesses" if "Weaknesses" in names else None
+        tabs = st.tabs(names, default=first, key="section", on_change="rerun", bind="query-params")
+        for tab, section in zip(tabs, detailed, strict=True):
+            if tab.open:
+                with tab:
+                    for number, part in enumerate(section.parts):
+                        _show_part(report, model, part, f"{section.tab}-{number}")
+    st.divider()
+    st.caption(plain(method(report)))
+
+
+def _show_part(report: Report, model: str, part: Part, key: str) -> None:
+    link = partial(_generator_link, report.request.dataset, model)
+    st.html(drawing.part_html(part, drawing.Pictures(site.workspace(), report), link))
+    if part.chart:
+        spec = part.chart.spec | {"description": part.chart.description}
+        with st.container(width=760):
+            st.vega_lite_chart(part.chart.rows, spec, width="stretch", key=f"chart-{key}")
+    if not part.study_items:
+        return
+    if is_function(model):
+        settings = {"name": "pilot", "dataset": report.request.dataset, "model": model}
+        st.download_button(
+            "Study these questions",
+            tomlkit.dumps(settings | {"tests_from": list(part.study_items)}),
+            "study.toml",
+            key=key,
+            icon=":material/download:",
+            help="This model is Python code, so build the study with `cfvqa build study.toml`.",
+        )
+    elif st.button("Study these questions", key=key, icon=":material/science:"):
+        start_study(dataset=report.request.dataset, model=model, tests_from=part.study_items)
+
+
+def _generator_link(dataset: str, model: str, question: Question) -> str:
+    """A page cannot run Python code, so such a model's pictures open with the usual one."""
+    query = {"dataset": dataset, "item": question.id} | (
+        {} if is_function(model) else {"model": model}
+    )
+    return f"generator?{urlencode(query)}"

@@ -1,0 +1,114 @@
+"""Choose a report, follow its job, and save or remove it."""
+
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.evaluation import store
+from cfvqa_core.evaluation.records import Report, Request
+from cfvqa_core.jobs import status
+from cfvqa_core.jobs.evaluating import needs_command_line, report_jobs, requested, start_report
+from cfvqa_core.jobs.status import Job
+from cfvqa_core.reporting.model_report.files import file_bytes
+from cfvqa_core.reporting.model_report.names import counted, report_title
+from cfvqa_core.reporting.model_report.sections import unfinished_note
+from cfvqa_core.web.model.reading import show_contents
+from cfvqa_core.web.server import site
+from cfvqa_core.web.widgets import plain
+
+_DOWNLOADS = {"html": "The report, as one HTML file", "csv": "Its rows, as CSV"}
+
+
+def pick_report() -> str | None:
+    """The report in the address, or else the newest. A job's is listed before it has any answers."""
+    workspace = site.workspace()
+    labels = {
+        name: job.title for name, job in report_jobs(workspace).items() if job.state != "done"
+    }
+    labels |= {name: _label(name) for name in store.report_names(workspace)}
+    if not labels:
+        return None
+    in_address = st.query_params.get("report", "")
+    st.session_state["_report"] = in_address if in_address in labels else next(iter(labels))
+
+    def keep() -> None:
+        st.query_params["report"] = st.session_state["_report"]
+
+    chosen = st.selectbox(
+        "Report", labels, format_func=labels.__getitem__, key="_report", on_change=keep
+    )
+    keep()
+    return str(chosen)
+
+
+def _label(name: str) -> str:
+    try:
+        report = store.open_report(site.workspace(), name)
+    except UserError:  # shown in full when this one is chosen
+        return name
+    # The name's end tells apart two reports of the same day, such as on two checkpoints.
+    return f"{report_title(report)} · {counted(len(report.questions))} · {report.made_on} · {name[-4:]}"
+
+
+def show_report(name: str, heading: DeltaGenerator) -> None:
+    workspace = site.workspace()
+    job, saved_at = report_jobs(workspace).get(name), store.saved_at(workspace, name)
+    running = bool(job and job.state == "running")
+    saving, removing = heading.container(width="content"), heading.container(width="content")
+    if not running and (job or store.is_own(workspace, name)):
+        with removing.popover("Remove", icon=":material/delete:"):
+            st.write("The model's answers are kept, so the report is quick to make again.")
+            st.button("Remove this report", on_click=_remove, args=(name, job))
+    report = store.open_report(workspace, name) if saved_at else None
+    with st.container():
+        if running:
+            _follow(name, saved_at)
+        elif report and not report.finished:
+            _offer_to_resume(name, report.request, job)
+        elif job and not report:
+            _offer_to_resume(name, requested(job), job)
+        if report and not report.finished:
+            st.caption(unfinished_note(report))
+    if report:
+        with saving.popover("Download", icon=":material/download:"):
+            _downloads(report)
+        show_contents(report)
+
+
+@st.fragment(run_every=1.5)
+def _follow(name: str, saved_at: int | None) -> None:
+    workspace = site.workspace()
+    job = report_jobs(workspace).get(name)
+    if not job or job.state != "running" or store.saved_at(workspace, name) != saved_at:
+        st.rerun()
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.progress(job.share, plain(job.message))
+        st.button("Stop", on_click=status.cancel, args=(workspace, job))
+
+
+def _offer_to_resume(name: str, request: Request, job: Job | None) -> None:
+    if job and job.state == "failed":
+        st.error(plain(job.message), icon=":material/error:")
+    if needs_command_line(request):
+        st.info("This model is Python code. Run the same command again to finish the report.")
+        return
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown("Stopped. The answers so far are kept.", width="stretch")
+        if st.button("Resume", type="primary"):
+            start_report(site.workspace(), request, name)
+            st.rerun()
+
+
+def _downloads(report: Report) -> None:
+    for suffix, label in _DOWNLOADS.items():
+        file = f"{report.name}.{suffix}"
+        make = partial(file_bytes, site.workspace(), report, file)
+        st.download_button(label, make, file, on_click="ignore", width="stretch")
+
+
+def _remove(name: str, job: Job | None) -> None:
+    store.remove_report(site.workspace(), name)
+    if job:
+        status.dismiss(site.workspace(), job)

@@ -1,0 +1,128 @@
+import base64
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+from blocks import BASE, with_blocks
+from fakes import block_model
+from harness import serving
+from playwright.sync_api import expect
+
+from cfvqa_core import evaluate
+from cfvqa_core.datasets.images import decode
+from cfvqa_core.evaluation.store import open_report, report_names
+from cfvqa_core.lifecycle.building import build_study
+from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.study.settings import parse_settings
+
+GREEN = "When the true answer is \u201cgreen\u201d: right on 0% of 48 questions"
+
+
+class BlockEndpoint(BaseHTTPRequestHandler):
+    """Answers as the block model does, and slowly until `hurry` is set."""
+
+    hurry = threading.Event()
+
+    def do_POST(self):
+        asked = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        image = decode(base64.b64decode(re.search(r'base64,([^"]+)', asked)[1]))
+        self.hurry.wait(1)
+        message = {"role": "assistant", "content": block_model(image, "")[0]}
+        reply = json.dumps({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(reply)))
+        self.end_headers()
+        self.wfile.write(reply.encode())
+
+
+@pytest.fixture(scope="module")
+def place(server):
+    return with_blocks(server.workspace.root)
+
+
+@pytest.fixture(scope="module")
+def endpoint():
+    with serving(BlockEndpoint) as address:
+        yield f"{address}/v1#blocks"
+
+
+def test_a_report_fills_in_stops_resumes_and_leads_to_a_study(server, place, endpoint, new_page):
+    page = new_page()
+    page.goto(f"{server.url}/model?dataset=blocks")
+    models = page.get_by_label(re.compile("Model, or several to compare")).last
+    models.click()
+    models.press("Backspace")
+    models.fill(endpoint)
+    page.get_by_role("option", name=re.compile("Add")).click()
+    page.keyboard.press("Escape")
+    page.get_by_role("spinbutton", name="Edits").fill("0")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Test the model").click()
+    expect(page.get_by_text(re.compile(r"not finished. It has \d+ of 144 answers"))).to_be_visible()
+    page.get_by_role("button", name="Stop", exact=True).click()
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    name = report_names(place)[0]
+    assert 0 < len(open_report(place, name).results[0].replies) < 144
+
+    BlockEndpoint.hurry.set()
+    page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_text("With a blank image it is right on 0%")).to_be_visible()
+    expect(page.get_by_role("button", name="Stop", exact=True)).to_be_hidden()
+    assert open_report(place, name).finished
+    page.get_by_role("tab", name="Weaknesses").click()
+    page.get_by_role("button", name="Study these questions").click()
+    page.wait_for_url(re.compile("/studies"))
+    expect(page.get_by_text(re.compile(r"\b48\b.*questions")).first).to_be_visible()
+
+
+@pytest.fixture
+def report_page(server, place, new_page):
+    name = evaluate("blocks", block_model, workspace=place.root).report.name
+    page = new_page()
+    page.goto(f"{server.url}/model?report={name}")
+    expect(page.get_by_role("heading", name=GREEN)).to_be_visible()
+    return page
+
+
+def test_a_picture_opens_in_the_generator(report_page):
+    question = report_page.locator("figcaption > b").first.inner_text()
+    with report_page.context.expect_page() as opened:
+        report_page.locator("a.mr-frame").first.click()
+    expect(opened.value.get_by_role("textbox", name="Question")).to_have_value(question)
+    assert "dataset=blocks" in opened.value.url
+
+
+def test_the_report_downloads_as_one_file(report_page):
+    report_page.get_by_role("button", name="Download").first.click()
+    with report_page.expect_download() as download:
+        report_page.get_by_role("button", name="as one HTML file").click()
+    assert GREEN in download.value.path().read_text(encoding="utf-8")
+
+
+def test_a_stranger_sees_no_report(server, new_page):
+    page = new_page(extra_http_headers={"X-Forwarded-For": "203.0.113.9"})
+    page.goto(f"{server.url}/model")
+    expect(page.get_by_role("heading", name="You need a link")).to_be_visible()
+    expect(page.get_by_text("How good is it?")).to_be_hidden()
+
+
+def test_a_lessons_card_is_reworded_and_then_dropped(server, place, workers, new_page):
+    settings = parse_settings(BASE | {"groups": ["CG-NoExp", "EX-Lesson"], "pool": 4})
+    assert build_study(place, settings, workers).manifest.references["lesson"] == 1
+    page = new_page()
+    page.goto(f"{server.url}/studies?study=s")
+    page.get_by_role("button", name="Reword").click()
+    page.get_by_role("textbox", name="English").fill("It takes *green* for blue.")
+    page.get_by_role("button", name="Save the card").click()
+    expect(page.get_by_text("Card 1. It takes *green* for blue.")).to_be_visible()
+    assert open_study(place, "s").manifest.lesson.cards[0].text == {
+        "en": "It takes *green* for blue."
+    }
+
+    page.get_by_role("button", name=re.compile(r"^Drop( expand_more)?$")).click()
+    page.get_by_role("button", name="Drop this card").click()
+    expect(page.get_by_text("could confirm none")).to_be_visible()
+    assert open_study(place, "s").manifest.references["lesson"] is None
