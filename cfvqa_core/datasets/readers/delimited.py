@@ -10,7 +10,7 @@ from typing import TextIO
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.readers.records import Line, Score, Table, below_header, width
-from cfvqa_core.datasets.readers.text_files import encoding_of
+from cfvqa_core.datasets.readers.text_files import count_lines, encoding_of
 
 SEPARATORS = ",;\t|"
 MAX_ROW = 50_000_000  # characters; a row may hold a photo
@@ -25,7 +25,7 @@ def read_delimited(path: Path, score: Score) -> list[Table]:
         for separator in SEPARATORS
     ]
     best = max(tables, key=lambda table: (score(table.header), width(table.header)))
-    return [replace(best, encoding=encoding)]
+    return [replace(best, encoding=encoding, most_rows=count_lines(path))]
 
 
 def _lines(path: Path, encoding: str, separator: str) -> Iterator[Line]:

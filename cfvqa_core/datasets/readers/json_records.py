@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, TextIO
@@ -10,12 +11,18 @@ from typing import Any, TextIO
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.readers.cells import text_of
 from cfvqa_core.datasets.readers.records import Record, Score, Table
-from cfvqa_core.datasets.readers.text_files import encoding_of
+from cfvqa_core.datasets.readers.text_files import count_lines, encoding_of
 
 MAX_OBJECT = 200_000_000  # characters: one object is held whole, while a list is read bit by bit
 KEYS_WITHIN = 200  # records
 _CHUNK = 1_000_000
-_GAP = re.compile(r"[\s,\[\]\ufeff\x1a\0]*")
+# Between records: a list's marks, and a fence or a comment on a line of its own.
+_GAP = re.compile(r"(?:[\s,\[\]\ufeff\x1a\0]|```\w*\s|(?://|#).*\n)*+")
+
+
+@dataclass(frozen=True)
+class _Broken:
+    problem: str
 
 
 def read_json(path: Path, score: Score) -> list[Table]:
@@ -27,11 +34,14 @@ def read_json(path: Path, score: Score) -> list[Table]:
     if isinstance(whole, dict) and (tables := _tables_in(path.name, whole, score, encoding)):
         return tables
     records = (_record(f"{path.name}, line {line}", value) for line, value in chain(first, values))
-    return [_table(path.name, records, encoding)]
+    table = _table(path.name, records, encoding)
+    if first and isinstance(broken := first[0][1], _Broken) and not score(table.header):
+        raise UserError(f"{path.name} cannot be read: {broken.problem}. Correct it there.")
+    return [replace(table, most_rows=count_lines(path))]
 
 
 def _tables_in(name: str, whole: dict[str, Any], score: Score, encoding: str) -> list[Table]:
-    """None if the object is itself a record."""
+    """There are none if the object is itself a record."""
     if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
         whole = {"data": [_zipped(whole["columns"], row) for row in whole["data"]]}
     elif score(tuple(whole)) > 1:
@@ -71,6 +81,8 @@ def _numbered(name: str, rows: list[object]) -> Iterator[Record]:
 
 
 def _record(where: str, value: object) -> Record:
+    if isinstance(value, _Broken):
+        return Record(where, (), (), value.problem)
     if not isinstance(value, dict):
         return Record(where, (), (), "it is not a JSON object")
     return Record(where, tuple(map(text_of, value)), list(value.values()))
@@ -83,7 +95,7 @@ def _table(name: str, records: Iterator[Record], encoding: str) -> Table:
 
 
 def _values(path: Path, encoding: str) -> Iterator[tuple[int, object]]:
-    """Each value that follows another or is in the outer list, with its line. None if it is broken."""
+    """Each value that follows another or is in the outer list, with its line."""
     decoder = json.JSONDecoder(strict=False)
     with path.open(encoding=encoding) as file:
         window = _Window(path, file)
@@ -93,7 +105,8 @@ def _values(path: Path, encoding: str) -> Iterator[tuple[int, object]]:
             except (ValueError, RecursionError) as error:
                 if _may_be_cut_off(error, len(window.text)) and window.extend():
                     continue
-                value, end = None, window.end_of_line()
+                value = _Broken(window.describe(error))
+                end = window.end_of_line()
             yield window.line, value
             window.advance(end)
 
@@ -120,7 +133,8 @@ class _Window:
                 f"{self._path.name} holds one JSON object of over {MAX_OBJECT // 10**6} MB. "
                 "Save its records one to a line, or split it."
             )
-        self.text, self.at = self.text[self.at :] + more, 0
+        if more:
+            self.text, self.at = self.text[self.at :] + more, 0
         return bool(more)
 
     def advance(self, to: int) -> None:
@@ -136,6 +150,12 @@ class _Window:
                 return True
             if not self.extend():
                 return False
+
+    def describe(self, error: Exception) -> str:
+        if not isinstance(error, json.JSONDecodeError):
+            return "its JSON is nested too deeply, or has too long a number"
+        line = self.line + self.text.count("\n", self.at, error.pos)
+        return f"its JSON is broken on line {line} ({error.msg})"
 
     def end_of_line(self) -> int:
         while (end := self.text.find("\n", self.at)) < 0 and self.extend():

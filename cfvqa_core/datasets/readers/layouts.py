@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Skipped
-from cfvqa_core.datasets.readers.entries import Reading
+from cfvqa_core.datasets.readers.entries import MAX_ROWS, Reading, too_many_rows
 from cfvqa_core.datasets.readers.finding import SPLIT, Finder, split_of
 from cfvqa_core.datasets.readers.folders import Folders, is_table, is_zip
 from cfvqa_core.datasets.readers.question_columns import (
@@ -99,14 +99,22 @@ class Opened:
         columns = settle_columns(table.name, table.header, self._source.columns)
         self._reading.columns = self._reading.columns or columns
         self._note_encoding(table)
-        records = islice(table.records, rows)
-        if len(self._tables) > 1:
-            records = islice(self._labelled(table, path), rows)
-        read_questions(records, columns, Finder(path, self._folders), self._scratch, self._reading)
+        if rows is None:
+            self._check_length(path, table)
+        records = self._labelled(table, path) if len(self._tables) > 1 else table.records
+        finder = Finder(path, self._folders)
+        read_questions(islice(records, rows), columns, finder, self._scratch, self._reading)
         for other in others:
             if self._score(other.header) == len(REQUIRED):
                 why = f"Only {table.name} was read. Put all the rows in one table."
                 self._reading.add(Skipped(other.name, why))
+
+    def _check_length(self, path: Path, table: Table) -> None:
+        """Counting the rows takes a fraction of the time that reading them does."""
+        if table.most_rows > MAX_ROWS:
+            records = open_tables(path, self._score)[0].records
+            if next(islice(records, MAX_ROWS, None), None):
+                raise too_many_rows()
 
     def _labelled(self, table: Table, path: Path) -> Iterator[Record]:
         """With the file's folders in each place, and its split as one more column."""

@@ -28,7 +28,7 @@ def read_parquet(path: Path, score: Score) -> list[Table]:
                 f"{path.name} has a Parquet row group of over {MAX_ROW_GROUP // 10**9} GB. "
                 "Write it again with a smaller row_group_size."
             )
-    return [Table(path.name, tuple(schema.names), _records(path))]
+    return [Table(path.name, tuple(schema.names), _records(path), most_rows=metadata.num_rows)]
 
 
 def _records(path: Path) -> Iterator[Record]:

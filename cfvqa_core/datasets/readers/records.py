@@ -30,6 +30,8 @@ class Table:
     records: Iterator[Record]
     """Can be read once."""
     encoding: str | None = None
+    most_rows: int = 0
+    """No fewer than it has, where that can be told without reading it."""
 
 
 class Line(NamedTuple):

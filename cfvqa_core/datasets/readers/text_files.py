@@ -27,6 +27,11 @@ def encoding_of(path: Path) -> str:
     return found["encoding"]
 
 
+def count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return 1 + sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b""))
+
+
 def check_size(path: Path, limit: int) -> None:
     if not path.is_file():
         raise UserError(f"There is no file at {path}. Check the path.")

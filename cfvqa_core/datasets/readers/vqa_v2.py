@@ -100,7 +100,7 @@ def _photos(files: list[Path]) -> dict[int, Path]:
 
 def _annotated(questions: Path, annotations: Path, maps: Maps) -> Iterator[Annotated | Skipped]:
     answers = {
-        str(record.get("question_id")): record.get("answers")
+        text_of(record.get("question_id")): record.get("answers")
         or [record.get("multiple_choice_answer")]
         for record in _records(annotations, "annotations")
     }
@@ -108,7 +108,7 @@ def _annotated(questions: Path, annotations: Path, maps: Maps) -> Iterator[Annot
         where = f"{questions.name}, question {record.get('question_id')}"
         try:
             image, question = int(record["image_id"]), record["question"].strip()
-            given = tuple(filter(None, map(text_of, answers[str(record["question_id"])])))
+            given = tuple(filter(None, map(text_of, answers[text_of(record["question_id"])])))
         except (KeyError, TypeError, ValueError, AttributeError):
             given = ()
         if not given:

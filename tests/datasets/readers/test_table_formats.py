@@ -161,3 +161,13 @@ def test_any_table_counts_missing_value_markers_as_empty(folder):
     (folder / "t.csv").write_text("who,said\nNA,none\n#N/A,None\nnan,0\n")
     rows = read_table(folder / "t.csv", {"who": "who", "said": "said"}, ["who", "said"])
     assert [row.cells for row in rows] == [{"said": [said]} for said in ("none", "None", "0")]
+
+
+def test_a_fence_or_a_comment_around_json_is_no_row(add):
+    dataset = add({"t.json": f"```json\n// mine\n{SAVED['index.json']}\n```\n"})
+    assert len(dataset.items) == 3 and not dataset.skipped
+
+
+def test_broken_json_is_refused_with_its_line(add):
+    with pytest.raises(UserError, match="broken on line 3"):
+        add({"t.json": '{\n"0": {"image": "a.png",\n}}'})
