@@ -1,142 +1,115 @@
-"""Build speed against the plain transformers loop: `python benchmarks/building.py DATA WORKSPACE`.
+"""Cold builds, against another version's: `python benchmarks/building.py DATA FOLDER --baseline CHECKOUT`.
 
-DATA is a VQA v2 folder and WORKSPACE a new folder, where the built study is left. Nothing else
-should be running.
+DATA is a VQA v2 folder, FOLDER a new folder for the workspaces, and CHECKOUT a copy of this
+repository at the commit to compare with. Nothing else should be running.
 """
 
 import argparse
+import os
+import subprocess
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
-from running import cfvqa
+import tomlkit
+import torch
+from running import CFVQA
 
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.dataset import Item
-from cfvqa_core.datasets.images import as_shown, decode
 from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.lifecycle.building import build_study
-from cfvqa_core.models.inpainting.cached import fill
-from cfvqa_core.models.vqa import calls
-from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.precision import fast_dtype
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings
 
+HERE = Path(__file__).resolve().parents[1]
 GROUPS = ["CG-NoExp", "CG-RandIQ", "CF-AIAtt", "CF-Grad", "CF-AltImg"]
 SETTINGS = {"name": "benchmark", "dataset": "photos", "groups": GROUPS, "inpainter": "builtin"}
-Pair = tuple[bytes, str]
+WITH_OBJECTS = SETTINGS | {"groups": ["CG-NoExp", "CG-RandObject", "CF-Object", "CF-AltImg"]}
 
 
-def timed(call: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+@contextmanager
+def peak_memory() -> Iterator[list[int]]:
+    """In bytes, of the processes that this one starts. Pages that they share count once."""
+    peak, stop = [0], threading.Event()
+
+    def watch() -> None:
+        while not stop.wait(2):
+            with suppress(psutil.NoSuchProcess):
+                family = psutil.Process().children(recursive=True)
+                peak[0] = max(peak[0], sum(each.memory_full_info().pss for each in family))
+
+    threading.Thread(target=watch, daemon=True).start()
+    yield peak
+    stop.set()
+
+
+def command_seconds(checkout: Path, folder: Path, *arguments: object) -> float:
+    """Run in the workspace, so that only `checkout` can supply the package."""
+    environment = os.environ | {"PYTHONPATH": str(checkout), "CFVQA_WORKSPACE": str(folder)}
     start = time.perf_counter()
-    return call(*arguments), time.perf_counter() - start
+    command = [*CFVQA, *map(str, arguments)]
+    subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
 
 
-def watch_memory(peak: list[int], stop: threading.Event) -> None:
-    """Proportional set size, so that pages which workers share count once."""
-    while not stop.wait(3):
-        with suppress(psutil.NoSuchProcess):
-            family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-            peak[0] = max(peak[0], sum(each.memory_full_info().pss for each in family))
+def cold_build(checkout: Path, data: Path, folder: Path, settings: dict[str, object]) -> float:
+    folder.mkdir(parents=True)
+    (folder / "study.toml").write_text(tomlkit.dumps(settings))
+    command_seconds(checkout, folder, "data", "add", "photos", data)
+    with peak_memory() as peak:
+        seconds = command_seconds(checkout, folder, "build", "study.toml")
+    print(f"{folder.name}: {seconds / 60:.1f} min, {peak[0] / 1e9:.1f} GB", flush=True)
+    return seconds
 
 
-def baseline(pairs: list[Pair]) -> dict[Pair, tuple[str, float]]:
-    """Each pair's answer and seconds, with the model already loaded."""
-    from transformers import AutoProcessor, BlipForQuestionAnswering
-
-    processor = AutoProcessor.from_pretrained(DEFAULT_MODEL)
-    model = BlipForQuestionAnswering.from_pretrained(DEFAULT_MODEL)
-
-    def answer(image: bytes, question: str) -> str:
-        inputs = processor(images=decode(image), text=question, return_tensors="pt")
-        return processor.decode(
-            model.generate(**inputs, max_new_tokens=20)[0], skip_special_tokens=True
+def share_before_first_episode(data: Path, folder: Path) -> float:
+    workspace, finished = Workspace(folder), []
+    add_dataset(workspace, "photos", data)
+    start = time.perf_counter()
+    with start_workers() as workers:
+        build_study(
+            workspace,
+            parse_settings(SETTINGS),
+            workers,
+            on_episode=lambda *_: finished.append(time.perf_counter()),
         )
-
-    answer(*pairs[0])
-    return {pair: timed(answer, *pair) for pair in pairs}
+    return (min(finished) - start) / (time.perf_counter() - start)
 
 
 def main() -> None:
+    def absolute(path: str) -> Path:
+        return Path(path).resolve()
+
+    measures = ["exact", "fast", "first-episode", "objects"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("workspace", type=Workspace.find)
+    parser.add_argument("data", type=absolute)
+    parser.add_argument("folder", type=absolute)
+    parser.add_argument("--baseline", type=absolute)
+    parser.add_argument("--only", nargs="+", choices=measures, default=measures)
     options = parser.parse_args()
-    workspace, model = options.workspace, describe_model()
-    dataset = add_dataset(workspace, "photos", options.data)
-    pairs: dict[Pair, None] = {}
-    fills, peak, stop = [], [0], threading.Event()
-    threading.Thread(target=watch_memory, args=(peak, stop), daemon=True).start()
+    data, folder = options.data, options.folder
+    print(f"{torch.cpu.get_capabilities()['cpu_name']}; fast is {fast_dtype() or 'exact here'}")
 
-    with start_workers() as workers:
-        run = workers.run
-
-        def recording(call: Callable[..., Any], *arguments: Any) -> Any:
-            result, seconds = run(timed, call, *arguments)
-            if call is fill:
-                fills.append(seconds)
-            elif call is calls.ask:
-                pairs.update(
-                    dict.fromkeys((arguments[1], request.question) for request in arguments[2])
-                )
-            return result
-
-        workers.run = recording
-        _, cold = timed(build_study, workspace, parse_settings(SETTINGS), workers)
-        workers.run, filling = run, sum(fills) / workers.count
-        stop.set()
-        print(
-            f"cold build: {cold / 60:.1f} min, {len(pairs)} pairs, {len(fills)} fills in "
-            f"{filling:.0f} s, {peak[0] / 1e9:.1f} GB",
-            flush=True,
-        )
-
-        cached = CachedModel(Workspace(workspace.root / "uncached"), workers, model)
-        distinct = list(dict(list(pairs)).items())[:200]
-        answers, on_distinct = timed(
-            list, workers.map(lambda pair: cached.answer(*pair).answer, distinct)
-        )
-        cached = CachedModel(Workspace(workspace.root / "uncached-too"), workers, model)
-
-        def ask_all(items: list[Item]) -> int:
-            return len(
-                cached.answers(
-                    as_shown(dataset.image_path(items[0])), [item.question for item in items]
-                )
-            )
-
-        counts, as_it_is = timed(list, workers.map(ask_all, list(dataset.by_image.values())[::18]))
-        print(f"{len(distinct) / on_distinct:.2f} answers a second on distinct images", flush=True)
-        cached = CachedModel(workspace, workers, model)
-        built = {pair: cached.answer(*pair).answer for pair in pairs}
-
-    toml = workspace.root / "study.toml"
-    toml.write_text(parse_settings(SETTINGS).to_toml())
-    again = timed(cfvqa, workspace, "build", toml)[1]
-    plain = baseline(list(pairs))
-    total = sum(seconds for _, seconds in plain.values())
-    same = sum(plain[pair][0] == answer for pair, answer in zip(distinct, answers, strict=True))
-    print(f"baseline: {total / len(plain):.2f} s a pair")
-    print(
-        f"distinct images: {sum(plain[pair][1] for pair in distinct) / on_distinct:.2f} x, "
-        f"{same} of {len(distinct)} the same"
-    )
-    print(
-        f"{sum(counts)} questions on {len(counts)} images: "
-        f"{sum(counts) * total / len(plain) / as_it_is:.2f} x"
-    )
-    print(f"cold build less fills / baseline: {(cold - filling) / total:.2f}")
-    print(
-        f"the build's answers: {sum(plain[pair][0] == built[pair] for pair in pairs)} of "
-        f"{len(pairs)} the same"
-    )
-    print(f"the same build again / cold: {again / cold:.3f} ({again:.1f} s)")
+    builds = {}
+    if "exact" in options.only:
+        builds["exact"] = cold_build(HERE, data, folder / "exact", SETTINGS)
+        again = command_seconds(HERE, folder / "exact", "build", "study.toml")
+        print(f"the same build again / cold: {again / builds['exact']:.3f} ({again:.1f} s)")
+    if "fast" in options.only and fast_dtype():
+        builds["fast"] = cold_build(HERE, data, folder / "fast", SETTINGS | {"precision": "fast"})
+    if builds and options.baseline:
+        baseline = cold_build(options.baseline, data, folder / "baseline", SETTINGS)
+        for precision, seconds in builds.items():
+            print(f"{precision} / baseline: {seconds / baseline:.2f}")
+    if "first-episode" in options.only:
+        share = share_before_first_episode(data, folder / "first-episode")
+        print(f"time to the first episode / the whole build: {share:.2f}")
+    if "objects" in options.only:
+        cold_build(HERE, data, folder / "objects", WITH_OBJECTS)
 
 
 if __name__ == "__main__":

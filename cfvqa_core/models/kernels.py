@@ -1,4 +1,4 @@
-"""Run a network's linear layers with the matrix multiply that is fastest on this CPU.
+"""Run a network's linear layers and attention with the kernels that are fastest on this CPU.
 
 No rule by maker holds: oneDNN is nearly twice as fast as torch's default on some AMD CPUs, and a
 quarter slower on others. So the two are timed, once in each process.
@@ -6,7 +6,7 @@ quarter slower on others. So the two are timed, once in each process.
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 
 import torch
@@ -15,6 +15,7 @@ from torch.nn import functional
 
 # A layer of a vision transformer: its tokens and its width.
 TRIAL_ROWS, TRIAL_WIDTH = 577, 768
+TRIAL_HEADS = 12
 TRIALS = 5
 # Packed weights take memory, and a near tie would be decided by noise.
 WORTHWHILE_GAIN = 1.1
@@ -35,6 +36,13 @@ def use_fastest_linear(network: nn.Module, rows: int = TRIAL_ROWS) -> None:
             layer.forward = partial(_packed_forward, layer, _pack(layer.weight, rows))  # type: ignore[method-assign]
 
 
+def attend(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
+    """Scaled dot-product attention, each tensor [batch, heads, tokens, size]."""
+    if query.is_cpu and query.dtype != torch.float32 and _attends_faster_in_32_bits(query.dtype):
+        return _attend_in_32_bits(query, key, value)
+    return functional.scaled_dot_product_attention(query, key, value)
+
+
 @cache
 def onednn_is_faster(dtype: torch.dtype, rows: int) -> bool:
     seconds = trial_seconds(dtype, rows)
@@ -51,6 +59,28 @@ def trial_seconds(dtype: torch.dtype, rows: int = TRIAL_ROWS) -> dict[str, float
         kernels["oneDNN"]()
     except (AttributeError, RuntimeError):  # this build of torch, or this CPU, lacks it
         kernels.pop("oneDNN", None)
+    return _best_seconds(kernels)
+
+
+@cache
+def _attends_faster_in_32_bits(dtype: torch.dtype) -> bool:
+    """Torch's attention has kernels of its own, which need not gain from 16 bits as a layer does."""
+    parts = torch.ones(3, 1, TRIAL_HEADS, TRIAL_ROWS, TRIAL_WIDTH // TRIAL_HEADS, dtype=dtype)
+    seconds = _best_seconds(
+        {
+            "16": partial(functional.scaled_dot_product_attention, *parts),
+            "32": partial(_attend_in_32_bits, *parts),
+        }
+    )
+    return seconds["16"] > WORTHWHILE_GAIN * seconds["32"]
+
+
+def _attend_in_32_bits(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
+    mixed = functional.scaled_dot_product_attention(query.float(), key.float(), value.float())
+    return mixed.to(query.dtype)
+
+
+def _best_seconds(kernels: Mapping[str, Callable[[], object]]) -> dict[str, float]:
     rounds = [{name: _seconds(kernel) for name, kernel in kernels.items()} for _ in range(TRIALS)]
     return {name: min(times[name] for times in rounds) for name in kernels}
 

@@ -91,7 +91,7 @@ class Workers:
             self._free.release(workers)
 
     def _attempt(self, work: Callable[[], Result], seconds: float | None) -> Result:
-        executor = self.executor
+        executor, started = self.executor, time.monotonic()
         try:
             future = executor.submit(work)
             if not wait([future], seconds).done:
@@ -100,6 +100,9 @@ class Workers:
             return future.result()
         except _LOST:
             self._replace(executor)
+            # A model that hangs on everything: this call was ended with one that began just before.
+            if seconds and time.monotonic() - started > 0.9 * seconds:
+                raise TimeLimitPassed from None
             raise
 
     def _replace(self, executor: Executor) -> None:

@@ -46,3 +46,13 @@ def test_gradients_pass_through_packed_layers(networks):
 def test_onednn_is_chosen_only_where_it_is_clearly_faster(monkeypatch, seconds, chosen):
     monkeypatch.setattr(kernels, "trial_seconds", lambda dtype, rows: seconds)
     assert kernels.onednn_is_faster.__wrapped__(torch.float32, 577) is chosen
+
+
+@pytest.mark.parametrize("widened", [True, False])
+def test_16_bit_attention_is_the_same_by_either_kernel(monkeypatch, widened):
+    monkeypatch.setattr(kernels, "_attends_faster_in_32_bits", lambda dtype: widened)
+    torch.manual_seed(0)
+    parts = torch.randn(3, 1, 2, 9, 8).bfloat16()
+    mixed = kernels.attend(*parts)
+    assert mixed.dtype == torch.bfloat16
+    assert torch.allclose(mixed.float(), kernels.attend(*parts.float()), atol=0.03)

@@ -1,6 +1,7 @@
 """Notice which files a user's model reads: its weights, its settings and its own modules.
 
-Python reports each file that it opens. One that a library opens in C, C++ or Rust is not seen.
+Python reports each file that it opens, but not those that a library opens in C++ or Rust. So weights
+in such formats count as read if they lie beside a file that was, such as a config.json.
 """
 
 import hashlib
@@ -19,6 +20,7 @@ from typing import Any
 
 MOST_FILES = 1000
 LARGEST_HASHED = 16_000_000  # bytes; a larger file is known by its size and times
+OPENED_UNSEEN = (".safetensors", ".onnx", ".gguf", ".tflite")
 _PACKAGE = Path(__file__).parents[2]
 _NOT_THE_USERS = tuple(
     f"{folder}{os.sep}"
@@ -34,6 +36,7 @@ class FilesRead:
         self.stamps: dict[str, str] = {}
         """By path. A stamp changes when its file does."""
         self._written: set[str] = set()
+        self._folders: set[str] = set()
 
     @contextmanager
     def watch(self) -> Iterator[None]:
@@ -54,12 +57,22 @@ class FilesRead:
         if writing:
             self._written.add(path)
             self.stamps.pop(path, None)
-        elif path in self.stamps or len(self.stamps) < MOST_FILES:
-            with suppress(OSError, ValueError):
-                status = os.stat(path)
-                if stat.S_ISREG(status.st_mode):
-                    times = (status.st_mtime_ns, status.st_ctime_ns)
-                    self.stamps[path] = _stamp(path, status.st_size, times)
+            return
+        self._add(path)
+        if path in self.stamps and (folder := os.path.dirname(path)) not in self._folders:
+            self._folders.add(folder)
+            for beside in sorted(Path(folder).glob("*")):
+                if beside.suffix in OPENED_UNSEEN:
+                    self._add(str(beside))
+
+    def _add(self, path: str) -> None:
+        if path not in self.stamps and len(self.stamps) >= MOST_FILES:
+            return
+        with suppress(OSError, ValueError):
+            status = os.stat(path)
+            if stat.S_ISREG(status.st_mode):
+                times = (status.st_mtime_ns, status.st_ctime_ns)
+                self.stamps[path] = _stamp(path, status.st_size, times)
 
 
 @cache

@@ -7,7 +7,7 @@ from cfvqa_core.base.errors import UserError
 VARIABLE = "CFVQA_MODEL_TIMEOUT"
 DEFAULT_SECONDS = 120
 MOST_SECONDS = 86_400
-LOADING_FACTOR = 10
+LOADING_FACTOR = 5
 HOW_TO_RAISE = f"If it is only slow, set {VARIABLE} to the seconds that an answer may take."
 
 

@@ -107,6 +107,13 @@ def test_another_weights_file_is_noticed(run, folder, monkeypatch):
     assert run()[0][1].answer == "new"
 
 
+def test_new_weights_that_python_does_not_open_are_noticed_beside_the_module(run, folder):
+    (folder / "model.onnx").write_text("old")
+    run()
+    (folder / "model.onnx").write_text("new")
+    assert run()[1] > 100
+
+
 def test_a_change_in_a_module_that_the_function_imports_is_noticed(run, folder):
     run()
     (folder / "checkpoint_helper.py").write_text("FIRST = 'horse'")

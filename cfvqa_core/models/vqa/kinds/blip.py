@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
-from torch.nn import functional
 from transformers import AutoProcessor, BlipForQuestionAnswering
 
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
-from cfvqa_core.models.kernels import use_fastest_linear
+from cfvqa_core.models.kernels import attend, use_fastest_linear
 from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
 
 MAX_ANSWER_TOKENS = 20
@@ -130,5 +129,5 @@ def _fused_attention(
 ) -> tuple[torch.Tensor, None]:
     batch, length, width = hidden_states.shape
     parts = module.qkv(hidden_states).view(batch, length, 3, module.num_heads, -1)
-    mixed = functional.scaled_dot_product_attention(*parts.permute(2, 0, 3, 1, 4))
+    mixed = attend(*parts.permute(2, 0, 3, 1, 4))
     return module.projection(mixed.transpose(1, 2).reshape(batch, length, width)), None
