@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -16,7 +16,11 @@ from cfvqa_core.cli.terminal import (
     report,
 )
 
+if TYPE_CHECKING:
+    from cfvqa_core.study.frozen import Study
+
 commands = typer.Typer()
+REFERENCES = {"test_alone": "from the test alone", "lesson": "by following the lesson"}
 
 
 @commands.command()
@@ -40,10 +44,14 @@ def build(
         built = run_build(Workspace.find(workspace), asked, started, progress)
     study = built.study
     manifest, warnings = study.manifest, audit(study).warnings
+    cards, references = _cards(study), dict.fromkeys(REFERENCES) | manifest.references
     facts = {
         "model": manifest.model,
         "inpainter": manifest.inpainter,
         "attention": manifest.attention,
+        "segmenter": manifest.segmenter,
+        "lesson": cards,
+        "references": references,
     }
     report(
         json,
@@ -60,6 +68,12 @@ def build(
         f"Built {study.name}: {len(study.episodes.pool)} episodes in {study.folder}",
         study.made_with,
         manifest.inpainter["reason"] if manifest.inpainter else "",
+        *(f"Card {number}: {card['text']}" for number, card in enumerate(cards, 1)),
+        *(
+            f"A simple observer scores {score:.0%} {how}."
+            for name, how in REFERENCES.items()
+            if (score := references[name]) is not None
+        ),
         *(f"Note: {warning}" for warning in warnings),
         f"Next: `cfvqa serve` to review it, or `cfvqa open {study.name}` to let people in.",
     )
@@ -92,9 +106,7 @@ def set_state(
     opened, log = open_study(place, study), open_log(place)
     log.set_state(opened, "open" if context.info_name == "open" else "closed")
     state, path = log.status(opened).state, participant_path(opened)
-    link = (
-        f"Participants join at the server's address followed by {path}" if state == "open" else ""
-    )
+    link = f"Participants join at {_link(place, path)}" if state == "open" else ""
     report(json, {"study": study, "state": state, "path": path}, f"{study} is {state}.", link)
 
 
@@ -113,11 +125,7 @@ def share(
     place = Workspace.find(workspace)
     token = open_log(place).share(open_study(place, study), revoke)
     path = stakeholder_path(token) if token else None
-    text = (
-        f"Stakeholders look at the server's address followed by {path}"
-        if path
-        else "The link is revoked."
-    )
+    text = f"Stakeholders look at {_link(place, path)}" if path else "The link is revoked."
     report(json, {"study": study, "path": path}, text)
 
 
@@ -147,3 +155,24 @@ def simulate(
         f"errors; 95% of answers were stored within {done.p95_ms:.0f} ms.",
         f"See them with `cfvqa results {study} --simulated`.",
     )
+
+
+def _link(workspace: Workspace, path: str) -> str:
+    from cfvqa_core.lifecycle.servers import server_address
+
+    if address := server_address(workspace):
+        return address + path
+    return f"the server's address followed by {path}"
+
+
+def _cards(study: "Study") -> list[dict[str, Any]]:
+    """The lesson's cards as participants read them, in the study's first language."""
+    from cfvqa_core.participation.catalogue import words_in
+    from cfvqa_core.participation.wording import card_text
+
+    language, lesson = study.settings.languages[0], study.manifest.lesson
+    words = words_in(language, study.workspace.locales)
+    return [
+        {"text": card_text(card, words, language), "expect": card.expect}
+        for card in (lesson.cards if lesson else ())
+    ]

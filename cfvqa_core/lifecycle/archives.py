@@ -19,6 +19,9 @@ from cfvqa_core.base.progress import Progress, silent
 
 FORMAT = 1
 MAX_LIST_BYTES = 500_000_000
+MAX_PACK_BYTES = 5_000_000_000
+MAX_PACKED_FILE_BYTES = 1_000_000_000
+MAX_PACKED_FILES = 50_000
 Kind = Literal["pack", "backup"]
 _LIST = "cfvqa.json"
 _READ_WITH = {"pack": "cfvqa unpack", "backup": "cfvqa restore"}
@@ -69,7 +72,6 @@ def read_archive(
     kind: Kind,
     folder: Path,
     belongs: Callable[[str], object],
-    max_bytes: int | None = None,
     progress: Progress = silent,
 ) -> Contents:
     """Write the listed files under `folder`. One that does not belong, or is damaged, stops it."""
@@ -83,8 +85,10 @@ def read_archive(
         if missing := next((name for name in contents.files if top + name not in present), None):
             raise _damaged(path, f"{missing} is missing")
         # zipfile stops at a member's stated size, so the stated sizes bound what is written.
-        size = sum(archive.getinfo(top + name).file_size for name in contents.files)
-        _check_size(path, size, max_bytes, folder)
+        sizes = [archive.getinfo(top + name).file_size for name in contents.files]
+        if kind == "pack":  # a backup is one's own, and as large as one's data
+            _check_limits(path, sizes)
+        _check_room(path, sum(sizes), folder)
         for done, (name, expected) in enumerate(contents.files.items()):
             progress(f"Checking the {kind}", done, len(contents.files))
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -151,9 +155,16 @@ def _check_inside(path: Path, names: Iterable[str]) -> None:
             )
 
 
-def _check_size(path: Path, size: int, max_bytes: int | None, folder: Path) -> None:
-    if max_bytes and size > max_bytes:
-        raise UserError(f"{path.name} unpacks to over {max_bytes // 10**9} GB, which is the limit.")
+def _check_limits(path: Path, sizes: Sequence[int]) -> None:
+    too_large = sum(sizes) > MAX_PACK_BYTES or max(sizes, default=0) > MAX_PACKED_FILE_BYTES
+    if too_large or len(sizes) > MAX_PACKED_FILES:
+        raise UserError(
+            f"{path.name} is past a pack's limits of {MAX_PACK_BYTES // 10**9} GB unpacked, "
+            f"{MAX_PACKED_FILE_BYTES // 10**9} GB a file and {MAX_PACKED_FILES:,} files."
+        )
+
+
+def _check_room(path: Path, size: int, folder: Path) -> None:
     if size > shutil.disk_usage(folder).free:
         raise UserError(
             f"{path.name} unpacks to {size / 10**9:.1f} GB, and the workspace's disk has less than "

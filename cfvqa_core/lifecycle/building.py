@@ -1,8 +1,9 @@
 """Build a study into a workspace, without disturbing one that people have joined."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any
 
 from cfvqa_core.authoring.building import Build, OnEpisode, build_episodes
 from cfvqa_core.authoring.references import lesson_score
@@ -13,11 +14,13 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.lifecycle.copying import copy_study
 from cfvqa_core.lifecycle.destination import Action, Destination, destination, has_settings
 from cfvqa_core.lifecycle.revising import needs_building, revise_draft
+from cfvqa_core.models.hub import is_folder
 from cfvqa_core.models.vqa.contract import ModelInfo
 from cfvqa_core.models.workers import Workers
+from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.participation.log.response_log import open_log
-from cfvqa_core.study.frozen import Study, fill_folder, new_key, write_study
+from cfvqa_core.study.frozen import Study, fill_folder, new_key, stored_key, write_study
 from cfvqa_core.study.settings import Settings
 
 _DONE: dict[Action, str] = {
@@ -57,7 +60,8 @@ def run_build(
 ) -> Built:
     """A study that people have joined is never replaced: a changed one gets a numbered name."""
     progress("Checking the data and the model", 0, 0)
-    # If either cannot be opened, say so before the long part.
+    # If any of these fails, say so before the long part.
+    check_languages(settings.languages, workspace.locales)
     existing = find_study(workspace, settings.name)
     open_log(workspace)
     reusable = existing if existing and not needs_building(existing, settings) else None
@@ -79,7 +83,7 @@ def _is_worth_asking(study: Study, settings: Settings) -> bool:
         return False
     # New weights can hide behind a function, an endpoint or a folder, but not behind a hub's name.
     may_be_new = study.manifest.model.get("kind") in ("function", "endpoint")
-    return may_be_new or Path(settings.model).expanduser().is_dir() or has_settings(study, settings)
+    return may_be_new or is_folder(settings.model) or has_settings(study, settings)
 
 
 def _keep_episodes(workspace: Workspace, earlier: Study, settings: Settings, why: str) -> Built:
@@ -96,34 +100,49 @@ def _keep_episodes(workspace: Workspace, earlier: Study, settings: Settings, why
 
 
 def _store(workspace: Workspace, build: Build) -> Built:
-    settings = build.manifest.settings
+    settings, log = build.manifest.settings, open_log(workspace)
 
     def is_same(study: Study) -> bool:
-        return study.is_same_build(build.manifest.named(study.name).settings, build.episodes)
+        """A draft also takes the credit of a new model that gave the same episodes."""
+        same = study.is_same_build(build.manifest.named(study.name).settings, build.episodes)
+        return same and (_has_model(study, build) or log.is_in_use(study))
 
     found = destination(workspace, settings.name, is_same)
+    earlier = found.existing
     if found.action == "unchanged":
-        study = open_study(workspace, found.name)
-        for name in set(study.damaged_images()) & set(build.images):
-            write_file(study.image_path(name), build.images[name])
-    elif found.existing and found.action == "replaced":
-        if found.existing.episodes == build.episodes and not needs_building(
-            found.existing, settings
-        ):
-            revise_draft(workspace, found.existing, settings)
-        else:
-            _replace_draft(workspace, found.existing, _with_card_edits(build, found.existing))
-    else:
-        folder, manifest = workspace.studies / found.name, build.manifest.named(found.name)
+        _mend_images(open_study(workspace, found.name), build)
+    elif not earlier or found.action == "copied":
+        manifest = _with_card_edits(build, earlier).manifest.named(found.name)
+        folder = workspace.studies / found.name
         write_study(folder, manifest, build.episodes, build.images, replace=False)
-    return _built(workspace, found, settings.name, _model_change(found.existing, build))
+    elif _has_episodes(earlier, build) and _has_model(earlier, build):
+        revise_draft(workspace, earlier, settings)
+    else:
+        _replace_draft(workspace, earlier, _with_card_edits(build, earlier))
+    return _built(workspace, found, settings.name, _model_change(earlier, build))
 
 
-def _with_card_edits(build: Build, draft: Study) -> Build:
+def _has_episodes(study: Study, build: Build) -> bool:
+    return study.episodes == build.episodes and not needs_building(study, build.manifest.settings)
+
+
+def _has_model(study: Study, build: Build) -> bool:
+    def identity(model: Mapping[str, Any]) -> tuple[str, str]:
+        return model["revision"], model.get("precision", "exact")
+
+    return identity(study.manifest.model) == identity(build.manifest.model)
+
+
+def _mend_images(study: Study, build: Build) -> None:
+    for name in set(study.damaged_images()) & set(build.images):
+        write_file(study.image_path(name), build.images[name])
+
+
+def _with_card_edits(build: Build, earlier: Study | None) -> Build:
     """Cards that the organiser reworded or dropped stay so."""
-    if not (build.manifest.lesson and draft.manifest.lesson):
+    if not (build.manifest.lesson and earlier and earlier.manifest.lesson):
         return build
-    lesson = build.manifest.lesson.edited_like(draft.manifest.lesson)
+    lesson = build.manifest.lesson.edited_like(earlier.manifest.lesson)
     references = build.manifest.references | {"lesson": lesson_score(build.episodes.pool, lesson)}
     return replace(build, manifest=replace(build.manifest, lesson=lesson, references=references))
 
@@ -134,8 +153,8 @@ def _replace_draft(workspace: Workspace, draft: Study, build: Build) -> None:
     with ExitStack() as until_replaced, new_folder(draft.folder) as folder:
         fill_folder(folder, key, build.manifest, build.episodes, build.images.items())
         log = until_replaced.enter_context(open_log(workspace).writing(draft))
-        if log.is_in_use():
-            raise UserError(f"{draft.name} was opened just now. Build again, to get a copy of it.")
+        if log.is_in_use() or stored_key(draft.folder) != draft.key:
+            raise UserError(f"{draft.name} was opened or changed just now. Build again.")
         log.replace_study(key, draft.name)
 
 
@@ -144,8 +163,8 @@ def _model_change(earlier: Study | None, build: Build) -> str:
         return ""
     if earlier.episodes != build.episodes:
         return f"The model or the data have changed since {earlier.name} was built."
-    if earlier.manifest.model["revision"] != build.manifest.model["revision"]:
-        return "The model was asked again, and gave the same episodes."
+    if not _has_model(earlier, build):
+        return "The model has another revision now, but gave the same episodes."
     return ""
 
 

@@ -8,6 +8,7 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder
 from cfvqa_core.base.workspace import NAME_RULE, Workspace, is_name
 from cfvqa_core.lifecycle.revising import check_same_episodes
+from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import Study, fill_folder, new_key, study_names
 from cfvqa_core.study.settings import Settings
@@ -21,6 +22,7 @@ def copy_study(
     manifest = study.manifest
     if settings:
         check_same_episodes(study, settings)
+        check_languages(settings.languages, workspace.locales)
         manifest = replace(manifest, settings=settings)
     study.check_images()
     images = ((image, study.image(image)) for image in study.images)

@@ -18,7 +18,6 @@ from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.frozen import Study, fill_folder, manifest_file, new_key, read_study
 from cfvqa_core.study.settings import Settings
 
-MAX_BYTES = 5_000_000_000
 # A completion code is worth money, and a return link may hold a site's token.
 RECRUITING = ("recruitment", "id_parameter", "completion_code", "return_url")
 _PARTS = re.compile(
@@ -50,9 +49,9 @@ def write_pack(
             ("study/episodes.json", episodes),
         ]
         files += [(f"study/images/{name}", study.image_path(name)) for name in sorted(study.images)]
-        for language in study.settings.languages:
-            if (words := workspace.locales / f"{language}.toml").is_file():
-                files.append((f"locales/{words.name}", words))
+        for words in _language_files(study.settings.languages):
+            if (workspace.locales / words).is_file():
+                files.append((f"locales/{words}", workspace.locales / words))
         if with_responses:
             packed_responses.write_responses(open_log(workspace), study, scratch / "responses")
             files += [
@@ -69,7 +68,7 @@ def unpack_study(
     if name:
         check_new_name(workspace, name)
     with scratch_folder(workspace.studies) as scratch:
-        read_archive(path, "pack", scratch, _PARTS.fullmatch, MAX_BYTES, progress)
+        read_archive(path, "pack", scratch, _PARTS.fullmatch, progress)
         packed, key = _read_packed(path, scratch / "study"), new_key()
         name = name or free_name(workspace, packed.built_as)
         manifest = replace(packed.manifest.named(name), unpacked=True)
@@ -111,9 +110,15 @@ def _read_packed(path: Path, folder: Path) -> Study:
     return study
 
 
+def _language_files(languages: list[str]) -> list[str]:
+    """pt-BR reads pt.toml as well as pt-BR.toml."""
+    codes = {code for language in languages for code in (language, language.split("-")[0])}
+    return [f"{code}.toml" for code in sorted(codes)]
+
+
 def _add_languages(workspace: Workspace, folder: Path, languages: list[str]) -> None:
     """Only those that are new here: a pack must not reword the studies that are running."""
-    for file in (f"{language}.toml" for language in languages):
+    for file in _language_files(languages):
         known = (workspace.locales / file).exists() or (LOCALES / file).exists()
         if (folder / file).exists() and not known:
             workspace.locales.mkdir(exist_ok=True)

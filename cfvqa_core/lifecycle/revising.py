@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.build_settings import BuildSettings
@@ -44,6 +45,7 @@ def revise_draft(
         references=dict(study.manifest.references if references is None else references),
     ).named(study.name)
     check_same_episodes(study, manifest.settings)
+    check_languages(manifest.settings.languages, workspace.locales)
     if manifest == study.manifest:
         return study
     with open_log(workspace).writing(study) as log:

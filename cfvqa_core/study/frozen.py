@@ -210,23 +210,6 @@ def study_names(workspace: Workspace) -> list[str]:
     return [path.parent.name for path in sorted(found, key=lambda path: -path.stat().st_mtime)]
 
 
-def find_study(workspace: Workspace, name: str) -> Study | None:
-    exists = is_name(name) and (workspace.studies / name / "manifest.json").is_file()
-    return read_study(workspace.studies / name) if exists else None
-
-
-def open_study(workspace: Workspace, name: str) -> Study:
-    if study := find_study(workspace, name):
-        return study
-    names = study_names(workspace)
-    fix = (
-        f"Choose from {', '.join(names)}."
-        if names
-        else "Make one with `cfvqa build` or `cfvqa demo`."
-    )
-    raise UserError(f"There is no study called {name!r} in {workspace.root}. {fix}")
-
-
 def read_study(folder: Path) -> Study:
     """The folder as it stands. For a study that meets the log, see participation/log/identity.py."""
     return _read(folder, _version(folder / "manifest.json"), _version(folder / "episodes.json"))

@@ -184,7 +184,7 @@ def kill_often(scratch, command, count, timed):
 
     before, ((moments, seconds), after) = trial(act=False)[1], trial()
     assert isinstance(after, dict) and (before != after or command == "migration"), after
-    rng, found = random.Random(command), Counter()
+    rng, found = random.Random(command), Counter(moments=len(moments))
     # Half of the moments are drawn from those at which something takes effect.
     decisive = [n for n, kind in enumerate(moments) if kind in ("os.rename", "commit")]
     near = sorted({n + step for n in decisive for step in (0, 1)} & set(range(len(moments))))
@@ -199,7 +199,7 @@ def kill_often(scratch, command, count, timed):
         else:
             found["otherwise"] += 1
             print(command, fatal, left, file=sys.stderr)
-    return {name: found[name] for name in ("before", "after", "otherwise", "finished")}
+    return {name: found[name] for name in ("before", "after", "otherwise", "finished", "moments")}
 
 
 def main():

@@ -9,7 +9,7 @@ from visiting import take
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.lifecycle import packing
+from cfvqa_core.lifecycle import archives
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
@@ -166,8 +166,8 @@ def test_a_pack_that_was_cut_short_is_refused(packed, theirs, pack):
 
 
 def test_a_pack_past_the_limit_is_refused(packed, theirs, pack, monkeypatch):
-    monkeypatch.setattr(packing, "MAX_BYTES", 1000)
-    with pytest.raises(UserError, match="which is the limit"):
+    monkeypatch.setattr(archives, "MAX_PACK_BYTES", 1000)
+    with pytest.raises(UserError, match="past a pack's limits"):
         run(theirs, "unpack", pack)
 
 

@@ -2,18 +2,20 @@ import shutil
 
 import pytest
 from blocks import BASE
-from fakes import fake_study
-from pilots import SMALL
+from fakes import block_model, fake_study
+from pilots import SMALL, run
 from visiting import take
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.lifecycle.destination import forecast
 from cfvqa_core.lifecycle.revising import revise_draft
+from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.participation.visits import Visits
+from cfvqa_core.study.lesson import Card, Lesson, Rule
 from cfvqa_core.study.settings import parse_settings
 
 
@@ -43,6 +45,36 @@ def test_a_draft_that_is_built_again_keeps_its_link_and_loses_its_rehearsal(buil
     assert built.study.episodes != first.episodes
     assert log.shared_key(token) == built.study.key
     assert log.holdings().simulated == 0
+
+
+@pytest.fixture
+def checkpoint(tmp_path):
+    """A model whose answers depend on a file. Writing "green" there is a new checkpoint."""
+    weights = tmp_path / "weights.txt"
+    weights.write_text("blue")
+
+    def model(image, question):
+        answer, confidence = block_model(image, question)
+        return (weights.read_text() if answer == "blue" else answer), confidence
+
+    def build(workspace, workers, **given):
+        settings = parse_settings(BASE | given)
+        return run_build(workspace, settings, workers, model=describe_model(model))
+
+    return weights, build
+
+
+def test_a_new_checkpoint_under_an_open_studys_name_gives_a_copy_and_says_why(
+    blocks, workers, checkpoint
+):
+    weights, build = checkpoint
+    first = build(blocks, workers).study
+    open_log(blocks).set_state(first, "open")
+    weights.write_text("green")
+    built = build(blocks, workers)
+    assert (built.action, built.study.name) == ("copied", "s-2")
+    assert "The model or the data have changed" in built.note
+    assert "green" in {episode.test.answer for episode in built.study.episodes.pool}
 
 
 @pytest.fixture
@@ -78,6 +110,22 @@ def test_a_function_that_is_gone_does_not_stop_a_change_of_wording(build, blocks
     built = rebuild(blocks, workers, consent="May we?")
     assert (built.study.settings.consent, built.study.episodes) == ("May we?", first.episodes)
     assert "could not be checked against the model" in built.note
+
+
+def test_build_prints_the_drafts_lesson_and_reference_lines(workspace, draft, tmp_path):
+    lesson = Lesson((Card(Rule("answer", "green"), False, ()),), True)
+    revise_draft(workspace, draft, lesson=lesson, references={"lesson": 0.75})
+    (tmp_path / "study.toml").write_text(changed(draft, confidence=True).to_toml())
+    printed = run(workspace, "build", tmp_path / "study.toml")
+    (card,) = printed["lesson"]
+    assert "green" in card["text"] and card["expect"] is False
+    assert printed["references"] == {"test_alone": None, "lesson": 0.75}
+
+
+def test_a_language_that_has_no_file_is_refused_before_anything_changes(workspace, workers, draft):
+    with pytest.raises(UserError, match="there is no 'fr'"):
+        run_build(workspace, changed(draft, languages=["fr"]), workers)
+    assert open_study(workspace, "s").settings == draft.settings
 
 
 def test_revising_refuses_a_study_in_use(workspace, draft):

@@ -1,5 +1,6 @@
 """Open a log on SQLite or PostgreSQL: create it if it is new, and migrate it if it is old."""
 
+import logging
 import secrets
 import sqlite3
 from collections.abc import Sequence
@@ -66,11 +67,16 @@ def erase_from_old_formats(path: Path, deletions: Sequence[sql.Delete]) -> None:
     """Someone who withdraws must not live on in a copy that cfvqa made unasked."""
     for copy in old_formats(path):
         engine = _sqlite_engine(copy)
-        with engine.begin() as database:
-            tables = sql.inspect(database).get_table_names()
-            for deletion in deletions:
-                if deletion.table.description in tables:
-                    database.execute(deletion)
+        try:
+            with engine.begin() as database:
+                tables = sql.inspect(database).get_table_names()
+                for deletion in deletions:
+                    if deletion.table.description in tables:
+                        database.execute(deletion)
+        except sql.exc.DBAPIError as error:  # the log itself is changed by now, and must go on
+            logging.getLogger(__name__).error(
+                "Erased answers remain in %s (%s). Delete that file.", copy, error.orig
+            )
         engine.dispose()
 
 

@@ -50,5 +50,6 @@ def _replace_rows(source: sql.Connection, target: sql.Connection) -> None:
     for table in TABLES.sorted_tables:
         target.execute(table.delete())
         found = source.execute(table.select().execution_options(yield_per=_BATCH))
-        for rows in found.mappings().partitions(_BATCH):
-            target.execute(table.insert(), rows)
+        for rows in found.partitions(_BATCH):
+            values = [dict(zip(table.columns.keys(), row, strict=True)) for row in rows]
+            target.execute(table.insert(), values)

@@ -15,6 +15,7 @@ import sqlalchemy as sql
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.connecting import (
     connect_postgres,
     connect_sqlite,
@@ -106,7 +107,8 @@ class ResponseLog:
             cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
             raise LogUnavailable(
                 f"The response log at {self.where} cannot be used ({cause}). "
-                "Check that it can be reached and written, and that its disk has room."
+                "Check that it can be reached and written, and that its disk has room. "
+                "If it is damaged, bring back a backup with `cfvqa restore`."
             ) from error
 
     def _rows(self, query: sql.Executable, **parameters: object) -> Sequence[Row]:
@@ -157,6 +159,7 @@ class ResponseLog:
     def set_state(self, study: Study, state: Literal["open", "closed"]) -> None:
         if state == "open":
             study.check_images()
+            check_languages(study.settings.languages, study.workspace.locales)
         with self.writing(study) as log:
             log.update_study(state=state)
 

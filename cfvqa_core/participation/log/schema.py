@@ -33,7 +33,7 @@ participants = Table(
     Column("revision", BigInteger, nullable=False),
     Column("external_id", Text),
     Column("arm", Text, nullable=False),
-    Column("plan", Text, nullable=False),
+    Column("plan_json", Text, key="plan", nullable=False),
     Column("turn", Integer, nullable=False),
     Column("code", Text, nullable=False),
     Column("comment", Text),

@@ -76,8 +76,9 @@ def test_a_migration_keeps_every_value(old_log):
     ResponseLog(old_log)
     after = everything(old_log)
     for person in after["participants"]:
-        assert write_plan(read_plan(person["plan"])) == person["plan"]
-        person["plan"] = " ".join(map(":".join, read_plan(person["plan"])))
+        plan = read_plan(person["plan_json"])
+        assert write_plan(plan) == person["plan_json"]
+        person["plan"] = " ".join(map(":".join, plan))
     assert after["meta"].pop(0) == {"name": "format", "value": str(schema.FORMAT)}
     assert before["meta"].pop(0) == {"name": "format", "value": "1"}
     for name, rows in before.items():
@@ -95,6 +96,14 @@ def test_a_migration_that_fails_at_its_end_changes_nothing(old_log, monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         ResponseLog(old_log)
     assert everything(old_log) == before
+
+
+def test_a_server_of_the_first_release_can_add_nobody_to_a_migrated_log(old_log):
+    participants = sql.Table("participants", sql.MetaData(), autoload_with=engine_for(old_log))
+    newcomer = everything(old_log)["participants"][0] | {"id": "new"}
+    ResponseLog(old_log)
+    with pytest.raises(sql.exc.DBAPIError, match="plan"), engine_for(old_log).begin() as database:
+        database.execute(participants.insert(), newcomer)
 
 
 def test_servers_that_start_together_migrate_once(old_log, monkeypatch):

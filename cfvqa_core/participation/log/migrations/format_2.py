@@ -31,6 +31,8 @@ def upgrade(operations: Operations) -> None:
     )
     operations.create_index("replies_by_study", "replies", ["study", "mode", "revision"])
     _rewrite_plans(operations.get_bind())
+    # A server of the first release that is still running must fail, not add plans in its own form.
+    operations.alter_column("participants", "plan", new_column_name="plan_json")
 
 
 def _rewrite_plans(database: sql.Connection) -> None:
