@@ -12,13 +12,13 @@ from pathlib import Path
 
 from running import demo_copy
 
-from cfvqa_core.analysis.exclusions import declared_rules
+from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import FRESH_SECONDS, LiveResults
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 from cfvqa_core.reporting.figures.headline import groups_figure
-from cfvqa_core.reporting.figures.sections import SECTIONS
+from cfvqa_core.reporting.figures.sections import sections
 from cfvqa_core.reporting.summary import summarise
 
 
@@ -57,9 +57,12 @@ def add_people(live: LiveResults, log: ResponseLog, count: int, rng: random.Rand
 
 
 def view(live: LiveResults, tab: str = "Differences") -> None:
-    rules = declared_rules(live)
+    rules = study_rules(live)
     live.shared(summarise)
-    for figure in (live.shared(groups_figure, rules), *live.shared(SECTIONS[tab], rules)):
+    for figure in (
+        live.shared(groups_figure, rules),
+        *live.shared(sections(live.study.settings, False)[tab], rules),
+    ):
         assert figure.table is not None
 
 
@@ -84,7 +87,7 @@ def main() -> None:
             one, ten = (
                 statistics.median(refresh(viewers) for _ in range(3)) for viewers in (1, 10)
             )
-            slowest = max((refresh(1, tab), tab) for tab in SECTIONS)
+            slowest = max((refresh(1, tab), tab) for tab in sections(live.study.settings, False))
             print(
                 f"{responses:,} responses: first load {first:.2f} s; refresh {one:.2f} s; "
                 f"ten viewers / one {ten / one:.2f}; slowest tab {slowest[1]}, {slowest[0]:.2f} s"

@@ -4,7 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from cfvqa_core.web.results.dashboard import dashboard, downloads, pick_responses
+from cfvqa_core.web.results.controls import offer_downloads, pick_responses
+from cfvqa_core.web.results.views import pick_view, show_view
 from cfvqa_core.web.server.access import require_organiser, shared_study
 from cfvqa_core.web.widgets import explained, pick_study, plain
 
@@ -16,13 +17,14 @@ with explained():
     with st.container(horizontal=True, vertical_alignment="bottom", key="results-heading"):
         st.title(f"Results: {plain(study.name)}" if study else "Results", anchor=False)
         if not study:
-            with st.container(width=260):
+            with st.container(width=220):
                 study = pick_study()
         if study:
+            view = pick_view(organiser=token is None)
             live = pick_responses(study)
-            downloads(live, token)
+            offer_downloads(live, token)
     if study:
-        dashboard(live, check_access, organiser=token is None)
+        show_view(view, live, token, check_access)
     else:
         st.info("There is no study yet.")
         st.page_link("pages/studies.py", label="Make one", icon=":material/arrow_forward:")

@@ -7,18 +7,29 @@ import time
 from fakes import fake_study
 from visiting import take
 
+from cfvqa_core.participation.assignment import arms
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.participation.visits import Visits
-from cfvqa_core.reporting.summary import summarise_named
+from cfvqa_core.reporting.summary import open_source, summarise_source
 from cfvqa_core.study.episodes import PRACTICE
 
 HEADER = "participant,group,episode,outcome,guess"
+QUESTIONS = [
+    {
+        "id": "role",
+        "kind": "choice",
+        "text": "What is your role?",
+        "options": ["Design", "Engineering", "Legal"],
+    },
+    {"id": "trust", "when": "after", "kind": "scale", "text": "How much do you trust it?"},
+    {"id": "why", "when": "after", "kind": "text", "text": "Why?", "required": False},
+]
 
 
 def trials_results(workspace, tmp_path, text, encoding="utf-8"):
     (tmp_path / "trials.csv").write_text(text, encoding=encoding)
-    return summarise_named(workspace, str(tmp_path / "trials.csv"), False)
+    return summarise_source(open_source(workspace, str(tmp_path / "trials.csv"), False))
 
 
 def knowing(study, rng, skill):
@@ -59,13 +70,16 @@ def mixed_crowd(workspace, log):
     return study, tokens
 
 
-def add_person(log, study, arm=None, right=lambda episode: True, sure=None, replies=(), **person):
+def add_person(
+    log, study, arm=None, right=lambda episode: True, sure=None, replies=(), ms=3000, **person
+):
     """Write a finished person straight into the log, which is quicker than a visit. Gives their id.
 
     `right` and `sure` take an episode, and give whether the guess is right and its confidence.
     """
     settings, now, identity = study.settings, time.time(), secrets.token_hex(8)
     arm = arm or settings.groups[0]
+    groups = arms(settings)[arm]
     times = dict.fromkeys(("joined_at", "seen_at", "finished_at"), now)
     with log.writing(study) as writer:
         writer.add_person(id=identity, arm=arm, plan="", turn=0, code="C", **times | person)
@@ -75,10 +89,10 @@ def add_person(log, study, arm=None, right=lambda episode: True, sure=None, repl
                 turn=turn,
                 kind="episode",
                 episode=episode.id,
-                group=arm,
+                group=groups[(turn - PRACTICE) * len(groups) // settings.episodes],
                 guess=episode.outcome == right(episode),
                 confidence=sure(episode) if sure else None,
-                ms=3000,
+                ms=ms,
                 answered_at=now,
             )
         stamp = {"study": study.key, "mode": "real", "revision": writer.revision}

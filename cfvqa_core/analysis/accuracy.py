@@ -1,5 +1,6 @@
 """Accuracy and time in detail: by outcome, by episode, and by any other split."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,11 +34,13 @@ def pooled_accuracy(live: LiveResults, rules: Rules) -> list[GroupResult] | None
     return accuracy_of(live, f"SELECT * REPLACE ('' AS box) FROM ({included_trials(rules)})").get(0)
 
 
-def accuracy_of(live: LiveResults, trials: str) -> dict[Any, list[GroupResult]]:
+def accuracy_of(
+    live: LiveResults, trials: str, parameters: Sequence[object] = ()
+) -> dict[Any, list[GroupResult]]:
     """Every group's result in each split of a query of trials."""
     return {
         split: [group_result(groups, code) for code in live.study.settings.groups]
-        for split, groups in moments(live.database, trials).items()
+        for split, groups in moments(live.database, trials, parameters).items()
     }
 
 
@@ -96,11 +99,12 @@ def seconds_taken(live: LiveResults, rules: Rules) -> Records:
 
 
 def episodes_by_ease(live: LiveResults, rules: Rules) -> Records:
-    """The easiest first."""
+    """The easiest first. One right and one wrong guess are added, so that 9 of 10 beats 1 of 1."""
     return records(
         live.database,
         f"""
-        SELECT episode, avg((guess = outcome)::INT) AS accuracy, count(*) AS responses
-        FROM ({included_trials(rules)}) GROUP BY ALL ORDER BY accuracy DESC, responses DESC, episode
+        SELECT episode, outcome, count(*) FILTER (guess = outcome) AS hits, count(*) AS responses
+        FROM ({included_trials(rules)}) GROUP BY ALL
+        ORDER BY (hits + 1) / (responses + 2) DESC, episode
         """,
     )

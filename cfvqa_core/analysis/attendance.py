@@ -7,6 +7,8 @@ from cfvqa_core.analysis.exclusions import Rules, excluded
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.participation.assignment import arms
 
+NOW_MINUTES = 5
+
 
 def status_of_people(abandon_minutes: float) -> str:
     """An expression on the people table."""
@@ -53,6 +55,39 @@ def arrivals(live: LiveResults) -> dict[str, int]:
         """,
     )
     return found
+
+
+def taking_part_now(live: LiveResults) -> int:
+    """Those who have not finished, and did something in the last few minutes."""
+    since = time.time() - 60 * min(NOW_MINUTES, live.study.settings.abandon_minutes)
+    query = "SELECT count(*) FROM people WHERE finished_at IS NULL AND seen_at > ?"
+    return int(live.database.execute(query, [since]).fetchall()[0][0])
+
+
+def excluded_by_hand(live: LiveResults) -> dict[str, str]:
+    """The organiser's reason, by participant."""
+    query = """SELECT participant, excluded_because FROM people
+        WHERE excluded_because IS NOT NULL ORDER BY joined_at"""
+    return dict(live.database.execute(query).fetchall())
+
+
+def find_people(live: LiveResults, search: str, most: int) -> Records:
+    """The latest who are not excluded by hand, and whose id, outside id or code holds `search`.
+
+    Scores are left out, so that nobody is excluded for theirs.
+    """
+    return records(
+        live.database,
+        f"""
+        SELECT participant, external_id, code, joined_at, median_ms, comment,
+            {status_of_people(live.study.settings.abandon_minutes)} AS status
+        FROM people
+        WHERE excluded_because IS NULL
+            AND contains(lower(concat_ws(' ', 'p' || participant, external_id, code)), lower(?))
+        ORDER BY joined_at DESC LIMIT ?
+        """,
+        [search.strip(), most],
+    )
 
 
 def comments(live: LiveResults) -> list[str]:

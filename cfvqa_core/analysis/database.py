@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import duckdb
+import pyarrow
 
 Database = duckdb.DuckDBPyConnection
 Records = list[dict[str, Any]]
@@ -12,6 +13,11 @@ Records = list[dict[str, Any]]
 def new_database() -> Database:
     # One thread leaves a core for participants.
     return duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
+
+
+def arrow_table(names: Sequence[str], rows: Sequence[Sequence[object]]) -> pyarrow.Table:
+    columns = zip(*rows, strict=True)
+    return pyarrow.table(dict(zip(names, columns, strict=True)))
 
 
 def records(database: Database, query: str, parameters: Sequence[object] = ()) -> Records:

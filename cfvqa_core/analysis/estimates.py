@@ -57,10 +57,21 @@ class Contrast:
     p_adjusted: float | None = None
 
 
-def moments(database: Database, trials: str) -> dict[Any, dict[str, Moments]]:
+@dataclass(frozen=True)
+class Mean:
+    value: float
+    low: float | None
+    high: float | None
+    people: int
+
+
+def moments(
+    database: Database, trials: str, parameters: Sequence[object] = ()
+) -> dict[Any, dict[str, Moments]]:
     """By split, then by group. `trials` is a query; estimates.sql lists its columns."""
     found: dict[Any, dict[str, Moments]] = {}
-    for split, *row in database.execute(_QUERY.replace("{trials}", trials)).fetchall():
+    query = _QUERY.replace("{trials}", trials)
+    for split, *row in database.execute(query, parameters).fetchall():
         found.setdefault(split, {})[row[0]] = Moments(*row)
     return found
 
@@ -137,6 +148,16 @@ def _people_freedom(groups: Sequence[Moments], variance: float) -> float:
         return float(min(group.people - 1 for group in groups))
     shares = (group.by_person[group.group] ** 2 / (group.people - 1) for group in groups)
     return variance**2 / sum(shares)
+
+
+def mean_of_people(
+    mean: float, deviation: float | None, people: int, ends: tuple[float, float]
+) -> Mean:
+    """For a measure with one value a person, which lies between `ends`."""
+    if not deviation:
+        return Mean(mean, None, None, people)
+    margin = _margin(deviation / people**0.5, people - 1)
+    return Mean(mean, max(ends[0], mean - margin), min(ends[1], mean + margin), people)
 
 
 def _margin(error: float, freedom: float) -> float:

@@ -1,5 +1,5 @@
 -- Normalized accuracy by split and group, and its covariance clustered by participant and episode.
--- {trials} has the columns split, "group", participant, episode, box, outcome and guess.
+-- The query of trials has the columns split, "group", participant, episode, box, outcome and guess.
 WITH given AS NOT MATERIALIZED (
     SELECT split, "group" AS g, participant, episode, coalesce(box, '') AS box, outcome,
         (guess = outcome)::INT AS hit

@@ -5,15 +5,23 @@ from collections.abc import Iterable
 from cfvqa_core.analysis.live import LiveResults
 
 Rules = frozenset[str]
+BY_HAND = "by-hand"
 _CONDITIONS = {
     "unfinished": "finished_at IS NULL",
     "failed-check": "failed_checks > 0",
-    "too-fast": "coalesce(median_ms < getvariable('fastest_ms'), false)",
+    "too-fast": "too_fast",
+    "failed-understanding": "failed_understanding > 0",
+    BY_HAND: "excluded_because IS NOT NULL",
 }
 
 
-def declared_rules(live: LiveResults) -> Rules:
-    return frozenset(live.study.settings.exclude)
+def with_hand(rules: Iterable[str]) -> Rules:
+    return frozenset({*rules, BY_HAND})
+
+
+def study_rules(live: LiveResults) -> Rules:
+    """Those declared before launch, and the organiser's exclusions by hand."""
+    return with_hand(live.study.settings.exclude)
 
 
 def excluded(rules: Iterable[str]) -> str:
@@ -22,7 +30,11 @@ def excluded(rules: Iterable[str]) -> str:
     return f"({' OR '.join(conditions) or 'false'})"
 
 
+def included_people(rules: Iterable[str]) -> str:
+    return f"FROM people WHERE NOT {excluded(rules)}"
+
+
 def included_trials(rules: Iterable[str], split: str = "0") -> str:
     """A query for the trials that count, with the expression `split` as a further column."""
-    left_out = f"FROM people WHERE {excluded(rules)}"
-    return f"SELECT *, {split} AS split FROM trials ANTI JOIN ({left_out}) USING (participant)"
+    counted = included_people(rules)
+    return f"SELECT *, {split} AS split FROM trials SEMI JOIN ({counted}) USING (participant)"

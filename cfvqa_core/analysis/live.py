@@ -2,46 +2,37 @@
 
 import threading
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pyarrow
 
-from cfvqa_core.analysis.database import new_database
+from cfvqa_core.analysis.database import Database, new_database
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.response_log import Mode, ResponseLog, Row, Status
-from cfvqa_core.study.episodes import PRACTICE
+from cfvqa_core.study.episodes import PRACTICE, Episode
 from cfvqa_core.study.frozen import Study
 
 Result = TypeVar("Result")
 FRESH_SECONDS = 1.0
 IDLE_SECONDS = 60  # people drop out by doing nothing, so even a quiet study's counts age
-_TABLES = f"""
-CREATE OR REPLACE TABLE answers (
-    participant TEXT, turn INT, kind TEXT, episode TEXT, "group" TEXT, guess BOOL, expected BOOL,
-    ms INT, answered_at DOUBLE
-);
-CREATE OR REPLACE TABLE people (
-    participant TEXT, arm TEXT, external_id TEXT, code TEXT, comment TEXT, joined_at DOUBLE,
-    seen_at DOUBLE, finished_at DOUBLE, responses INT, failed_checks INT, median_ms DOUBLE
-);
-CREATE OR REPLACE TABLE counts (event TEXT, arm TEXT, people INT);
-CREATE OR REPLACE VIEW trials AS
-SELECT participant, "group", episode, outcome, guess, box, question_type, ms, answered_at,
-    turn - {PRACTICE} + 1 AS position
-FROM answers JOIN episodes USING (episode) WHERE kind = 'episode';
-"""
-_REPLACE_PEOPLE = """
-DELETE FROM people WHERE participant IN (SELECT id FROM fresh);
+_TABLES = Path(__file__).with_name("tables.sql").read_text().replace("{practice}", str(PRACTICE))
+# People first: whoever is read as finished then has all their responses read too.
+_SOURCES = {"changed": schema.participants, "answers": schema.responses, "replies": schema.replies}
+_UPDATE_PEOPLE = """
+DELETE FROM people WHERE participant IN (SELECT id FROM changed);
 INSERT INTO people
-SELECT id, arm, external_id, code, comment, joined_at, seen_at, finished_at,
-    coalesce(responses, 0), coalesce(failed_checks, 0), median_ms
-FROM fresh LEFT JOIN (
+SELECT changed.*, coalesce(responses, 0), coalesce(failed_checks, 0), median_ms,
+    coalesce(median_ms < getvariable('fastest_ms'), false)
+FROM changed LEFT JOIN (
     SELECT participant AS id, count(*) FILTER (kind = 'episode') AS responses,
         count(*) FILTER (guess <> expected) AS failed_checks,
         median(ms) FILTER (kind = 'episode') AS median_ms
-    FROM answers WHERE participant IN (SELECT id FROM fresh) GROUP BY ALL
+    FROM answers WHERE participant IN (SELECT id FROM changed) GROUP BY ALL
 ) USING (id);
+DELETE FROM changed;
 """
 
 
@@ -55,19 +46,10 @@ class LiveResults:
         self.status = Status(erasures=-1)
         self._lock = threading.RLock()
         self._checked = self._changed = float("-inf")
-        self._read = {"participants": 0, "responses": 0}
+        self._read: dict[str, int] = {}  # the last revision in each table
         self._results: dict[Hashable, Any] = {}
         self._busy = False
-        pool = study.episodes.pool
-        episodes = {
-            "episode": [each.id for each in pool],
-            "outcome": [each.outcome for each in pool],
-            "box": pyarrow.array([each.tested_box for each in pool], pyarrow.string()),
-            "question_type": [each.question_type for each in pool],
-            "question": [each.test.question for each in pool],
-            "model_answer": [each.test.answer for each in pool],
-        }
-        self._run("CREATE TABLE episodes AS FROM fresh", pyarrow.table(episodes))
+        self._run("CREATE TABLE episodes AS FROM fresh", _episode_table(study.episodes.pool))
         self.database.execute(f"SET VARIABLE fastest_ms = {study.settings.fastest_seconds * 1000}")
 
     def compute(self, query: Callable[..., Result], *arguments: object, stale: float = 0) -> Result:
@@ -91,34 +73,53 @@ class LiveResults:
 
         return self.compute(once, stale=FRESH_SECONDS)
 
+    def refresh(self) -> None:
+        """Read what is new now, so that someone who has just changed the log sees their change."""
+        self.compute(lambda _: None)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Database]:
+        """The data as it is now, for long work that must keep no viewer waiting."""
+
+        def begin(_: object) -> Database:
+            cursor = self.database.cursor()
+            cursor.execute(
+                "BEGIN; SELECT count(*) FROM people"
+            ).fetchall()  # the first read fixes it
+            return cursor
+
+        with self.compute(begin) as cursor:
+            yield cursor
+
     def _feed(self) -> None:
         status, now = self._log.status(self.study), time.monotonic()
         if status != self.status or now - self._changed > IDLE_SECONDS:
-            if status.erasures != self.status.erasures:
+            erased = status.erasures != self.status.erasures
+            self.status = Status(
+                erasures=-1
+            )  # if reading fails half way, the next try starts again
+            if erased:
                 self.database.execute(_TABLES)
-                self._read = dict.fromkeys(self._read, 0)
-            # People first: whoever is read as finished then has all their responses read too.
-            people = self._log.since(
-                schema.participants, self.study, self._mode, self._read["participants"]
-            )
-            answers = self._log.since(
-                schema.responses, self.study, self._mode, self._read["responses"]
-            )
-            counts = self._log.counts(self.study, self._mode)
-            if answers:
-                columns = (
-                    'participant, turn, kind, episode, "group", guess, expected, ms, answered_at'
-                )
-                self._run(f"INSERT INTO answers SELECT {columns} FROM fresh", _arrow(answers))
-                self._read["responses"] = max(row.revision for row in answers)
-            if people:
-                self._run(_REPLACE_PEOPLE, _arrow(people))
-                self._read["participants"] = max(row.revision for row in people)
-            if counts:
-                self._run("DELETE FROM counts; INSERT INTO counts FROM fresh", _arrow(counts))
+                self._read = dict.fromkeys(_SOURCES, 0)
+            self._read_new_rows()
             self.status, self._changed = status, now
             self._results.clear()
         self._checked = time.monotonic()
+
+    def _read_new_rows(self) -> None:
+        for name, source in _SOURCES.items():
+            for rows in self._log.batches(source, self.study, self._mode, self._read[name]):
+                self._insert(name, rows)
+                self._read[name] = max(self._read[name], *(row.revision for row in rows))
+        self.database.execute(_UPDATE_PEOPLE)
+        self.database.execute("DELETE FROM counts")
+        if counts := self._log.counts(self.study, self._mode):
+            self._insert("counts", counts)
+
+    def _insert(self, table: str, rows: Sequence[Row]) -> None:
+        columns = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
+        wanted = {name: columns[name] for name in self.database.table(table).columns}
+        self._run(f"INSERT INTO {table} FROM fresh", pyarrow.table(wanted))
 
     def _run(self, statements: str, fresh: pyarrow.Table) -> None:
         self.database.register("fresh", fresh)
@@ -126,5 +127,19 @@ class LiveResults:
         self.database.unregister("fresh")
 
 
-def _arrow(rows: Sequence[Row]) -> pyarrow.Table:
-    return pyarrow.table(dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True)))
+def _episode_table(pool: Sequence[Episode]) -> pyarrow.Table:
+    text, number = pyarrow.string(), pyarrow.float64()
+    return pyarrow.table(
+        {
+            "episode": [each.id for each in pool],
+            "outcome": [each.outcome for each in pool],
+            "box": pyarrow.array([each.tested_box for each in pool], text),
+            "question_type": [each.question_type for each in pool],
+            "question": [each.test.question for each in pool],
+            "model_answer": [each.test.answer for each in pool],
+            "model_confidence": pyarrow.array([each.test.confidence for each in pool], number),
+            "true_answer": pyarrow.array([each.truth for each in pool], text),
+            "test_image": [each.test.source for each in pool],
+            "test_image_file": [each.test.image for each in pool],
+        }
+    )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cfvqa_core.analysis.database import Database
-from cfvqa_core.analysis.exclusions import declared_rules, included_trials
+from cfvqa_core.analysis.exclusions import included_trials, study_rules
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.power import Spread
 
@@ -54,7 +54,7 @@ class _Pairs:
 
 def measure_pilot(live: LiveResults) -> Pilot | None:
     """None while too few people have been analysed. Simulated responses measure nothing."""
-    trials = included_trials(declared_rules(live))
+    trials = included_trials(study_rules(live))
     query = f"SELECT count(DISTINCT participant) FROM ({trials})"
     ((people,),) = live.database.execute(query).fetchall()
     if live.simulated or people < FEWEST_PEOPLE:

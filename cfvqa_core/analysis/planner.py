@@ -67,7 +67,7 @@ def propose(
 def allows_within(settings: Settings) -> bool:
     """A lesson cannot be unlearnt, so nobody can meet another group after it."""
     groups = settings.group_table.values()
-    return len(groups) > 1 and all(group.examples != "lesson" for group in groups)
+    return len(groups) > 1 and all(not group.lasting for group in groups)
 
 
 def _missing_control(settings: Settings) -> str | None:

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-import pyarrow
-
-from cfvqa_core.analysis.database import Database, new_database
+from cfvqa_core.analysis.database import Database, arrow_table, new_database
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.readers.tables import Row, read_table
 from cfvqa_core.study.groups import GROUPS
@@ -27,34 +27,44 @@ _FALSE = "false f no n 0 0.0 0,0 0.00 0,00 falsch faux falso onwaar nein non nee
 _TRUTH = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 
 
-def read_trials(path: Path) -> tuple[Database, list[str], bool]:
-    """A database with a `trials` table, the groups in order, and whether the file is simulated."""
+class _Trial(NamedTuple):
+    participant: str
+    group: str
+    episode: str
+    box: str
+    outcome: bool
+    guess: bool
+
+
+@dataclass(frozen=True)
+class TrialsFile:
+    database: Database
+    """It has the table `trials`, without those that are marked as excluded."""
+    groups: list[str]
+    simulated: bool
+    repeats: list[tuple[str, str]]
+    """Where a person's episode comes again in the same group, and where it first came."""
+
+
+def read_trials(path: Path, simulated: bool = False) -> TrialsFile:
+    """With `simulated`, the file counts as simulated whatever it says."""
     spellings = {code.casefold(): code for code in GROUPS}
     groups: dict[str, None] = {}
-    rows, kinds = [], set()
+    first_places: dict[tuple[str, str, str], str] = {}
+    trials, repeats, kinds = [], [], set()
     for row in read_table(path, COLUMNS, REQUIRED):
-        if row.problem:
-            raise UserError(f"{row.where} cannot be read: {row.problem}.")
-        if empty := [name for name in REQUIRED if not row.get(name)]:
-            raise UserError(
-                f"{row.where} has no {', '.join(empty)}. Fill the row in, or remove it."
-            )
+        _check_complete(row)
         group = spellings.setdefault(row.get("group").casefold(), row.get("group"))
         groups[group] = None
         kinds.add(_truth(row, "simulated"))
-        if not _truth(row, "excluded"):
-            box = row.get("box").casefold()
-            rows.append(
-                (
-                    _id(row, "participant"),
-                    group,
-                    _id(row, "episode"),
-                    box,
-                    _truth(row, "outcome"),
-                    _truth(row, "guess"),
-                )
-            )
-    if not rows:
+        if _truth(row, "excluded"):
+            continue
+        trials.append(trial := _trial(row, group))
+        key = trial.participant, group, trial.episode
+        if key in first_places:
+            repeats.append((row.where, first_places[key]))
+        first_places.setdefault(key, row.where)
+    if not trials:
         raise UserError(
             f"{path.name} has no trials that are not excluded. It needs one row for each response."
         )
@@ -62,12 +72,27 @@ def read_trials(path: Path) -> tuple[Database, list[str], bool]:
         raise UserError(
             f"{path.name} mixes simulated and real responses. Put each in a file of its own."
         )
-    names = ("participant", "group", "episode", "box", "outcome", "guess")
     database = new_database()
-    database.register(
-        "trials", pyarrow.table(dict(zip(names, zip(*rows, strict=True), strict=True)))
+    database.register("trials", arrow_table(_Trial._fields, trials))
+    return TrialsFile(database, list(groups), kinds.pop() or simulated, repeats)
+
+
+def _check_complete(row: Row) -> None:
+    if row.problem:
+        raise UserError(f"{row.where} cannot be read: {row.problem}.")
+    if empty := [name for name in REQUIRED if not row.get(name)]:
+        raise UserError(f"{row.where} has no {', '.join(empty)}. Fill the row in, or remove it.")
+
+
+def _trial(row: Row, group: str) -> _Trial:
+    return _Trial(
+        participant=_id(row, "participant"),
+        group=group,
+        episode=_id(row, "episode"),
+        box=row.get("box").casefold(),
+        outcome=_truth(row, "outcome"),
+        guess=_truth(row, "guess"),
     )
-    return database, list(groups), kinds.pop()
 
 
 def _id(row: Row, column: str) -> str:
@@ -76,7 +101,7 @@ def _id(row: Row, column: str) -> str:
             f"{row.where}: the {column} {row.get(column)} was rounded by a spreadsheet, which merges ids. "
             "Import that column as text."
         )
-    if re.fullmatch(r"(?i)nan|-?inf(inity)?|n/a|null|#[a-z/0]+[!?]?", row.get(column)):
+    if re.fullmatch(r"(?i)-?inf(inity)?|#[a-z/0]+[!?]?", row.get(column)):
         raise UserError(f"{row.where}: the {column} is {row.get(column)}. Fill in its id.")
     return unicodedata.normalize("NFKC", row.get(column))
 

@@ -2,19 +2,26 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.cli.terminal import (
     JsonOption,
     StudyArgument,
     WorkspaceOption,
     columns,
+    note,
     report,
 )
+from cfvqa_core.reporting import wording
+
+if TYPE_CHECKING:
+    from cfvqa_core.reporting.side_by_side import SideBySide
+    from cfvqa_core.reporting.summary import Summary
 
 commands = typer.Typer()
 SimulatedOption = Annotated[
@@ -24,46 +31,33 @@ SimulatedOption = Annotated[
 
 @commands.command()
 def results(
-    study: Annotated[str, Argument(metavar="STUDY|TRIALS.csv")],
+    studies: Annotated[list[str], Argument(metavar="STUDY|TRIALS.csv...")],
     simulated: SimulatedOption = False,
     json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Normalized accuracy by group, and the differences between groups."""
-    from cfvqa_core.reporting import wording
-    from cfvqa_core.reporting.summary import summarise_named
+    """Normalized accuracy by group, and the differences between groups.
 
-    summary = summarise_named(Workspace.find(workspace), study, simulated)
-    groups = [
-        (
-            g.group,
-            wording.percent(g.normalized_accuracy, 2),
-            wording.interval(g.low, g.high),
-            g.participants,
-            g.responses,
-        )
-        for g in summary.groups
-    ]
-    contrasts = [
-        (
-            c.group,
-            c.against,
-            wording.points(c.difference),
-            wording.point_interval(c.low, c.high),
-            wording.p_value(c.p_adjusted),
-        )
-        for c in summary.contrasts
-    ]
-    report(
-        json,
-        asdict(summary),
-        wording.SIMULATED if summary.simulated else "",
-        f"{summary.verdict.title}. {summary.verdict.sentence}\n" if summary.verdict else "",
-        columns(("group", "normalized accuracy", "95% interval", "people", "responses"), groups),
-        "\n" + columns(("group", "against", "points", "95% interval", "p (Holm)"), contrasts)
-        if contrasts
-        else "",
-    )
+    Several studies are set side by side, with what differs between them. They are never pooled.
+    """
+    from cfvqa_core.reporting.side_by_side import side_by_side
+    from cfvqa_core.reporting.summary import open_source
+
+    if twice := [name for name in studies if studies.count(name) > 1]:
+        raise UserError(f"{twice[0]} is named twice. Name each study once.")
+    place = Workspace.find(workspace)
+    found = side_by_side({name: open_source(place, name, simulated) for name in studies})
+    for summary in found.summaries.values():
+        for warning in summary.warnings:
+            note(warning)
+    if len(studies) == 1:
+        summary = found.summaries[studies[0]]
+        report(json, asdict(summary), *_summary_lines(summary))
+        return
+    each = [{"study": name} | asdict(summary) for name, summary in found.summaries.items()]
+    differences = [asdict(difference) for difference in found.differences]
+    result = {"studies": each, "differences": differences, "notes": found.notes}
+    report(json, result, *_side_by_side_lines(found))
 
 
 @commands.command()
@@ -72,6 +66,9 @@ def export(
     file: Annotated[
         Path, Argument(help="Ends in .csv, .parquet, .duckdb, or .html for the report.")
     ],
+    brief: Annotated[
+        bool, Option("--brief", help="The one-page brief in place of the report.")
+    ] = False,
     simulated: SimulatedOption = False,
     json: JsonOption = False,
     workspace: WorkspaceOption = None,
@@ -84,5 +81,57 @@ def export(
 
     place = Workspace.find(workspace)
     live = LiveResults(open_study(place, study), open_log(place), simulated)
-    written = [str(path) for path in export_study(live, file)]
+    written = [str(path) for path in export_study(live, file, brief)]
     report(json, {"files": written, "simulated": simulated}, *(f"Wrote {path}" for path in written))
+
+
+def _summary_lines(summary: "Summary") -> list[str]:
+    from cfvqa_core.authoring.references import reference_lines
+
+    groups = [
+        (
+            each.group,
+            wording.percent(each.normalized_accuracy, 2),
+            wording.interval(each.low, each.high),
+            each.participants,
+            each.responses,
+        )
+        for each in summary.groups
+    ]
+    contrasts = [
+        (
+            each.group,
+            each.against,
+            wording.points(each.difference),
+            wording.point_interval(each.low, each.high),
+            wording.p_value(each.p_adjusted),
+        )
+        for each in summary.contrasts
+    ]
+    lines = [wording.SIMULATED] if summary.simulated else []
+    if summary.verdict:
+        lines.append(f"{summary.verdict.title}. {summary.verdict.sentence}\n")
+    if summary.excluded_by_hand:
+        lines.append(f"{summary.excluded_by_hand.sentence}\n")
+    lines.append(
+        columns(("group", "normalized accuracy", "95% interval", "people", "responses"), groups)
+    )
+    if contrasts:
+        lines.append(
+            "\n" + columns(("group", "against", "points", "95% interval", "p (Holm)"), contrasts)
+        )
+    if references := reference_lines(summary.references):
+        lines.append("\n" + " ".join(references))
+    return lines
+
+
+def _side_by_side_lines(found: "SideBySide") -> list[str]:
+    from cfvqa_core.reporting.side_by_side import NOT_POOLED, accuracy_rows, difference_rows
+
+    lines = []
+    for name, summary in found.summaries.items():
+        lines += [f"== {name} ==", *_summary_lines(summary), " "]
+    lines.append("== Side by side ==")
+    for rows in filter(None, (accuracy_rows(found), difference_rows(found))):
+        lines += [columns(list(rows[0]), [list(row.values()) for row in rows]), " "]
+    return [*lines, *found.notes, NOT_POOLED]

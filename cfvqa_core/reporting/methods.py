@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cfvqa_core.authoring.tasks import task_named
+from cfvqa_core.reporting.wording import count_of, in_sentence
 from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.frozen import Manifest, Study
 from cfvqa_core.study.settings import Settings
@@ -11,12 +12,14 @@ from cfvqa_core.study.settings import Settings
 def methods(study: Study) -> str:
     settings = study.settings
     task = task_named(settings.task)
-    groups = ", ".join(f"{label.lower()} ({code})" for code, label in study.labels.items())
+    groups = ", ".join(f"{in_sentence(label)} ({code})" for code, label in study.labels.items())
     sentences = [
         f"Following Alipour et al. (2021), participants predicted {task.predicts}.",
         *_materials(study.manifest),
         f"The groups were {groups}.",
+        *_lesson(study.manifest),
         *_procedure(settings),
+        *_asked(settings),
         *_analysis(settings, task.tests_an_edit),
     ]
     return " ".join(sentences)
@@ -30,10 +33,42 @@ def _materials(manifest: Manifest) -> Iterator[str]:
     )
     if model["prompt"]:
         yield f"Its prompt was \u201c{model['prompt']}\u201d."
+    if model.get("precision", "exact") != "exact":
+        yield f"It ran at {model['precision']} precision, which can change a few answers."
+    if segmenter := manifest.segmenter:
+        name = segmenter.get("label") or segmenter["name"]
+        yield f"Objects were found by {name} (revision {segmenter['revision'][:19]})."
     if inpainter := manifest.inpainter:
         yield f"The inpainter was {inpainter['label']} (revision {inpainter['revision'][:19]})."
     if manifest.attention:
-        yield f"Boxes came from {manifest.attention.replace('human', manifest.maps_by)} attention."
+        attention = manifest.attention.replace("human", manifest.maps_by)
+        yield f"The tested regions were {manifest.settings.regions}, ranked by {attention} attention."
+
+
+def _lesson(manifest: Manifest) -> Iterator[str]:
+    if lesson := manifest.lesson:
+        yield (
+            f"The lesson had {count_of(len(lesson.cards), 'card')}, found and confirmed on separate "
+            "images that were never screened for the pool."
+        )
+    if manifest.references.get("test_alone") is not None:
+        yield (
+            "The reference line is a linear observer's cross-validated score on the pool, from what "
+            "the test shows."
+        )
+
+
+def _asked(settings: Settings) -> Iterator[str]:
+    if settings.languages != ["en"]:
+        yield f"The study's languages were {', '.join(settings.languages)}."
+    if settings.label_examples:
+        yield "Each example was captioned with what was done to it."
+    if settings.understanding_check:
+        yield "A check of understanding followed the instructions."
+    if settings.confidence:
+        yield "With each prediction, people said how sure they were, on three levels."
+    if settings.questions:
+        yield f"They were also asked {count_of(len(settings.questions), 'question')}."
 
 
 def _procedure(settings: Settings) -> Iterator[str]:
@@ -55,11 +90,12 @@ def _analysis(settings: Settings, by_box: bool) -> Iterator[str]:
     reasons = {
         "unfinished": "did not finish",
         "failed-check": "failed an attention check",
+        "failed-understanding": "answered the check of understanding wrongly",
         "too-fast": f"had a median time under {settings.fastest_seconds:g} s",
     }
     if declared := [reasons[rule] for rule in settings.exclude]:
         yield f"People were excluded if they {', or '.join(declared)}."
-    averaged = ", averaged over the tested boxes that have both" if by_box else ""
+    averaged = ", averaged over the tested regions that have both" if by_box else ""
     yield f"Normalized accuracy is the mean of the accuracies on the two outcomes{averaged}."
     yield (
         "Intervals are 95% t intervals, clustered by participant and by episode with a "

@@ -1,34 +1,28 @@
-"""The results as one HTML file that opens offline."""
+"""The results as one HTML file that opens offline. It is made to be passed on, so it holds only
+what a stakeholder may see."""
 
 import datetime
 
-from cfvqa_core.analysis.exclusions import declared_rules
+from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import LiveResults
-from cfvqa_core.base.markup import data_url, render
-from cfvqa_core.reporting import charts, wording
+from cfvqa_core.base.markup import render
+from cfvqa_core.reporting import wording
 from cfvqa_core.reporting.figures.headline import groups_figure
-from cfvqa_core.reporting.figures.sections import SECTIONS
+from cfvqa_core.reporting.figures.sections import sections
 from cfvqa_core.reporting.methods import methods
-from cfvqa_core.reporting.verdict import verdict
+from cfvqa_core.reporting.summary import summarise
 
 
 def report_html(live: LiveResults) -> str:
+    rules, summary = study_rules(live), live.shared(summarise)
+    shown = sections(live.study.settings, organiser=False)
     return render(
         "reporting/templates/report.html",
         study=live.study,
         simulated=wording.SIMULATED if live.simulated else "",
         today=datetime.date.today().isoformat(),
+        summary=summary,
+        headline=live.shared(groups_figure, rules),
+        sections={name: live.shared(section, rules) for name, section in shown.items()},
         methods=methods(live.study),
-        as_svg=charts.as_svg,
-        data_url=data_url,
-        **live.compute(_results),
     )
-
-
-def _results(live: LiveResults) -> dict[str, object]:
-    rules = declared_rules(live)
-    return {
-        "verdict": verdict(live, rules),
-        "headline": groups_figure(live, rules),
-        "sections": {name: live.shared(section, rules) for name, section in SECTIONS.items()},
-    }

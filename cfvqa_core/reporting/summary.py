@@ -1,20 +1,24 @@
 """What `cfvqa results` tells of a study or a trials file: groups, contrasts and the verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from cfvqa_core.analysis.attendance import taking_part_now
 from cfvqa_core.analysis.comparison import compare, compare_groups
 from cfvqa_core.analysis.estimates import Contrast, GroupResult, moments
-from cfvqa_core.analysis.exclusions import declared_rules
+from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import LiveResults
-from cfvqa_core.analysis.trials_file import read_trials
+from cfvqa_core.analysis.trials_file import TrialsFile, read_trials
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.readers import tables
 from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.participation.log.response_log import open_log
-from cfvqa_core.reporting.verdict import Verdict, verdict
+from cfvqa_core.reporting.verdict import HandExclusions, Verdict, hand_exclusions, verdict
+from cfvqa_core.reporting.wording import count_of
 from cfvqa_core.study.groups import default_contrast
+
+Source = LiveResults | TrialsFile
 
 
 @dataclass(frozen=True)
@@ -23,31 +27,54 @@ class Summary:
     contrasts: list[Contrast]
     simulated: bool
     verdict: Verdict | None = None
+    excluded_by_hand: HandExclusions | None = None
+    taking_part_now: int = 0
+    references: dict[str, float | None] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
 
 def summarise(live: LiveResults) -> Summary:
-    """The results under the rules declared before launch, with the verdict."""
-    rules = declared_rules(live)
+    """The results under the study's own exclusions, with the verdict."""
+    rules = study_rules(live)
     found = live.shared(compare_groups, rules)
-    return Summary(found.groups, found.contrasts, live.simulated, verdict(live, rules))
+    return Summary(
+        found.groups,
+        found.contrasts,
+        live.simulated,
+        verdict(live, rules),
+        hand_exclusions(live),
+        taking_part_now(live),
+        live.study.manifest.references,
+    )
 
 
-def summarise_named(workspace: Workspace, name: str, simulated: bool) -> Summary:
+def open_source(workspace: Workspace, name: str, simulated: bool) -> Source:
     """`name` is a study, or a trials file."""
     path = Path(name)
     looks_like_a_file = path.is_file() or path.suffix.lower() in tables.SUFFIXES
-    if looks_like_a_file and not find_study(workspace, name):
-        return _summarise_file(path, simulated)
-    live = LiveResults(open_study(workspace, name), open_log(workspace), simulated)
-    return live.compute(summarise)
-
-
-def _summarise_file(path: Path, simulated: bool) -> Summary:
-    if path.suffix.lower() in (".parquet", ".duckdb"):
+    if not looks_like_a_file or find_study(workspace, name):
+        return LiveResults(open_study(workspace, name), open_log(workspace), simulated)
+    if path.suffix.lower() == ".duckdb":
         raise UserError(
             f"{path.name} is for other tools. Give the study's name, or its export as CSV."
         )
-    database, codes, marked = read_trials(path)
-    groups = moments(database, "SELECT *, 0 AS split FROM trials")[0]
-    found = compare(groups, codes, default_contrast(codes))
-    return Summary(found.groups, found.contrasts, marked or simulated)
+    return read_trials(path, simulated)
+
+
+def summarise_source(source: Source) -> Summary:
+    if isinstance(source, LiveResults):
+        return source.shared(summarise)
+    groups = moments(source.database, "SELECT *, 0 AS split FROM trials")[0]
+    found = compare(groups, source.groups, default_contrast(source.groups))
+    return Summary(found.groups, found.contrasts, source.simulated, warnings=_warnings(source))
+
+
+def _warnings(file: TrialsFile) -> list[str]:
+    if not file.repeats:
+        return []
+    again, first = file.repeats[0]
+    return [
+        f"{count_of(len(file.repeats), 'row is', 'rows are')} duplicated, with the participant, group "
+        f"and episode of an earlier row: {again} repeats {first}. Every row was counted. If they are "
+        "copies, remove them, because they distort the accuracies and their intervals."
+    ]

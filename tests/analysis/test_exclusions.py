@@ -1,5 +1,6 @@
 import pytest
-from responding import mixed_crowd
+from fakes import fake_study
+from responding import add_person, mixed_crowd
 
 from cfvqa_core.analysis.comparison import compare_groups
 from cfvqa_core.analysis.live import LiveResults
@@ -31,3 +32,12 @@ def test_each_rule_leaves_out_its_own_person(crowd, rule):
 
 def test_the_summary_applies_every_declared_rule(crowd):
     assert sum(group.participants for group in crowd.compute(summarise).groups) == 5
+
+
+def test_failing_the_check_of_understanding_excludes_only_where_declared(workspace):
+    study = fake_study(workspace, log := open_log(workspace), pool=2, understanding_check=True)
+    add_person(log, study)
+    add_person(log, study, failed_understanding=1)
+    live = LiveResults(study, log)
+    assert analysed(live, study.settings.exclude) == 2
+    assert analysed(live, ["failed-understanding"]) == 1

@@ -1,9 +1,11 @@
 import random
 
+import pytest
 from fakes import fake_study
-from responding import knowing
+from responding import add_person, knowing
 from visiting import take
 
+from cfvqa_core import UserError
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
@@ -27,3 +29,31 @@ def test_results_fed_bit_by_bit_equal_those_read_at_once(workspace, log):
         take(Visits(study, log), guess)
         live.compute(summarise)
     assert live.compute(summarise) == LiveResults(study, log).compute(summarise)
+
+
+def test_a_snapshot_holds_still_while_viewers_see_new_people(workspace):
+    study = fake_study(workspace, log := open_log(workspace), pool=2)
+    live = LiveResults(study, log)
+    add_person(log, study)
+    with live.snapshot() as database:
+        add_person(log, study)
+        assert live.compute(summarise).groups[0].participants == 2
+        assert database.sql("SELECT count(*) FROM trials").fetchall() == [(2,)]
+
+
+def test_a_read_that_fails_half_way_loses_and_doubles_nothing(workspace, monkeypatch):
+    study = fake_study(workspace, log := open_log(workspace), pool=2)
+    live, whole = LiveResults(study, log), log.batches
+    live.refresh()
+    add_person(log, study)
+
+    def one_response_then_a_failure(table, *arguments):
+        for batch in whole(table, *arguments, size=1):
+            yield batch
+            if table.name == "responses":
+                raise UserError("The log cannot be used.")
+
+    with monkeypatch.context() as patch, pytest.raises(UserError):
+        patch.setattr(log, "batches", one_response_then_a_failure)
+        live.refresh()
+    assert live.compute(summarise).groups[0].responses == 2

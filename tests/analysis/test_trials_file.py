@@ -28,3 +28,37 @@ def test_a_trials_file_from_a_spreadsheet_reads_alike(workspace, tmp_path):
 def test_a_bad_trials_file_names_the_cause(workspace, tmp_path, text, cause):
     with pytest.raises(UserError, match=cause):
         trials_results(workspace, tmp_path, text)
+
+
+ROWS = ["a,A,1,true,true", "a,A,2,false,true", "b,A,1,true,false"]
+
+
+def test_duplicated_rows_are_warned_of_by_their_lines(workspace, tmp_path):
+    (warning,) = trials_results(workspace, tmp_path, "\n".join([HEADER, *ROWS, *ROWS[1:]])).warnings
+    assert warning.startswith("2 rows are duplicated")
+    assert "line 5 repeats trials.csv, line 3" in warning
+
+
+def test_one_episode_in_two_groups_is_no_duplicate(workspace, tmp_path):
+    text = "\n".join([HEADER, *ROWS, "a,B,1,true,true"])
+    assert trials_results(workspace, tmp_path, text).warnings == []
+
+
+MISSING = ["NA", "NaN", "nan", "<NA>", "#N/A", "NULL", "n/a"]
+
+
+@pytest.mark.parametrize("marker", MISSING)
+def test_a_missing_box_is_no_box(workspace, tmp_path, marker):
+    rows = [f"{row},{box}" for row, box in zip(ROWS, ["", marker, ""], strict=True)]
+    marked = trials_results(workspace, tmp_path, "\n".join([f"{HEADER},box", *rows]))
+    assert marked == trials_results(workspace, tmp_path, "\n".join([HEADER, *ROWS]))
+
+
+@pytest.mark.parametrize("marker", MISSING)
+@pytest.mark.parametrize("column", HEADER.split(","))
+def test_a_missing_value_is_never_taken_for_a_person_a_group_or_a_guess(
+    workspace, tmp_path, marker, column
+):
+    row = dict(zip(HEADER.split(","), ROWS[0].split(","), strict=True)) | {column: marker}
+    with pytest.raises(UserError, match=f"line 2 has no {column}"):
+        trials_results(workspace, tmp_path, f"{HEADER}\n{','.join(row.values())}")

@@ -9,7 +9,7 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
-from cfvqa_core.reporting.figures.sections import SECTIONS
+from cfvqa_core.reporting.figures.sections import sections
 from cfvqa_core.reporting.report import report_html
 
 TASKS = ["correctness", "answer-change"]
@@ -27,12 +27,16 @@ def sparse(request, tmp_path_factory):
     for person in range(people):
         take(Visits(study, log), knowing(study, random.Random(person), (0.6, 0.7)), turns)
     live = LiveResults(study, log)
-    return live, report_html(live), people
+    return live, live.compute(report_html), people
 
 
 def test_no_figure_shows_an_undefined_value(sparse):
     live, _, _ = sparse
-    figures = [each for section in SECTIONS.values() for each in live.compute(section, frozenset())]
+    figures = [
+        each
+        for section in sections(live.study.settings, True).values()
+        for each in live.compute(section, frozenset())
+    ]
     cells = [str(cell) for figure in figures for row in figure.rows for cell in row.values()]
     assert cells
     assert not [cell for cell in cells if "nan" in cell.lower() or "None" in cell]

@@ -8,7 +8,7 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.reporting import charts
 from cfvqa_core.reporting.figures.figure import Figure, dot
 from cfvqa_core.reporting.figures.paper import beside_the_paper
-from cfvqa_core.reporting.wording import p_value, point_interval, points
+from cfvqa_core.reporting.wording import in_sentence, p_value, point_interval, points
 
 
 def figures(live: LiveResults, rules: Rules) -> list[Figure]:
@@ -20,12 +20,12 @@ def figures(live: LiveResults, rules: Rules) -> list[Figure]:
 def _chart(contrasts: list[Contrast], labels: dict[str, str]) -> Figure:
     names, rows = [], []
     for each in contrasts:
-        names.append(f"{labels[each.group]}\nvs {labels[each.against].lower()}")
+        names.append(f"{labels[each.group]}\nvs {in_sentence(labels[each.against])}")
         holds = each.p_adjusted is not None and each.p_adjusted < SIGNIFICANT
         in_points = [
             None if at is None else 100 * at for at in (each.difference, each.low, each.high)
         ]
-        rows += [row | {"control": not holds} for row in dot(names[-1], *in_points)]
+        rows += dot(names[-1], *in_points, control=not holds)
     return Figure(
         "Differences between groups",
         "The first row is the declared main contrast. Blue rows hold up after Holm's correction for "

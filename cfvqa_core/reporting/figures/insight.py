@@ -19,10 +19,10 @@ def _on_each_outcome(groups: dict[str, ByOutcome], outcomes: tuple[str, str]) ->
     rows = []
     for label, own in groups.items():
         for outcome, accuracy in zip(outcomes, (own.on_true, own.on_false), strict=True):
-            rows += [row | {"series": outcome} for row in dot(label, accuracy, None, None)]
+            rows += dot(label, accuracy, None, None, series=outcome)
     return Figure(
         "Accuracy on each outcome",
-        "Dots far apart mean that people lean towards one prediction.",
+        "Marks far apart mean that people lean towards one prediction.",
         rows,
         charts.intervals(tuple(groups), "Accuracy", ".1%", 0.5, outcomes),
     )

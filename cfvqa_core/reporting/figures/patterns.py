@@ -10,7 +10,13 @@ from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.reporting import charts
-from cfvqa_core.reporting.figures.figure import ACCURACY, Figure, accuracy_dot
+from cfvqa_core.reporting.figures.figure import (
+    ACCURACY,
+    Figure,
+    accuracy_chart,
+    accuracy_dot,
+    group_series,
+)
 from cfvqa_core.study.episodes import BOXES
 
 
@@ -29,12 +35,13 @@ def _split_rows(live: LiveResults, rules: Rules, split: str, names: Mapping[Any,
 
 
 def _by_box(live: LiveResults, rules: Rules) -> Figure:
-    names, groups = {box: f"{box} box" for box in BOXES}, tuple(live.study.labels.values())
+    region = "box" if live.study.settings.regions == "boxes" else "region"
+    names = {box: f"{box} {region}" for box in BOXES}
     return Figure(
-        "By tested box",
-        "The max box is the most attended, the min box the least.",
+        f"By tested {region}",
+        f"The max {region} is the most attended, the min {region} the least.",
         _split_rows(live, rules, "box", names),
-        charts.intervals(tuple(names.values()), ACCURACY, ".1%", 0.5, groups),
+        accuracy_chart(tuple(names.values()), group_series(live.study)),
     )
 
 
@@ -47,32 +54,28 @@ def _learning(live: LiveResults, rules: Rules) -> Figure:
     }
     return Figure(
         "Learning as the study goes on",
-        "People are not told how they are doing until the end.",
+        "People are not told how they are doing until the end. Bars are 95% intervals.",
         _split_rows(live, rules, f"(position - 1) // {size}", names),
-        charts.lines(tuple(live.study.labels.values()), tuple(names.values()), "Episode"),
+        charts.lines(group_series(live.study), tuple(names.values()), "Episode", ACCURACY),
     )
 
 
 def _time(live: LiveResults, rules: Rules) -> Figure:
-    labels, groups = live.study.labels, live.study.settings.group_table
-    rows = [
-        row | {"label": labels[row["group"]], "control": groups[row["group"]].control}
-        for row in seconds_taken(live, rules)
-    ]
+    rows = [row | {"label": live.study.labels[row["group"]]} for row in seconds_taken(live, rules)]
     return Figure(
         "Time for an episode",
         "The median, and the middle half of responses.",
         rows,
-        charts.intervals(tuple(labels.values()), "Seconds", ".1f", None),
+        charts.groups(group_series(live.study), "Seconds", ".1f", None),
     )
 
 
 def _by_question_type(live: LiveResults, rules: Rules) -> Figure:
     types = sorted({each.question_type for each in live.study.episodes.pool})
-    names, groups = {kind: kind.capitalize() for kind in types}, tuple(live.study.labels.values())
+    names = {kind: kind.capitalize() for kind in types}
     return Figure(
         "By type of question",
         "Each type has few episodes, so read these as hints. A type needs both outcomes to be shown.",
         _split_rows(live, rules, "question_type", names),
-        charts.intervals(tuple(names.values()), ACCURACY, ".1%", 0.5, groups),
+        accuracy_chart(tuple(names.values()), group_series(live.study)),
     )

@@ -1,6 +1,6 @@
 """How many came, consented, finished and were analysed."""
 
-from cfvqa_core.analysis.attendance import arrivals, people_by_arm
+from cfvqa_core.analysis.attendance import arrivals, comments, people_by_arm
 from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.participation.assignment import arms
@@ -17,7 +17,10 @@ def figures(live: LiveResults, rules: Rules) -> list[Figure]:
         rows.append({"Group": names[arm], **_cells(counts)})
     return [
         Figure(
-            "At the door", "People get a group only when they consent.", [_cells(arrivals(live))]
+            "At the door",
+            "People get a group only when they consent.",
+            [_cells(arrivals(live))],
+            follows_filters=False,
         ),
         Figure(
             "After consent",
@@ -25,6 +28,12 @@ def figures(live: LiveResults, rules: Rules) -> list[Figure]:
             rows,
         ),
     ]
+
+
+def organiser_figures(live: LiveResults, rules: Rules) -> list[Figure]:
+    quotes = [(text, "") for text in comments(live)]
+    said = Figure("Comments", "Only you see these.", quotes=quotes, follows_filters=False)
+    return [*figures(live, rules), said] if quotes else figures(live, rules)
 
 
 def _cells(counts: dict[str, int]) -> dict[str, str]:

@@ -4,7 +4,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from cfvqa_core.web.organiser import managing_routes
 from cfvqa_core.web.participant import routes as participant_routes
+from cfvqa_core.web.results import downloads
 from cfvqa_core.web.server import access
 
 
@@ -24,5 +26,7 @@ async def _sign_in(request: Request) -> Response:
 
 ROUTES = [
     *participant_routes.ROUTES,
+    *downloads.ROUTES,
+    *managing_routes.ROUTES,
     Route("/organiser", _sign_in),
 ]

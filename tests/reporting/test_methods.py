@@ -1,0 +1,32 @@
+from dataclasses import replace
+
+import pytest
+from fakes import fake_study
+
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.reporting.methods import methods
+from cfvqa_core.study.lesson import Card, Lesson, Rule
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return fake_study(Workspace(tmp_path_factory.mktemp("methods")), task="answer-change", pool=2)
+
+
+def test_the_methods_name_what_was_used_and_nothing_else(study):
+    manifest = study.manifest
+    used = replace(
+        manifest,
+        settings=manifest.settings.model_copy(update={"regions": "objects"}),
+        model=manifest.model | {"precision": "fast"},
+        segmenter={"name": "sam", "label": "SAM 2.1 and DETR", "revision": "abc"},
+        lesson=Lesson((Card(Rule("rare-answer"), False, ()),), True),
+    )
+    plain, full = methods(study), methods(replace(study, manifest=used))
+    for words in (
+        "fast precision",
+        "SAM 2.1 and DETR",
+        "regions were objects",
+        "lesson had 1 card",
+    ):
+        assert words in full and words not in plain
