@@ -94,6 +94,7 @@ def unpack(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Add a packed study to the workspace. Nothing in it is run."""
+    from cfvqa_core.lifecycle.holdings import holdings
     from cfvqa_core.lifecycle.packing import unpack_study
     from cfvqa_core.participation.log.response_log import open_log
 
@@ -101,10 +102,10 @@ def unpack(
     with progress_bar() as progress:
         study = unpack_study(place, file, name, progress)
     log = open_log(place)
-    state, held = log.status(study).state, log.holdings([study.key])
+    state, held = log.status(study).state, holdings(log, [study.key])
     if held.people:
         lines = (
-            f"Unpacked {study.name}, closed, with {held.responses:,} responses from {held.people:,} people.",
+            f"Unpacked {study.name}, closed, with {held.in_words}.",
             f"Next: `cfvqa results {study.name}`, or `cfvqa copy {study.name} NEW` to run it again.",
         )
     else:

@@ -6,13 +6,14 @@ from pathlib import Path
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.formats import NewerFormat
 from cfvqa_core.base.workspace import Workspace, is_name
+from cfvqa_core.lifecycle.holdings import Holdings, holdings
 from cfvqa_core.participation.log.identity import (
     erase_study,
     find_study,
     finish_removals,
     no_such_study,
 )
-from cfvqa_core.participation.log.response_log import Holdings, open_log
+from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.frozen import stored_key, study_names
 
 
@@ -28,9 +29,9 @@ class Removal:
         lost = self.lost
         parts = ["its episodes and images"]
         if lost.people:
-            parts.append(f"{lost.responses:,} responses from {lost.people:,} real participants")
+            parts.append(lost.in_words)
         if lost.simulated:
-            parts.append(f"the responses of {lost.simulated:,} simulated participants")
+            parts.append("its simulated responses")
         parts.append("both of its links" if lost.shared else "its link")
         warning = " It is open, and anyone taking part now is stopped." if lost.open else ""
         return (
@@ -45,7 +46,7 @@ def plan_removal(workspace: Workspace, name: str) -> Removal:
     keys = _keys_of(workspace, name) if is_name(name) else []
     if not keys and name not in study_names(workspace):
         raise no_such_study(workspace, name)
-    return Removal(name, tuple(keys), open_log(workspace).holdings(keys))
+    return Removal(name, tuple(keys), holdings(open_log(workspace), keys))
 
 
 def remove_study(workspace: Workspace, removal: Removal) -> None:

@@ -15,6 +15,7 @@ from cfvqa_core.base.replacing import replace_parts
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.lifecycle.archives import read_archive
 from cfvqa_core.lifecycle.backing_up import FOLDERS, LOG, PARTS, WEIGHTS, stored_files
+from cfvqa_core.lifecycle.holdings import holdings
 from cfvqa_core.lifecycle.servers import no_server
 from cfvqa_core.participation.log.connecting import old_formats, side_files
 from cfvqa_core.participation.log.copies import check_log, fill_unused_log, save_log
@@ -107,7 +108,7 @@ def _check_not_newer(path: Path, study: Path) -> None:
 
 def _restore_postgres(log: ResponseLog, saved: Path, kept: Path) -> LogOutcome:
     """Other servers may share the database, so people's responses in it are never replaced."""
-    if log.holdings().people:
+    if holdings(log).people:
         return "kept"
     kept.mkdir(0o700, parents=True)
     save_log(log, kept / LOG)
@@ -142,8 +143,8 @@ def _contents(workspace: Workspace) -> str:
         return _studies(workspace)
     try:
         log = ResponseLog(workspace.log)
-        held = log.holdings()
+        held = holdings(log)
         log.close()
     except UserError:
         return f"{_studies(workspace)} with a response log that cannot be read"
-    return f"{_studies(workspace)} with {held.responses:,} responses from {held.people:,} real participants"
+    return f"{_studies(workspace)} with {held.in_words}"

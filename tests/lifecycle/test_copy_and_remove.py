@@ -6,6 +6,7 @@ from pilots import COMMENT, all_bytes, make_pilot, responses, run
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.cli.terminal import confirm
+from cfvqa_core.lifecycle.holdings import holdings
 from cfvqa_core.lifecycle.removing import plan_removal
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
@@ -57,7 +58,7 @@ def test_removing_erases_the_responses_and_the_link_of_that_study_alone(workspac
     run(workspace, "remove", "pilot", "--yes")
     assert [path.name for path in workspace.studies.iterdir()] == ["other"]
     assert (log.shared_key(token), responses(pilot), log.counts(pilot, "real")) == (None, [], [])
-    assert len(responses(other)) == 18 and log.holdings().people == 3
+    assert len(responses(other)) == 18 and holdings(log).people == 3
 
 
 def test_a_removed_study_leaves_no_trace_on_the_disk(workspace, pilot):

@@ -10,6 +10,7 @@ from visiting import take
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.lifecycle import archives
+from cfvqa_core.lifecycle.holdings import holdings
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
@@ -156,7 +157,7 @@ def test_a_bad_pack_is_refused_and_leaves_nothing(packed, theirs, pack, changes,
     rewrite(pack, changes, relist)
     with pytest.raises(UserError, match=message):
         run(theirs, "unpack", pack)
-    assert not list(theirs.studies.iterdir()) and open_log(theirs).holdings().people == 0
+    assert not list(theirs.studies.iterdir()) and holdings(open_log(theirs)).people == 0
 
 
 def test_a_pack_that_was_cut_short_is_refused(packed, theirs, pack):

@@ -9,6 +9,7 @@ from visiting import take
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.lifecycle.destination import forecast
+from cfvqa_core.lifecycle.holdings import holdings
 from cfvqa_core.lifecycle.revising import revise_draft
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.participation.log.identity import open_study
@@ -44,7 +45,7 @@ def test_a_draft_that_is_built_again_keeps_its_link_and_loses_its_rehearsal(buil
     assert (built.action, built.study.name) == ("replaced", "s")
     assert built.study.episodes != first.episodes
     assert log.shared_key(token) == built.study.key
-    assert log.holdings().simulated == 0
+    assert holdings(log).simulated == 0
 
 
 @pytest.fixture

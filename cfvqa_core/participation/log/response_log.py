@@ -67,18 +67,6 @@ class Status:
     erasures: int = 0
 
 
-@dataclass(frozen=True)
-class Holdings:
-    """What the log has of some studies."""
-
-    people: int
-    responses: int
-    """Real people's, to scored episodes."""
-    simulated: int
-    shared: bool
-    open: bool
-
-
 class ResponseLog:
     def __init__(self, where: sql.URL | Path) -> None:
         """`where` is a PostgreSQL database, or an SQLite file."""
@@ -178,23 +166,6 @@ class ResponseLog:
     def keys_in(self, folder: str) -> list[str]:
         found = self._rows(sql.select(studies.c.key).where(studies.c.folder == folder))
         return sorted(row.key for row in found)
-
-    def holdings(self, keys: Sequence[str] | None = None) -> Holdings:
-        """Of the studies with these keys, or of all."""
-
-        def number(column: sql.Column[str], *conditions: sql.ColumnElement[bool]) -> int:
-            query = sql.select(sql.func.count()).select_from(column.table).where(*conditions)
-            return self._rows(query if keys is None else query.where(column.in_(keys)))[0][0]
-
-        return Holdings(
-            people=number(participants.c.study, participants.c.mode == "real"),
-            responses=number(
-                responses.c.study, responses.c.mode == "real", responses.c.kind == "episode"
-            ),
-            simulated=number(participants.c.study, participants.c.mode == "simulated"),
-            shared=number(studies.c.key, studies.c.share.is_not(None)) > 0,
-            open=number(studies.c.key, studies.c.state == "open") > 0,
-        )
 
     def shared_key(self, token: str) -> str | None:
         """The key of the study that a stakeholder's token opens."""
