@@ -30,8 +30,12 @@ def differ(first: str, second: str) -> bool:
 
 
 def vqa_accuracy(answer: str, answers: Sequence[str]) -> float:
-    """With ten answers: 0, 0.3, 0.6, 0.9, 1 for 0 to 4 matches. Fewer are scaled to ten."""
-    matches = [normalise(given) for given in answers].count(normalise(answer))
+    """With ten answers: 0, 0.3, 0.6, 0.9, 1 for 0 to 4 matches. Fewer are scaled to ten.
+
+    As in the official score, votes match by their wording. Only where none does is 2.0 taken for 2.
+    """
+    matches = sum(not reworded(answer, given) for given in answers)
+    matches = matches or sum(normalise(answer) == normalise(given) for given in answers)
     return min(1.0, round(0.3 * matches * 10 / len(answers), 6))
 
 

@@ -29,6 +29,8 @@ def compare(first: str, second: str) -> Likeness:
     ours, theirs = words.terms_in(first), words.terms_in(second)
     if ours == theirs:
         return SAME
+    if not (ours and theirs):
+        return CLOSE
     return _by_yes_or_no(ours, theirs) or _by_quantity(ours, theirs) or _by_words(ours, theirs)
 
 
@@ -89,12 +91,12 @@ def _split(terms: list[str]) -> tuple[list[Fraction | str], list[str]]:
 
 
 def _may_be_one_time(ours: list[str], theirs: list[str]) -> bool:
-    """Whether one is a time that the other may spell with no colon: 1030, 10.30, 10 30, or 3."""
+    """Whether one is a time that the other may spell otherwise: 1030, 10.30, 10 30, or no seconds."""
     for timed, other in ((ours, theirs), (theirs, ours)):
         written = " ".join(term for term in other if _QUANTITY.fullmatch(term))
-        for time in filter(re.compile(r"\d+:\d\d").fullmatch, timed):
-            hour, minutes = time.split(":")
-            spellings = (hour + minutes, f"{hour}.{minutes}", f"{hour} {minutes}")
+        for time in filter(re.compile(r"\d+:\d\d(:\d\d)?").fullmatch, timed):
+            hour, minutes, *_ = time.split(":")
+            spellings = [f"{hour}{mark}{minutes}" for mark in ("", ".", " ", ":")]
             if written in map(normalise, spellings):
                 return True
     return False
@@ -116,10 +118,23 @@ def _by_words(our_terms: list[str], their_terms: list[str]) -> Likeness:
     if shared and our_own | their_own <= words.PLACES:
         both_placed = all(_places(terms) for terms in (our_terms, their_terms))
         return DIFFERENT if both_placed else CLOSE
-    if not (our_own and their_own) or words.any_close(our_own, their_own):
+    if not (our_own and their_own):
+        short, long = (ours, their_terms) if their_own else (theirs, our_terms)
+        return SAME if _only_elaborates(short, long) else CLOSE
+    if words.any_close(our_own, their_own):
         return CLOSE
     # A wooden table can be a dining table, but a tennis ball is no tennis racket.
     return CLOSE if {ours[-1], theirs[-1]} & shared else DIFFERENT
+
+
+def _only_elaborates(short: list[str], long: list[str]) -> bool:
+    """As "cocker spaniel" does "spaniel", and "skiing on a hill" "skiing". A list says more."""
+    if {"and", "or"} & set(long) or words.COLOURS & set(short):
+        return False
+    if long[: len(short)] == short and long[len(short)] in words.PLAIN_PLACES:
+        return True
+    first, *rest = _meaningful(long)
+    return rest == short and not words.tells_apart(first)
 
 
 def _meaningful(terms: list[str]) -> list[str]:

@@ -107,6 +107,7 @@ def reworded(first: str, second: str) -> bool:
     return _wording(first) != _wording(second)
 
 
+@lru_cache(maxsize=100_000)
 def _wording(answer: str) -> str:
     text = re.sub(r"['\u2019]|(?<=\d),(?=\d{3})", "", answer.casefold())
     words = [NUMBERS.get(word, word) for word in _without_punctuation(text).split()]

@@ -88,6 +88,11 @@ def contradict(ours: Set[str], theirs: Set[str]) -> bool:
     return False
 
 
+def tells_apart(term: str) -> bool:
+    """Whether a word before a noun picks one of several alternatives, as left does in left lung."""
+    return term in NEGATIONS | QUALIFIERS | PLACES or any(term in row for row in _EXCLUSIVE)
+
+
 def any_close(ours: Set[str], theirs: Set[str]) -> bool:
     return any(
         _close(first, second) or _close(second, first) for first in ours for second in theirs

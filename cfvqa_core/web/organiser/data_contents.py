@@ -72,6 +72,10 @@ def _varied_questions(dataset: Dataset) -> Iterable[tuple[bytes, str, Sequence[s
 
 def _next_steps(dataset: Dataset) -> None:
     buttons = st.container(horizontal=True)
+    if buttons.button(
+        "See where a model fails on it", type="primary", icon=":material/arrow_forward:"
+    ):
+        st.switch_page("pages/model.py")
     if buttons.button("Make a study from it"):
         start_study(dataset=dataset.name)
     if dataset.name != "sample" and buttons.button(

@@ -15,6 +15,10 @@ def test_vqa_accuracy_steps():
     assert scores == [0, 0.3, 0.6, 0.9, 1, 1]
 
 
+def test_a_count_saved_as_a_float_scores_as_the_count():
+    assert vqa_accuracy("2", ["2.0"] * 10) == 1
+
+
 def test_a_pair_that_is_too_close_to_call_is_neither_the_same_nor_different():
     assert not same("red", "red and white") and not differ("red", "red and white")
 

@@ -7,7 +7,8 @@ from cfvqa_core.datasets.text.likeness import Likeness, compare
 SAME = """2|2.0; 10 : 30|10:30; 2. 5|2.5; thirty five|35; a.m.|am; 1/2|0.5; 22:30|10:30 p.m.; first|1; two|2
 ; 2|2 dogs; 5 kg|5 kilograms; none|nothing; Yes, it is.|yes; plane and car|car and plane; couch|sofa
 ; gray|grey; skiing|ski; surfing|surfboard; hot dog|hotdog; racket|tennis racket; on the grass|grass
-; playing tennis|tennis; dark gray|gray; red white|white and red; 10:30|10:30 am"""
+; playing tennis|tennis; dark gray|gray; red white|white and red; 10:30|10:30 am
+; cocker spaniel|spaniel; skiing on a hill|skiing"""
 DIFFERENT = """2|3; 1.5|2; twelve|3; -5|5; 10:30|11:30; 2 dogs|3 dogs; red car|blue car; tan|brown; yes|no
 ; cat|dog; on table|on floor; left|right; 2.5|25; 2|20; twenty one|twenty two; 9 am|9 pm; 5 kg|5 lb; $5|€5
 ; bathroom|living room; living room|dining room; playing wii|playing tennis; eating pizza|eating cake
@@ -17,6 +18,7 @@ DIFFERENT = """2|3; 1.5|2; twelve|3; -5|5; 10:30|11:30; 2 dogs|3 dogs; red car|b
 CLOSE = """red|red and white; Sunny|yes; a couple|2; video game|call of duty; fruit|banana; dog|poodle
 ; bird|cardinal; 3|3 or 4; about 3|3; 1 hour|60 minutes; 1030|10:30; 10.30|10:30; gray|silver
 ; wooden table|dining table; cat on dog|dog on cat; frisbee|frisbie; organ|organic; not happy|sad
+; left lung|lung; red car|car; teddy bear|bear; room|living room; cat and dog|dog; 5:35|5:35:26
 ; glass|glasses; B+|B"""
 
 

@@ -1,0 +1,46 @@
+"""The Data page in Chromium."""
+
+import shutil
+
+from fakes import block_table
+from playwright.sync_api import expect
+
+from cfvqa_core.datasets.dataset import dataset_names, open_dataset
+from cfvqa_core.datasets.importing import add_dataset
+
+
+def test_a_zip_of_photos_and_a_table_with_its_own_headers_are_added(server, new_page, tmp_path):
+    folder = block_table(tmp_path / "photos", images=3)
+    (folder / "questions.csv").unlink()
+    archive = shutil.make_archive(tmp_path / "photos", "zip", folder)
+    (tmp_path / "t.csv").write_text(
+        "photo,question,verdict\n0.png,Is it <b>red</b>?,yes\ngone.png,Why?,no\n"
+    )
+
+    page = new_page(height=1000)
+    page.goto(f"{server.url}/data")
+    page.get_by_label("Name for the data set").fill("mine")
+    page.locator("input[type=file]").set_input_files([archive, tmp_path / "t.csv"])
+    expect(page.get_by_text("has no column for: answer")).to_be_visible()
+    page.get_by_role("combobox", name="True answers are in").click()
+    page.get_by_role("option", name="verdict").click()
+    expect(page.get_by_text("Is it <b>red</b>?")).to_be_visible()
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Add data set").click()
+    page.get_by_role("button", name="Review it").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Everything that was skipped").click()
+    assert "gone.png was not found" in download.value.path().read_text()
+    assert [item.answer for item in open_dataset(server.workspace, "mine").items] == ["yes"]
+
+
+def test_removing_says_what_is_lost_and_asks(server, new_page, tmp_path):
+    add_dataset(server.workspace, "old", block_table(tmp_path, images=2))
+    page = new_page(height=1000)
+    page.goto(f"{server.url}/data?dataset=old")
+    page.get_by_role("button", name="delete Remove").click()
+    expect(page.get_by_text("erases its 6 questions")).to_be_visible()
+    assert "old" in dataset_names(server.workspace)
+    page.get_by_role("button", name="Remove old").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert "old" not in dataset_names(server.workspace)
