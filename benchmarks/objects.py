@@ -9,6 +9,7 @@ import argparse
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -88,9 +89,8 @@ def at_random(trial: Trial) -> Figures:
     scene = Scene.of(trial.editor.segmenter, trial.image)
     subjects = [each.subject for each in removable(scene, set())]
     random.Random(digest(trial.image)).shuffle(subjects)
-    flip = smallest_flip(
-        subjects, trial.answer, lambda each: trial.editor.make(trial.image, trial.question, each)
-    )
+    ask = partial(trial.editor.make, trial.image, trial.question)
+    flip = smallest_flip(dict.fromkeys(subjects, 1.0), trial.answer, ask, scene.widened)
     return {
         "random objects change the answer": flip is not None,
         "  max, on the same items": trial.made("max").changed,

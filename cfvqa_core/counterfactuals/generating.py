@@ -79,7 +79,7 @@ def model_facts(
 ) -> dict[str, Any]:
     """What result.json says of the models that were used."""
     return {
-        "model": asdict(model.info),
+        "model": model.info.record(),
         "inpainter": asdict(inpainter.info),
         "segmenter": asdict(segmenter) if segmenter else None,
     }

@@ -1,25 +1,23 @@
 """`make_edits`: counterfactuals from models that are loaded here, with no workers and no workspace."""
 
-import io
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.attention.signal import has_signal
 from cfvqa_core.counterfactuals.editor import Editor, check_choices
+from cfvqa_core.counterfactuals.loaded import (
+    LoadedInpainter,
+    LoadedModel,
+    loaded_segmenter,
+    lossless,
+)
 from cfvqa_core.counterfactuals.record import Counterfactual
-from cfvqa_core.datasets.images import decode
 from cfvqa_core.datasets.text.questions import check_question
-from cfvqa_core.models.cache import Key
-from cfvqa_core.models.inpainting.catalogue import load_inpainter
 from cfvqa_core.models.inpainting.contract import Inpainter
-from cfvqa_core.models.segmenting.cached import CachedSegmenter
-from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
+from cfvqa_core.models.vqa.contract import VQAModel
 
 
 @dataclass(frozen=True)
@@ -54,9 +52,9 @@ def make_edits(
         source, heatmap = "human", _fitted(attention, image.size)
     if regions == "boxes" and not has_signal(heatmap):
         return Edits(None, None, None)
-    segmenter = CachedSegmenter(_Memory(), _call)
-    editor = Editor(_LoadedModel(model), _LoadedInpainter(inpainter), segmenter, _lossless)
-    made = editor.ranked(_lossless(image), question, source, heatmap, regions=regions, edit=edit)
+    segmenter = loaded_segmenter()
+    editor = Editor(LoadedModel(model), LoadedInpainter(inpainter), segmenter, lossless)
+    made = editor.ranked(lossless(image), question, source, heatmap, regions=regions, edit=edit)
     return Edits(**dict(made))
 
 
@@ -65,55 +63,3 @@ def _fitted(heatmap: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     if values.ndim != 2 or not values.size:
         raise UserError(f"A heatmap is a 2-D array; this one is {values.shape}.")
     return np.asarray(Image.fromarray(values).resize(size, Image.Resampling.BILINEAR))
-
-
-def _lossless(image: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=1, icc_profile=None)
-    return buffer.getvalue()
-
-
-def _call(function: Callable[..., Any], *arguments: object) -> Any:
-    return function(*arguments)
-
-
-class _Memory(dict[Key, bytes]):
-    def put(self, key: Key, data: bytes) -> bytes:
-        self[key] = data
-        return data
-
-
-@dataclass
-class _LoadedModel:
-    model: VQAModel
-    answers: dict[tuple[bytes, str], Answer] = field(default_factory=dict)
-
-    @property
-    def info(self) -> ModelInfo:
-        return self.model.info
-
-    def answer(self, image: bytes, question: str) -> Answer:
-        if (image, question) not in self.answers:
-            self.answers[image, question] = self.model.answer(decode(image), question)
-        return self.answers[image, question]
-
-    def look(
-        self, image: bytes, question: str, methods: Sequence[str]
-    ) -> tuple[Answer, list[np.ndarray]]:
-        maps = [self.model.attention(decode(image), question, method) for method in methods]
-        return self.answer(image, question), maps
-
-    def reconsider(self, image: bytes, question: str, earlier: str) -> tuple[Answer, float | None]:
-        left = self.model.probability(decode(image), question, earlier)
-        return self.answer(image, question), left
-
-
-@dataclass
-class _LoadedInpainter:
-    """Loads the default only when it is needed, as recolouring does not."""
-
-    inpainter: Inpainter | None
-
-    def fill(self, image: bytes, region: Region) -> bytes:
-        self.inpainter = self.inpainter or load_inpainter()
-        return _lossless(self.inpainter.inpaint(decode(image), region))

@@ -41,6 +41,9 @@ class Subject:
         """For the same image at another width and height."""
         return Subject(self.region.resized(size), self.segments)
 
+    def __sub__(self, other: Region) -> "Subject":
+        return Subject(self.region - other, self.segments)
+
     def __or__(self, other: "Subject") -> "Subject":
         segments = tuple(dict.fromkeys(self.segments + other.segments))
         return Subject(self.region | other.region, segments)

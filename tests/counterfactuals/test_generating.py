@@ -1,9 +1,17 @@
 import json
 
+import pytest
+from fakes import block_image, block_model
 from harness import cfvqa
+from PIL import Image
 
+from cfvqa_core import UserError
 from cfvqa_core.base.workspace import SAMPLE
+from cfvqa_core.counterfactuals.generating import generate
 from cfvqa_core.datasets.images import decode
+from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.catalogue import describe_model
 
 
 def test_generate_with_blip_and_the_gan_removes_the_cup(workspace, tmp_path):
@@ -29,3 +37,27 @@ def test_generate_with_blip_and_the_gan_removes_the_cup(workspace, tmp_path):
     )
     assert json.loads((tmp_path / "result.json").read_text())["inpainter"]["name"] == "builtin"
     assert decode((tmp_path / "max.jpg").read_bytes()).size == (480, 360)
+
+
+@pytest.fixture
+def generated(workspace, workers, tmp_path):
+    block_image(0)[0].save(tmp_path / "block.png")
+    model = CachedModel(workspace, workers, describe_model(block_model))
+    given = model, CachedInpainter.named(workspace, workers, "telea"), tmp_path / "block.png"
+    return lambda attention, *how: generate(
+        *given, "Which colour?", attention, tmp_path / "out", *how
+    )
+
+
+def test_generate_recolours_an_object_and_credits_the_segmenter(generated):
+    result = generated(None, "objects", "recolour")
+    most = result["edits"]["max"]
+    assert (result["answer"], most["answer"], most["changed"]) == ("red", "blue", True)
+    assert most["area"] < 0.05 and "sam2.1" in result["segmenter"]["outliner"]
+
+
+def test_generate_refuses_a_blank_map_and_writes_nothing(generated, tmp_path):
+    Image.new("L", (40, 40)).save(tmp_path / "blank.png")
+    with pytest.raises(UserError, match=r"blank\.png: This map has no signal"):
+        generated(str(tmp_path / "blank.png"))
+    assert not (tmp_path / "out").exists()

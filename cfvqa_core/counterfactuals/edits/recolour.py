@@ -53,7 +53,7 @@ def _skin(scene: Scene, subject: Subject) -> Region:
         skin |= looks_like_skin(scene.pixels)
         if skin[people.mask].sum() < 0.02 * people.area:
             skin |= people.mask  # in black and white, or coloured light, skin cannot be told
-    return masks.grown(Region(skin), 1)
+    return masks.grown(Region(skin), 2)
 
 
 def _snapped(mask: np.ndarray, lab: np.ndarray, edge: int) -> np.ndarray:

@@ -19,7 +19,7 @@ from cfvqa_core.counterfactuals.record import Subject
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.segmenting.contract import Click, Segment
 
-LARGEST = 0.4  # of the image: a larger hole cannot be filled believably
+LARGEST = 0.45  # of the image: a larger hole cannot be filled believably
 LARGEST_UNNAMED = 0.3
 LARGEST_RECOLOURED = 0.7
 PEAKS = 3

@@ -86,11 +86,19 @@ class Scene:
         others = masks.union((each.region for each in self.named), self.size) - body
         whole = body | shadow_of(body, self.pixels, others)
         region = masks.closed(masks.grown(whole, self.margin), self.margin // 2)
-        # The margin would take a bite out of its neighbours, which shows on all but a backdrop.
+        return Subject(self._sparing(region, body), (thing,))
+
+    def widened(self, subject: Subject) -> Subject:
+        """With its near surroundings, where a reflection, a trail or a missed piece may lie."""
+        region = masks.closed(masks.grown(subject.region, 2 * self.margin), 2 * self.margin)
+        return Subject(self._sparing(region, subject.region), subject.segments)
+
+    def _sparing(self, region: Region, body: Region) -> Region:
+        """A margin would take a bite out of the body's neighbours, which shows on all but a backdrop."""
         neighbours = [each.region for each in self.named if each.region.area < 3 * body.area]
         spared = masks.union([self.people, *neighbours], self.size)
         region -= spared - masks.grown(body, LEAST_MARGIN)
-        return Subject(masks.without_holes(masks.without_specks(region, 0.005), 0.02), (thing,))
+        return masks.without_holes(masks.without_specks(region, 0.005), 0.02)
 
     def _stands_alone(self, region: Region) -> bool:
         if masks.border_contact(region) > BACKGROUND:

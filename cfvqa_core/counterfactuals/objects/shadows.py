@@ -11,7 +11,7 @@ FOOT = 0.2  # of its height: the part that stands on the ground
 DARKER = 0.8  # than the ground
 SAME_TINT = 0.1  # the most that a channel's share of the colour may differ from the ground's
 LARGEST = 0.7  # of the object's area
-RUNS_OFF = 0.15  # a dark patch with this share of its edge on the window's is background
+RUNS_OFF = 0.06  # a dark patch with this share of its edge on the window's is background
 
 
 def shadow_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:

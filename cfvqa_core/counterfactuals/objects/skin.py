@@ -21,8 +21,8 @@ def looks_like_skin(pixels: np.ndarray) -> np.ndarray:
 def _within(
     pixels: np.ndarray, hues: tuple[float, float], saturations: tuple[float, float]
 ) -> np.ndarray:
-    smooth = cv2.blur(pixels, (3, 3)).astype(np.float32) / 255
-    hue, saturation, value = cv2.split(cv2.cvtColor(smooth, cv2.COLOR_RGB2HSV))
+    values = pixels.astype(np.float32) / 255
+    hue, saturation, value = cv2.split(cv2.cvtColor(values, cv2.COLOR_RGB2HSV))
     hue = (hue + 180) % 360 - 180
     found = (hues[0] <= hue) & (hue <= hues[1]) & (value > 0.1)
     found &= (saturations[0] <= saturation) & (saturation <= saturations[1])

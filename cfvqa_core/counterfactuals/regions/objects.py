@@ -1,8 +1,7 @@
 """Choose whole objects: by attention, by asking, at random, or under a click."""
 
 import random
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,29 +11,27 @@ from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.objects import masks
 from cfvqa_core.counterfactuals.objects.candidates import (
     Attention,
-    Candidate,
     recolourable,
     removable,
     tight,
 )
 from cfvqa_core.counterfactuals.objects.classes import PERSON, concepts
 from cfvqa_core.counterfactuals.objects.clothing import garment
-from cfvqa_core.counterfactuals.objects.flipping import smallest_flip
-from cfvqa_core.counterfactuals.objects.patches import coolest_patch
+from cfvqa_core.counterfactuals.objects.flipping import SINGLES, smallest_flip
+from cfvqa_core.counterfactuals.objects.ranking import (
+    APART,
+    background_patch,
+    least_attended,
+    objects_apart,
+    promise_of,
+    top_subject,
+)
 from cfvqa_core.counterfactuals.objects.scene import Scene, tidied
-from cfvqa_core.counterfactuals.record import Subject
+from cfvqa_core.counterfactuals.record import Counterfactual, Subject
 from cfvqa_core.counterfactuals.regions.contract import Search
 from cfvqa_core.datasets.images import size_of
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.segmenting.contract import Click, working_size
-
-AREA_COST = 0.5  # a share of the image counts against a subject as this share of attention
-UNNAMED = 0.6  # what attention counts for on a mask that no detection vouches for
-MENTIONED, MENTIONED_PERSON = 0.25, 0.08  # in shares of attention; most questions name a person
-VISIBLE = 0.006  # of the image: people would not notice a smaller edit
-CLEAR_OUTLINE = 0.88  # SAM's score; below it, a mask with no label is often a piece of scenery
-APART = 0.1  # the share of a subject that may be cut off to keep it apart from another
-ATTENDED = 0.5  # of the attention on the top object: too much for a least attended one
 
 
 def choose(search: Search, ranks: Sequence[str]) -> Iterator[Subject]:
@@ -47,20 +44,21 @@ def choose(search: Search, ranks: Sequence[str]) -> Iterator[Subject]:
         candidates = recolourable(scene, said, attention, search.segmenter, search.image)
     else:
         candidates = removable(scene, said)
-    ranked = _likeliest_first(candidates, attention)
-    top = ranked[0] if ranked else coolest_patch(-attention.shares, masks.nothing(scene.size))
-    least = _least_attended(ranked, attention, top, top.region, scene)
-    middle = _least_attended(ranked, attention, top, top.region | least.region, scene)
+    promise = promise_of(candidates, attention)
+    top = top_subject(list(promise), attention, scene, together=not search.ask)
+    taken = top.region
+    if search.ask:  # leave the search its likeliest subject, and its likely classes whole
+        first, *others = list(promise)[:SINGLES] or [top]
+        classes = (each.region for each in others if len(each.segments) > 1)
+        taken = masks.union([taken, first.region, *classes], scene.size)
+    least = least_attended(list(promise), attention, top, taken, scene)
+    middle = least_attended(list(promise), attention, top, taken | least.region, scene)
     if not search.ask:  # a patch that stands in for mid may hold less than the one real object
         least, middle = sorted((least, middle), key=lambda each: attention.held(each.region))
     chosen = {"max": top, "mid": middle, "min": least}
     for rank in ranks:
-        if rank == "max" and (ask := search.ask):
-            others = [
-                each for each in ranked if each is top or not each.region.overlap(least.region)
-            ]
-            flip = smallest_flip(others, search.answer, lambda each: ask(each.resized(size)))
-            chosen[rank] = flip or top
+        if rank == "max" and search.ask:
+            chosen[rank] = _by_asking(search, promise, top, least, scene) or top
         yield chosen[rank].resized(size)
 
 
@@ -72,7 +70,9 @@ def random_objects(segmenter: CachedSegmenter, image: bytes, seed: object) -> tu
     noise = np.random.default_rng(draw.getrandbits(32)).random(scene.size[::-1])
     taken, drawn = masks.nothing(scene.size), []
     for _ in range(2):
-        subject = next(_apart(subjects, taken), None) or _patch(noise, taken, scene)
+        subject = next(objects_apart(subjects, taken), None) or background_patch(
+            noise, taken, scene
+        )
         taken |= subject.region
         drawn.append(subject.resized(size_of(image)))
     return tuple(drawn)
@@ -106,56 +106,21 @@ def _fits(region: Region, clicks: Sequence[Click]) -> bool:
     return region.mask[rows, columns].tolist() == [click.inside for click in clicks]
 
 
-def _likeliest_first(candidates: Sequence[Candidate], attention: Attention) -> list[Subject]:
-    """By attention held, less a cost for area, and more for what is spoken of."""
-    held = {each: attention.held(each.region) for each in candidates}
-    most_mentioned = max((held[each] for each in candidates if each.mentioned), default=0)
+def _by_asking(
+    search: Search, promise: Mapping[Subject, float], top: Subject, least: Subject, scene: Scene
+) -> Subject | None:
+    def ask(subject: Subject) -> Counterfactual:
+        assert search.ask
+        return search.ask(subject.resized(size_of(search.image)))
 
-    def promise(candidate: Candidate) -> float:
-        segments = candidate.subject.segments
-        weight = 1 if segments[0].label else UNNAMED
-        score = weight * held[candidate] - AREA_COST * candidate.region.share
-        if candidate.mentioned and most_mentioned:
-            bonus = MENTIONED_PERSON if segments[0].label == PERSON else MENTIONED
-            # Of twenty cars that are all spoken of, the one that is looked at matters.
-            score += bonus * (held[candidate] / most_mentioned) ** 0.25
-        return score
+    def widen(subject: Subject) -> Subject:
+        return (scene.widened(subject) if search.edit == "remove" else subject) - least.region
 
-    return [each.subject for each in sorted(candidates, key=promise, reverse=True)]
-
-
-def _least_attended(
-    subjects: Sequence[Subject], attention: Attention, top: Subject, taken: Region, scene: Scene
-) -> Subject:
-    """The object outside `taken` that holds least attention, or else a patch of background."""
-    most = ATTENDED * attention.held(top.region)
-    by_attention = sorted(subjects, key=lambda each: attention.held(each.region))
-    for subject in _apart(by_attention, taken):
-        held = attention.held(subject.region)
-        if held <= max(most, 1.05 * subject.region.share):
-            return subject
-    return _patch(attention.shares, taken, scene)
-
-
-def _apart(subjects: Sequence[Subject], taken: Region) -> Iterator[Subject]:
-    """The plain objects that lie outside `taken`, but for a little of their margin."""
-    for each in subjects:
-        if _is_plain_object(each) and masks.inside(each.region, taken) <= APART:
-            yield replace(each, region=each.region - taken)
-
-
-def _is_plain_object(subject: Subject) -> bool:
-    """One thing that people would notice, and that is detected or has a very clear outline."""
-    first, *others = subject.segments
-    if others or subject.region.share < VISIBLE:
-        return False
-    return bool(first.label) or first.score >= CLEAR_OUTLINE
-
-
-def _patch(values: np.ndarray, taken: Region, scene: Scene) -> Subject:
-    """Never on `taken`, and clear of objects if there is room."""
-    objects = masks.union((each.region for each in scene.named), scene.size) | scene.people
-    patch = coolest_patch(values, taken | objects)
-    if masks.inside(patch.region, taken) > APART:
-        patch = coolest_patch(values, taken)
-    return Subject(patch.region - taken)
+    others = {
+        each - least.region: value
+        for each, value in promise.items()
+        if each.region.overlap(least.region) <= APART * min(each.region.area, least.region.area)
+    }
+    # The top object goes first, so that falling back on it costs no further question.
+    first = {top: max(promise.values(), default=0.0)}
+    return smallest_flip(first | others | first, search.answer, ask, widen)

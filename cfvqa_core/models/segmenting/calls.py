@@ -12,6 +12,7 @@ from PIL import Image
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.region import Region
 from cfvqa_core.datasets.images import decode
+from cfvqa_core.models.hub import locate
 from cfvqa_core.models.segmenting.contract import (
     Click,
     Detection,
@@ -97,7 +98,8 @@ def _outliner(info: SegmenterInfo) -> "Outliner":
     from cfvqa_core.models.segmenting.sam import Outliner
 
     with _needed():
-        return Outliner(info.outliner, info.outliner_revision)
+        _, revision = locate(info.outliner, info.outliner_revision)
+        return Outliner(info.outliner, revision)
 
 
 @lru_cache(maxsize=1)
@@ -105,7 +107,8 @@ def _detector(info: SegmenterInfo) -> "Detector":
     from cfvqa_core.models.segmenting.detr import Detector
 
     with _needed():
-        return Detector(info.detector, info.detector_revision)
+        _, revision = locate(info.detector, info.detector_revision)
+        return Detector(info.detector, revision)
 
 
 @contextmanager

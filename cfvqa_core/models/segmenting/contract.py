@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from cfvqa_core.base.region import Region
+from cfvqa_core.models.hub import PINNED
 
+_SAM, _DETR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
 SIDE = 640  # a larger image is scaled down to this, and its masks have that size
 SURE = 0.7  # the score from which a detection counts as an object
 BACKDROPS = ("dining table", "bed")  # detected classes that other things lie on
@@ -13,10 +15,10 @@ BACKDROPS = ("dining table", "bed")  # detected classes that other things lie on
 class SegmenterInfo:
     """Names both models exactly: enough to load them in a worker, key the cache, and credit a study."""
 
-    outliner: str = "facebook/sam2.1-hiera-tiny"
-    outliner_revision: str = "de431c4043854a71d8101e17995dfe596bf101a5"
-    detector: str = "facebook/detr-resnet-50"
-    detector_revision: str = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
+    outliner: str = _SAM
+    outliner_revision: str = PINNED[_SAM]
+    detector: str = _DETR
+    detector_revision: str = PINNED[_DETR]
     label: str = "SAM 2.1 and DETR"
 
 

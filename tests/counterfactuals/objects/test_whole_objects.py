@@ -1,0 +1,83 @@
+import pytest
+from drawn_scenes import GROUND, Drawing, area
+
+from cfvqa_core.counterfactuals.objects.candidates import removable
+from cfvqa_core.counterfactuals.objects.classes import name_of
+from cfvqa_core.counterfactuals.objects.masks import inside
+from cfvqa_core.counterfactuals.objects.scene import Scene
+
+BODY = area(100, 40, 140, 170)
+SHADE = tuple(round(0.6 * value) for value in GROUND)
+
+
+def regions(drawing):
+    scene = Scene.of(drawing, drawing.image)
+    return {each.subject.name: each.region for each in removable(scene, set())}
+
+
+def test_a_person_takes_along_what_they_hold_but_not_what_lies_apart():
+    drawing = Drawing()
+    drawing.add("person", BODY)
+    held = drawing.add("tennis racket", area(141, 60, 190, 75))
+    apart = drawing.add("frisbee", area(220, 60, 250, 75))
+    person = regions(drawing)["person"]
+    assert (inside(BODY, person), inside(held, person), inside(apart, person)) == (1, 1, 0)
+
+
+def test_a_held_thing_can_go_alone():
+    drawing = Drawing()
+    drawing.add("person", BODY)
+    drawing.add("tennis racket", area(141, 60, 190, 75))
+    assert inside(BODY, regions(drawing)["tennis racket"]) < 0.02
+
+
+@pytest.mark.parametrize("label", ["person", "dog"])
+def test_a_part_of_a_person_or_an_animal_is_never_removed_alone(label):
+    drawing = Drawing()
+    drawing.add(label, BODY)
+    drawing.add("", area(100, 40, 140, 75))
+    assert list(regions(drawing)) == [label]
+
+
+def test_the_margin_spares_someone_who_stands_close():
+    drawing = Drawing()
+    drawing.add("dog", BODY)
+    drawing.add("person", area(144, 40, 180, 170))
+    assert not regions(drawing)["dog"].overlap(area(144, 40, 180, 170))
+
+
+def test_a_shadow_goes_with_its_object():
+    drawing = Drawing()
+    shadow = drawing.paint(area(140, 158, 195, 172), SHADE)
+    drawing.add("dog", BODY)
+    assert inside(shadow, regions(drawing)["dog"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("patch", "colour"),
+    [(area(0, 158, 320, 168), SHADE), (area(140, 158, 195, 172), (120, 10, 10))],
+)
+def test_a_dark_stripe_or_a_patch_of_another_colour_is_no_shadow(patch, colour):
+    drawing = Drawing()
+    drawing.paint(patch, colour)
+    drawing.add("dog", BODY)
+    assert regions(drawing)["dog"].box.right < 150
+
+
+def test_sky_and_faint_outlines_are_not_objects():
+    drawing = Drawing()
+    drawing.add("", area(0, 0, 320, 40))
+    drawing.add("", BODY, score=0.3)
+    assert not regions(drawing)
+
+
+@pytest.mark.parametrize(
+    ("labels", "name"),
+    [
+        (["person", "person"], "people"),
+        (["bus", "bus", "sheep", "sheep", "dog"], "buses, sheep and dog"),
+        (["dog", ""], ""),
+    ],
+)
+def test_several_objects_are_named_only_if_all_are_known(labels, name):
+    assert name_of(labels) == name
