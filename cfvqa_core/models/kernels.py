@@ -53,9 +53,10 @@ def trial_seconds(dtype: torch.dtype, rows: int = TRIAL_ROWS) -> dict[str, float
     """The best time of each kernel that this machine has, on one multiplication of the trial size."""
     inputs = torch.ones(rows, TRIAL_WIDTH, dtype=dtype)
     weight = torch.ones(TRIAL_WIDTH, TRIAL_WIDTH, dtype=dtype)
-    kernels = {"default": partial(functional.linear, inputs, weight)}
+    bias = torch.ones(TRIAL_WIDTH, dtype=dtype)
+    kernels = {"default": partial(functional.linear, inputs, weight, bias)}
     try:
-        kernels["oneDNN"] = partial(_multiply, inputs, _pack(weight, rows), None)
+        kernels["oneDNN"] = partial(_multiply, inputs, _pack(weight, rows), bias)
         kernels["oneDNN"]()
     except (AttributeError, RuntimeError):  # this build of torch, or this CPU, lacks it
         kernels.pop("oneDNN", None)

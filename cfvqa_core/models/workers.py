@@ -1,6 +1,7 @@
 """Start the processes that run models: on this machine at low priority, or on a Dask cluster."""
 
 import atexit
+import logging
 import math
 import os
 import threading
@@ -205,6 +206,8 @@ def _connect(cluster: str) -> Any:
         raise UserError(
             'A cluster needs Dask. Install it with `pip install ".[cluster]"`.'
         ) from None
+    # It logs a traceback when it loses its scheduler, which `ClusterWorkers` reports in words.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(cluster, timeout=10, set_as_default=False)
         client.wait_for_workers(1, timeout=60)

@@ -39,7 +39,7 @@ class Model(VQAModel):
         return said
 
 
-def _as_answer(result: object) -> Answer | None:
+def _as_answer(result: Any) -> Answer | None:
     match result:
         case str(answer) | (str(answer), None) | Answer(str(answer), None):
             return Answer(answer.strip())
