@@ -11,25 +11,33 @@ from cfvqa_core.study.groups import Group, TaskName, most_telling
 
 
 def shipped_study(task: TaskName) -> Study:
-    return read_study(SAMPLE / "studies" / f"demo-{task}")
+    """The demo of that task or, for a task that has none, the first."""
+    folder = SAMPLE / "studies" / f"demo-{task}"
+    return read_study(folder if folder.exists() else SAMPLE / "studies" / "demo-correctness")
 
 
-def telling_episode(study: Study, group: str) -> Episode:
-    """The one that best shows the idea: only the max box changes a right answer, and firmly."""
+def is_demo(name: str) -> bool:
+    return (SAMPLE / "studies" / name).is_dir()
 
-    def merit(episode: Episode) -> tuple[bool, bool, float]:
-        least, most = episode.examples[group]
+
+def telling_episode(study: Study) -> tuple[Episode, str]:
+    """The episode and group that best show the idea: only the max edit changes a right answer."""
+    group = most_telling(study.settings.group_table.values()).code
+
+    def merit(episode: Episode) -> tuple[bool, bool, int, float]:
+        least, most = pair = episode.examples[group]
         telling = episode.changes(most) and not episode.changes(least)
-        return telling, bool(episode.original_correct), most.confidence or 0
+        named = sum(bool(panel.edit and panel.edit.subject) for panel in pair)
+        return telling, bool(episode.original_correct), named, most.confidence or 0
 
-    return max(study.episodes.pool, key=merit)
+    return max(study.episodes.pool, key=merit), group
 
 
 def illustration(group: Group) -> tuple[Study, tuple[Panel, ...]]:
     """Pictures like those that the group sees: its own in the demo, or a group's of the same source."""
-    study = shipped_study(group.task if group.task == "answer-change" else "correctness")
+    study = shipped_study(group.task)
     shipped = study.settings.group_table
-    episode = telling_episode(study, most_telling(shipped.values()).code)
+    episode, _ = telling_episode(study)
     alike = [code for code, each in shipped.items() if each.examples == group.examples]
     panels = episode.examples[alike[0]] if alike else ()
     return study, panels or (episode.original,)

@@ -12,6 +12,7 @@ from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.groups import most_telling
 from cfvqa_core.web.cards import show_episode
 from cfvqa_core.web.organiser.audit_view import show_audit
+from cfvqa_core.web.organiser.lesson_review import show_lesson
 from cfvqa_core.web.server import site
 from cfvqa_core.web.server.links import preview_path
 from cfvqa_core.web.widgets import explained, plain
@@ -23,6 +24,8 @@ def review(study: Study) -> None:
     st.subheader("Review", anchor=False)
     found = audit(study)
     show_audit(study, found)
+    if study.manifest.lesson:
+        show_lesson(study)
     _browse(study, found.flags)
 
 
