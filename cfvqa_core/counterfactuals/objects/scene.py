@@ -132,6 +132,8 @@ def _goes_with(other: Segment, thing: Segment, margin: int) -> bool:
     ours, theirs = thing.region, other.region
     if other is thing or not theirs.area or not masks.around(ours, margin).overlap(theirs.box):
         return False
+    if (thing.label, other.label) == ("vase", "potted plant"):
+        return True  # the detector's name for the flowers in it
     if thing.label == PERSON and other.label in CARRIED:
         return theirs.area < 2 * ours.area and bool(masks.grown(theirs, margin).overlap(ours))
     if other.label == PERSON:
