@@ -41,13 +41,13 @@ BOXES = Tuning(
     seam=0.1,
 )
 SHAPES = Tuning(
-    context=0.35,
+    context=0.3,
     reach=1.0,
     coarsest_hole=50,
-    layout_weight=0.3,
-    final_layout_weight=0.3,
+    layout_weight=0.6,
+    final_layout_weight=0.15,
     layout_blur=3.0,
     detail_weight=4.0,
-    patch_spread=0.3,
+    patch_spread=0.35,
     seam=0.1,
 )
