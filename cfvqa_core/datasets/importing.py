@@ -43,6 +43,8 @@ class Preview:
 
 
 def check_new_name(workspace: Workspace, name: str) -> None:
+    if not name:
+        raise UserError("Give the data set a name.")
     if not is_name(name):
         raise UserError(f"{name!r} cannot name a data set: {NAME_RULE}.")
     if name.casefold() in map(str.casefold, dataset_names(workspace)):

@@ -18,7 +18,11 @@ def describe_loss(workspace: Workspace, name: str) -> str:
     except UserError:  # a damaged data set must still be removable
         held = "its questions and its copy of the images"
     painted = len(list(folder.glob("painted-v*/*/[!.]*.png")))
-    maps = f" {painted:,} attention maps that were painted for it go too." if painted else ""
+    maps = (
+        f" It also erases the attention maps that were painted for it ({painted:,})."
+        if painted
+        else ""
+    )
     return (
         f"Removing {name} erases {held}.{maps} The files that it was added from stay. "
         "Studies built from it keep running, but their episodes can no longer be replaced."

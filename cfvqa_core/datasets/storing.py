@@ -50,7 +50,7 @@ def write_dataset(
         "format": FORMAT,
         "maps_by": maps_by,
         "skipped": [asdict(each) for each in skipped],
-        "notes": [*notes, *_contradictions(questions.by_id.values())],
+        "notes": [*notes, *_bare_letters(entries), *_contradictions(questions.by_id.values())],
     }
     with (folder / "dataset.json").open("w", encoding="utf-8") as file:
         json.dump(manifest, file, indent=1)
@@ -111,6 +111,13 @@ class _Asked:
                     f"{ours!r} and {theirs!r} for {first.question!r} about {self.image}."
                 )
         return None
+
+
+def _bare_letters(entries: Iterable[Entry | Skipped]) -> list[str]:
+    answers = (answer for each in entries if isinstance(each, Entry) for answer in each.answers)
+    if not all(answer in set("ABCDE") for answer in answers):
+        return []
+    return ["Every answer is a letter. If these stand for choices, give those in columns A, B, C…"]
 
 
 def _contradictions(questions: Iterable[_Asked]) -> list[str]:

@@ -27,6 +27,10 @@ class Given:
     table: str | None = None
     columns: Chosen = field(default_factory=dict)
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.uploads or self.path)
+
 
 def preview_given(workspace: Workspace, given: Given) -> Preview:
     with scratch_folder(workspace.datasets) as folder:
@@ -34,7 +38,10 @@ def preview_given(workspace: Workspace, given: Given) -> Preview:
 
 
 def start_adding(workspace: Workspace, name: str, given: Given) -> None:
+    """What a preview can tell is refused here, while the page still has the uploads."""
     check_new_name(workspace, name)
+    if unclear := preview_given(workspace, given).unclear:
+        raise unclear
     job, title = new_id(), f"Adding {name}"
     refuse_twice(workspace, title)
     source = _stage(given, job_folder(workspace, job) / "upload")
@@ -69,7 +76,7 @@ def get(workspace: Workspace, job: Job, progress: Progress) -> str:
 
 def _stage(given: Given, folder: Path) -> Source:
     """Write the uploads into `folder`."""
-    if not (given.uploads or given.path):
+    if given.is_empty:
         raise UserError("Upload your table and images, or name their folder.")
     if not given.uploads:
         return Source(Path(given.path), None, given.table, given.columns)

@@ -26,7 +26,7 @@ def test_a_built_study_outlives_its_data_set(blocks, build):
 
 def test_painted_maps_are_named_among_what_is_lost(workspace, folder, mine):
     mine.add_painted(mine.items[0], (folder / "a.png").read_bytes())
-    assert "1 attention map" in describe_loss(workspace, "mine")
+    assert "painted for it (1)" in describe_loss(workspace, "mine")
 
 
 def test_a_damaged_data_set_can_be_removed(workspace, mine):

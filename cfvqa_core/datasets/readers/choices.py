@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from string import ascii_uppercase
 
 from cfvqa_core.base.errors import UserError
@@ -12,6 +13,14 @@ from cfvqa_core.datasets.readers.votes import listed
 
 Choices = dict[str, str]
 """Each choice's text, by its capital letter."""
+_HEADER_SERIES = [
+    *([word + mark for mark in "abcdefghij"] for word in ("", "option", "opt", "choice")),
+    *(
+        [word + mark for mark in marks]
+        for marks in ("012345678", "123456789")
+        for word in ("option", "choice")
+    ),
+]
 _LIST_HEADER = re.compile(r"(answer|multiple)?(choices|options|candidates)")
 _LETTER = re.compile(r"(?:option |choice )?\(?([A-Za-z])(?:[.):]\s*(.*))?", re.DOTALL)
 _SEVERAL_LETTERS = re.compile(r"[A-H]((,|;|, | | and )?[A-H])+")
@@ -21,15 +30,10 @@ _MARK_IN_QUESTION = re.compile(r"(?:^|(?<=\s))\(?([A-H])[.):]\s+")
 def choice_columns(header: Header) -> list[str]:
     """The headers A, B, C…, or option 1, option 2…, in order; or else one that lists the choices."""
     titles = {plain(title): title for title in header}
-    for prefix in ("", "option", "choice"):
-        for marks in ("abcdefghij", "123456789", "012345678") if prefix else ("abcdefghij",):
-            run = []
-            for mark in marks:
-                if prefix + mark not in titles:
-                    break
-                run.append(titles[prefix + mark])
-            if len(run) > 1 and not (marks[0] == "1" and prefix + "0" in titles):
-                return run
+    for series in _HEADER_SERIES:
+        run = list(takewhile(titles.__contains__, series))
+        if len(run) > 1:
+            return [titles[spelt] for spelt in run]
     return [title for spelt, title in titles.items() if _LIST_HEADER.fullmatch(spelt)][:1]
 
 

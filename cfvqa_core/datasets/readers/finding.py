@@ -14,6 +14,7 @@ from cfvqa_core.datasets.readers.folders import Folders, is_image
 
 Parts = tuple[str, ...]
 SPLIT = re.compile(r"(?<![a-z])(train|val|dev|test)(?:ing|id|idation)?(?![a-z])")
+_SPLIT_FOLDER = re.compile(rf"(images?[-_ ])?{SPLIT.pattern}([-_ ]?(images?|imgs?|set|\d+))?")
 _COCO_NAME = re.compile(r"(?:coco_[a-z-]+\d{4}_)?(\d{12})(?:\.\w+)?", re.IGNORECASE)
 _COCO_FOLDER = re.compile(r"(train|val|test)201[457]")
 
@@ -35,6 +36,12 @@ def split_of(names: Iterable[str]) -> str | None:
     return found[-1] if found else None
 
 
+def _split_of_folder(folder: Path) -> str | None:
+    """For a folder that the user may have called anything: "pilot test" holds no split."""
+    is_named_for_it = _SPLIT_FOLDER.fullmatch(folder.name.casefold())
+    return split_of([folder.name]) if is_named_for_it else None
+
+
 def _parts(path: str | Path) -> Parts:
     return PureWindowsPath(unicodedata.normalize("NFC", str(path)).casefold()).parts
 
@@ -44,7 +51,7 @@ class Finder:
 
     def __init__(self, table: Path, folders: Folders) -> None:
         self._beside, self._folders = table.parent, folders
-        self._folder_split = split_of([table.absolute().parent.name])
+        self._folder_split = _split_of_folder(table.parent)
         self._table_split = split_of([table.stem]) or self._folder_split
         self._found: dict[str, Path | str] = {}
         self._guessed: dict[str, Path] = {}
@@ -59,7 +66,7 @@ class Finder:
 
     def contested(self) -> set[str]:
         """Paths that were taken for one file though their folders differ: a/1.jpg and b/1.jpg."""
-        folders = defaultdict(set)
+        folders: dict[Path | str, set[str]] = defaultdict(set)
         for written, path in self._found.items():
             folders[path].update(_parts(written)[-2:-1])
         return {written for written, path in self._guessed.items() if len(folders[path]) > 1}
@@ -119,11 +126,12 @@ class Finder:
         if written or _is_coco(path.name, path.parts) or found in (None, self._table_split):
             return False
         # With no folder of its own split about, val.csv may well be about photos in train/.
-        return self._folder_split is not None or self._table_split in self._splits_with_images
+        is_outside_its_split = self._folder_split and not path.is_relative_to(self._beside)
+        return bool(is_outside_its_split) or self._table_split in self._splits_with_images
 
     def _split_of_file(self, path: Path) -> str | None:
         top = self._folders.files[path]
-        return split_of([top.name, *path.parent.relative_to(top).parts])
+        return split_of(path.parent.relative_to(top).parts) or _split_of_folder(top)
 
     def _coco_photo(self, name: str, written: list[str]) -> list[Path]:
         """A photo keeps its number from COCO 2014 to 2017, though not its name or its split."""

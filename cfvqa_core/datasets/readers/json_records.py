@@ -44,7 +44,7 @@ def _tables_in(name: str, whole: dict[str, Any], score: Score, encoding: str) ->
     """There are none if the object is itself a record."""
     if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
         whole = {"data": [_zipped(whole["columns"], row) for row in whole["data"]]}
-    elif score(tuple(whole)) > 1:
+    elif score(tuple(islice(whole, KEYS_WITHIN))) > 1:
         whole = {"rows": _rows_of_columns(whole)}
     lists = {key: value for key, value in whole.items() if _is_records(value)}
     tables = []

@@ -89,7 +89,8 @@ class _Rows:
                 raise _empty(name, cells[name])
         if len(images) > 1:
             raise UserError(f"It has {len(images)} images, and a question can be about only one.")
-        if choices := self._choices(record, question):
+        are_free_votes = len(answers) > 1 and max(map(len, answers)) > len("(A)")
+        if not are_free_votes and (choices := self._choices(record, question)):
             answers = [chosen(answer, choices, self._first_number) for answer in answers]
         maps = [self._map(value) for cell in cells["attention"] for value in _file_values(cell)]
         written = _file_name(images[0])
@@ -112,8 +113,6 @@ class _Rows:
         return cells, extra
 
     def _choices(self, record: Record, question: str) -> Choices:
-        if not self._choice_titles:
-            return choices_of([], question) if "B" in question else {}
         by_title = dict(zip(record.header, record.values, strict=False))
         return choices_of([by_title.get(title) for title in self._choice_titles], question)
 

@@ -47,12 +47,13 @@ def own_files() -> tuple[Given, str]:
     return given, digest(round_, path, *(file.file_id for file in files))
 
 
-def add_buttons(given: Given, is_ready: bool) -> None:
+def add_buttons(given: Given) -> None:
     round_ = st.session_state.get("data-added", 0)
     buttons = st.container(horizontal=True)
     with explained():
-        if buttons.button("Add data set", type="primary" if is_ready else "secondary"):
-            start_adding(site.workspace(), st.session_state[f"data-name-{round_}"].strip(), given)
+        if buttons.button("Add data set", type="secondary" if given.is_empty else "primary"):
+            name = st.session_state[f"data-name-{round_}"].strip()
+            start_adding(site.workspace(), name, given)
             st.session_state["data-added"] = round_ + 1
             st.rerun()
     with explained():

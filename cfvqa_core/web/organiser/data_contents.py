@@ -27,11 +27,11 @@ def contents() -> None:
     st.html(question_cards(_varied_questions(dataset)))
     st.write(describe_capacity(dataset))
     _next_steps(dataset)
-    if dataset.skipped:
-        _skipped(dataset)
     if dataset.notes:
         with st.expander("How it was read", expanded=len(dataset.notes) < 5):
             st.markdown("\n".join(f"- {plain(note)}" for note in dataset.notes[:ROWS_SHOWN]))
+    if dataset.skipped:
+        _skipped(dataset)
 
 
 def question_cards(questions: Iterable[tuple[bytes, str, Sequence[str]]]) -> Markup:

@@ -12,12 +12,11 @@ def data_sets() -> None:
     adding, showing = st.columns([2, 3], gap="large")
     with adding:
         given, key = own_files()
-    is_adding = bool(given.uploads or given.path)
     with showing, explained():
-        if is_adding:
-            given = check_reading(given, key)
-        else:
+        if given.is_empty:
             contents()
+        else:
+            given = check_reading(given, key)
     with adding:
-        add_buttons(given, is_ready=is_adding)
+        add_buttons(given)
         fetch_form()

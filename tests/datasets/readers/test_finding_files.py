@@ -64,3 +64,9 @@ def test_one_file_is_not_taken_for_two_folders_images(add, photos):
     photos("1.jpg", "2.jpg")
     dataset = add({"t.csv": table("cats/1.jpg", "dogs/1.jpg", "dogs/2.jpg")})
     assert [item.image for item in dataset.items] == ["2.jpg"] and len(dataset.skipped) == 2
+
+
+def test_a_folder_that_only_has_test_in_its_name_holds_no_split(add, folder, photos):
+    photos("pilot test/images/1.jpg", "pilot test/val/2.jpg")
+    dataset = add({"pilot test/val.csv": table("1.jpg", "2.jpg")}, path=folder / "pilot test")
+    assert len(dataset.items) == 2

@@ -137,3 +137,7 @@ def test_too_many_rows_are_refused(add, monkeypatch):
     monkeypatch.setattr(entries, "MAX_ROWS", 2)
     with pytest.raises(UserError, match="Add a part"):
         add(lines(GOOD, GOOD, GOOD))
+
+
+def test_letters_with_no_choices_are_remarked_on(add):
+    assert "choices" in add(lines(GOOD | {"answer": "B"})).notes[0]
