@@ -16,15 +16,18 @@ from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import FRESH_SECONDS, LiveResults
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log import schema
+from cfvqa_core.participation.log.plans import Turn, write_plan
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 from cfvqa_core.reporting.figures.headline import groups_figure
 from cfvqa_core.reporting.figures.sections import sections
 from cfvqa_core.reporting.summary import summarise
+from cfvqa_core.study.frozen import Study
+
+PLAN = write_plan([Turn("episode", "0" * 12, "CF-AltImg")] * 22)  # as long as a real one
 
 
-def add_people(live: LiveResults, log: ResponseLog, count: int, rng: random.Random) -> None:
+def add_people(study: Study, log: ResponseLog, count: int, rng: random.Random) -> None:
     """Finished people with 20 random guesses each, written in bulk."""
-    study = live.study
     with log.writing(study, "simulated") as writer:
         stamp = {"study": study.key, "mode": "simulated", "revision": writer.revision}
         times = dict.fromkeys(("joined_at", "seen_at", "finished_at"), time.time())
@@ -34,7 +37,7 @@ def add_people(live: LiveResults, log: ResponseLog, count: int, rng: random.Rand
             | {
                 "id": rng.randbytes(8).hex(),
                 "arm": rng.choice(study.settings.groups),
-                "plan": "",
+                "plan": PLAN,
                 "turn": 22,
                 "code": "",
             }
@@ -73,7 +76,7 @@ def main() -> None:
         live, people = LiveResults(demo_copy(workspace, "big"), log, simulated=True), 0
 
         def refresh(viewers: int, tab: str = "Differences") -> float:
-            add_people(live, log, 1, rng)
+            add_people(live.study, log, 1, rng)
             time.sleep(FRESH_SECONDS)
             start = time.perf_counter()
             list(threads.map(view, [live] * viewers, [tab] * viewers))
@@ -81,7 +84,7 @@ def main() -> None:
 
         for responses in (100_000, 1_000_000):
             while people < responses // 20:
-                add_people(live, log, 5000, rng)
+                add_people(live.study, log, 5000, rng)
                 people += 5000
             first = refresh(1)
             one, ten = (

@@ -101,7 +101,7 @@ def _id(row: Row, column: str) -> str:
             f"{row.where}: the {column} {row.get(column)} was rounded by a spreadsheet, which merges ids. "
             "Import that column as text."
         )
-    if re.fullmatch(r"(?i)-?inf(inity)?|#[a-z/0]+[!?]?", row.get(column)):
+    if re.fullmatch(r"(?i)nan|null|-?inf(inity)?|#[a-z/0]+[!?]?", row.get(column)):
         raise UserError(f"{row.where}: the {column} is {row.get(column)}. Fill in its id.")
     return unicodedata.normalize("NFKC", row.get(column))
 

@@ -36,8 +36,11 @@ def _materials(manifest: Manifest) -> Iterator[str]:
     if model.get("precision", "exact") != "exact":
         yield f"It ran at {model['precision']} precision, which can change a few answers."
     if segmenter := manifest.segmenter:
-        name = segmenter.get("label") or segmenter["name"]
-        yield f"Objects were found by {name} (revision {segmenter['revision'][:19]})."
+        yield (
+            f"Objects were outlined by {segmenter['outliner']} (revision "
+            f"{segmenter['outliner_revision'][:16]}), and named by {segmenter['detector']} (revision "
+            f"{segmenter['detector_revision'][:16]})."
+        )
     if inpainter := manifest.inpainter:
         yield f"The inpainter was {inpainter['label']} (revision {inpainter['revision'][:19]})."
     if manifest.attention:

@@ -113,7 +113,8 @@ def _facts(study: Study) -> dict[str, object]:
         "precision used": manifest.model.get("precision", "exact"),
         "inpainter used": inpainter.get("label"),
         "inpainter's revision": inpainter.get("revision"),
-        "segmenter's revision": segmenter.get("revision"),
+        "outliner's revision": segmenter.get("outliner_revision"),
+        "detector's revision": segmenter.get("detector_revision"),
         "attention used": manifest.attention,
         "lesson": f"{len(cards)} cards ({digest(repr(cards), length=6)})" if cards else None,
     }

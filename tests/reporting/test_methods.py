@@ -1,9 +1,10 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 from fakes import fake_study
 
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.models.segmenting.contract import SegmenterInfo
 from cfvqa_core.reporting.methods import methods
 from cfvqa_core.study.lesson import Card, Lesson, Rule
 
@@ -19,13 +20,14 @@ def test_the_methods_name_what_was_used_and_nothing_else(study):
         manifest,
         settings=manifest.settings.model_copy(update={"regions": "objects"}),
         model=manifest.model | {"precision": "fast"},
-        segmenter={"name": "sam", "label": "SAM 2.1 and DETR", "revision": "abc"},
+        segmenter=asdict(SegmenterInfo()),
         lesson=Lesson((Card(Rule("rare-answer"), False, ()),), True),
     )
     plain, full = methods(study), methods(replace(study, manifest=used))
     for words in (
         "fast precision",
-        "SAM 2.1 and DETR",
+        "sam2.1",
+        "detr",
         "regions were objects",
         "lesson had 1 card",
     ):
