@@ -11,27 +11,33 @@ if TYPE_CHECKING:
     from cfvqa_core.counterfactuals.regions.boxes import find_boxes
     from cfvqa_core.models.inpainting import load_inpainter
     from cfvqa_core.models.vqa.catalogue import load_vqa
+    from cfvqa_core.notebook.building import build_study
     from cfvqa_core.reporting.model_report.notebook import evaluate
+    from cfvqa_core.reporting.results import read_results
 
 __all__ = [
     "Box",
     "Region",
     "UserError",
+    "build_study",
     "evaluate",
     "find_boxes",
     "load_inpainter",
     "load_vqa",
     "make_edits",
+    "read_results",
 ]
 _MODULES = {
     "Box": "base.box",
     "Region": "base.region",
     "UserError": "base.errors",
+    "build_study": "notebook.building",
     "evaluate": "reporting.model_report.notebook",
     "find_boxes": "counterfactuals.regions.boxes",
     "load_inpainter": "models.inpainting",
     "load_vqa": "models.vqa.catalogue",
     "make_edits": "counterfactuals.in_process",
+    "read_results": "reporting.results",
 }
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,10 +28,6 @@ class Backup:
     studies: list[str]
     files: int
     warnings: list[str]
-
-
-def backup_name() -> str:
-    return time.strftime("cfvqa-backup-%Y-%m-%d.zip")
 
 
 def back_up(workspace: Workspace, path: Path, progress: Progress = silent) -> Backup:

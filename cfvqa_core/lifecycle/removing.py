@@ -35,7 +35,7 @@ class Removal:
         parts.append("both of its links" if lost.shared else "its link")
         warning = " It is open, and anyone taking part now is stopped." if lost.open else ""
         return (
-            f"Removing {self.name} erases {', '.join(parts[:-1])} and {parts[-1]}.{warning} "
+            f"Removing {self.name} erases {', '.join(parts[:-1])}, and {parts[-1]}.{warning} "
             "This cannot be undone, except from a backup."
         )
 

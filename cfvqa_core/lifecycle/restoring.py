@@ -20,6 +20,7 @@ from cfvqa_core.lifecycle.servers import no_server
 from cfvqa_core.participation.log.connecting import old_formats, side_files
 from cfvqa_core.participation.log.copies import check_log, fill_unused_log, save_log
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log, postgres_url
+from cfvqa_core.reporting.wording import count_of
 from cfvqa_core.study.frozen import stored_key, study_names
 
 LogOutcome = Literal["replaced", "loaded", "kept"]
@@ -135,7 +136,11 @@ def _loss(workspace: Workspace, staged: Workspace, made_at: str, kept: Path) -> 
 
 def _studies(workspace: Workspace) -> str:
     names = sorted(study_names(workspace))
-    return f"studies ({', '.join(names)})" if names else "no studies"
+    return (
+        f"{count_of(len(names), 'study', 'studies')} ({', '.join(names)})"
+        if names
+        else "no studies"
+    )
 
 
 def _contents(workspace: Workspace) -> str:

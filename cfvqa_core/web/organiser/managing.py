@@ -8,7 +8,6 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from cfvqa_core.base.files import scratch_folder
-from cfvqa_core.lifecycle.backing_up import backup_name
 from cfvqa_core.lifecycle.copying import copy_study, free_name
 from cfvqa_core.lifecycle.packing import left_out, unpack_study
 from cfvqa_core.lifecycle.removing import Removal, plan_removal, remove_study
@@ -116,7 +115,7 @@ def _back_up() -> None:
         "It holds people's answers and your secret link, so keep it where only you can read it. "
         "A large one takes a while to start. This command writes a file that is private already:"
     )
-    st.code(f"cfvqa backup {backup_name()}", language=None, wrap_lines=True)
+    st.code("cfvqa backup backup.zip", language=None, wrap_lines=True)
 
 
 def _restore() -> None:

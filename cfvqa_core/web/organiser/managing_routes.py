@@ -1,6 +1,7 @@
 """Packs and backups as downloads, for the organiser alone."""
 
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from typing import IO
 
@@ -9,7 +10,7 @@ from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.lifecycle.backing_up import backup_name, write_backup
+from cfvqa_core.lifecycle.backing_up import write_backup
 from cfvqa_core.lifecycle.packing import write_pack
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.web.server import access, site
@@ -31,13 +32,13 @@ def _pack(request: Request) -> Response:
 
 
 def _backup(request: Request) -> Response:
-    return _download(request, backup_name(), lambda file: write_backup(site.workspace(), file))
+    name = time.strftime("cfvqa-backup-%Y-%m-%d.zip")
+    return _download(request, name, lambda file: write_backup(site.workspace(), file))
 
 
 def _download(request: Request, name: str, write: Callable[[IO[bytes]], object]) -> Response:
     """The zip is finished before it is sent, so that a failure is a message and not half a file."""
-    peer = request.client.host if request.client else ""
-    if not access.is_organiser(request.headers, request.cookies, peer):
+    if not access.download_is_organisers(request):
         return PlainTextResponse("Only the organiser can download this.", 403)
     file = tempfile.TemporaryFile(dir=site.workspace().data)  # noqa: SIM115, as _send closes it
     try:

@@ -6,6 +6,7 @@ from functools import cache
 from urllib.parse import urlsplit
 
 import streamlit as st
+from starlette.requests import Request
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
@@ -54,6 +55,12 @@ def is_organiser(headers: Mapping[str, str], cookies: Mapping[str, str], peer: s
         return False
     forwarded = any(name.startswith(_FORWARDING) for name in headers)
     return site.is_private() and not forwarded and all(map(is_loopback, (peer, *hosts)))
+
+
+def download_is_organisers(request: Request) -> bool:
+    """For a link that is followed. It sends no Origin, and another site cannot read what it gives."""
+    headers = {"origin": f"//{request.headers.get('host', '')}"} | dict(request.headers)
+    return is_organiser(headers, request.cookies, request.client.host if request.client else "")
 
 
 def viewer_is_organiser() -> bool:

@@ -17,6 +17,8 @@ from cfvqa_core.participation.visits import Visits
 PAGES = {
     "studies": "Studies",
     "": "Do people understand",
+    "data": "Data",
+    "model": "Model",
     "generator": "Generator",
     "attention": "Paint attention",
     "results": "Results",
@@ -96,9 +98,9 @@ def test_each_role_through_a_proxy(server, proxy, new_page):
     expect(guest.get_by_text("After consent")).to_be_visible()
     assert guest.locator("[data-testid=stVegaLiteChart]").first.evaluate("chart => chart.kept")
     guest.get_by_test_id("stPopoverButton").click()
-    expect(guest.get_by_role("button", name="Data (CSV)")).to_have_count(0)
+    expect(guest.get_by_role("link", name="Data (CSV)")).to_have_count(0)
     with guest.expect_download() as download:
-        guest.get_by_role("button", name="Report").click()
+        guest.get_by_role("link", name="Report").click()
     secrets = [
         "WORKER77",
         "My own words",

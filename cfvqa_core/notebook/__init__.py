@@ -1,0 +1,1 @@
+"""Studies from Python: what the commands do, with objects that show well in a notebook."""
