@@ -1,5 +1,6 @@
 """The server under load: `python benchmarks/serving.py PART...` (latency, building, cpu, memory).
 
+Participants say how sure each guess is, and reply to three questions.
 The cpu part needs `--otree PATH`, the `otree` command of an environment of its own.
 """
 
@@ -19,10 +20,23 @@ import urllib3
 from running import CFVQA, cfvqa, demo_copy, free_port, server, started
 from viewers import dashboards
 
-from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.base.workspace import SAMPLE, Workspace
 from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.study.frozen import read_study
+from cfvqa_core.study.questions import Question
 
-FOUR_IMAGES = ["CG-RandIQ", "CF-Grad", "CF-HAT", "CF-AIAtt", "CF-AltImg"]
+_EXAMPLES = read_study(SAMPLE / "studies" / "demo-correctness").episodes.pool[0].examples
+FOUR_IMAGES = [group for group, examples in _EXAMPLES.items() if len(examples) == 2]
+ASKING = {
+    "groups": FOUR_IMAGES,
+    "contrast": None,
+    "confidence": True,
+    "questions": [
+        Question(id="role", kind="choice", text="Your role?", options=["Design", "Engineering"]),
+        Question(id="ease", when="after", kind="scale", text="How easy was it?"),
+        Question(id="why", when="after", kind="text", text="How did you decide?"),
+    ],
+}
 
 
 def cpu_seconds(process: psutil.Process) -> float:
@@ -30,7 +44,7 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 def latency(workspace: Workspace, building: bool) -> None:
-    study = demo_copy(workspace, "load", groups=FOUR_IMAGES)
+    study = demo_copy(workspace, "load", **ASKING)
     cfvqa(workspace, "simulate", "load", "--participants", 20)
     (toml := workspace.root / "study.toml").write_text(
         'name = "built"\ndataset = "sample"\ninpainter = "builtin"'
@@ -57,7 +71,7 @@ def latency(workspace: Workspace, building: bool) -> None:
 
 
 def cpu(workspace: Workspace, otree: str, people: int = 50) -> None:
-    study = demo_copy(workspace, "cpu", groups=FOUR_IMAGES)
+    study = demo_copy(workspace, "cpu", **ASKING)
     with server(workspace) as (url, process):
         cfvqa(workspace, "simulate", "cpu", "--participants", 1, "--url", url)
         before = cpu_seconds(process)

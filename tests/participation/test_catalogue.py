@@ -27,6 +27,7 @@ from cfvqa_core.study.visit_settings import CONSENT
 from cfvqa_core.web.participant.languages import preferred_languages
 
 PACKAGE = Path(cfvqa_core.__file__).parent
+# The code "qaa" is reserved for private use, so it stands for a language that is never shipped.
 SHIPPED = sorted(path.stem for path in LOCALES.glob("*.toml"))
 
 
@@ -100,9 +101,9 @@ def test_the_english_consent_is_the_one_that_studies_store():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_workspace_adds_a_language_with_one_file(tmp_path, encoding):
     french = ENGLISH.read_text(encoding="utf-8").replace('"English"', '"Français"')
-    (tmp_path / "fr.toml").write_text(french, encoding=encoding, newline="\r\n")
-    check_languages(["fr"], tmp_path)
-    assert language_names(tmp_path)["fr"] == "Français"
+    (tmp_path / "qaa.toml").write_text(french, encoding=encoding, newline="\r\n")
+    check_languages(["qaa"], tmp_path)
+    assert language_names(tmp_path)["qaa"] == "Français"
 
 
 def test_a_workspace_rewords_single_strings(tmp_path):
@@ -115,18 +116,18 @@ def test_a_workspace_rewords_single_strings(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (None, r"there is no 'fr'\. Choose from de, en, es.*fr\.toml"),
-        ('page.close = "Fermer"', r"fr\.toml lacks \d+ of the strings, such as consent\.text"),
-        ("page.close = Fermer", r"fr\.toml: .*line 1"),
+        (None, r"there is no 'qaa'\. Choose from .*en.*qaa\.toml"),
+        ('page.close = "Fermer"', r"qaa\.toml lacks \d+ of the strings, such as consent\.text"),
+        ("page.close = Fermer", r"qaa\.toml: .*line 1"),
         ("page.close = 3", r"page\.close must be a text"),
         ('page.panel.example = "Exemple {numéro}"', r"same words in braces .*\{number\}"),
     ],
 )
 def test_a_language_that_cannot_be_used_is_explained(tmp_path, text, message):
     if text:
-        (tmp_path / "fr.toml").write_text(text, encoding="utf-8")
+        (tmp_path / "qaa.toml").write_text(text, encoding="utf-8")
     with pytest.raises(UserError, match=message):
-        check_languages(["fr"], tmp_path)
+        check_languages(["qaa"], tmp_path)
 
 
 @pytest.mark.parametrize(

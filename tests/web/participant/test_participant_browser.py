@@ -71,10 +71,11 @@ def test_the_demo_from_consent_to_results_without_torch_or_a_model(workspace, ne
 
 
 @pytest.mark.parametrize(("width", "height", "theme"), [(1366, 650, "light"), (375, 667, "dark")])
-def test_every_screen_fits_and_is_accessible(server, study, new_page, width, height, theme):
+def test_every_screen_fits_and_is_accessible(server, study, page, width, height, theme):
     text = "<img src=x onerror=alert(1)> **Agree?**"
     made = study(episodes=2, consent=text, attention_checks=1)
-    page = new_page(width, height, color_scheme=theme)
+    page.set_viewport_size({"width": width, "height": height})
+    page.emulate_media(color_scheme=theme)
 
     def check():
         page.wait_for_timeout(250)
@@ -116,8 +117,8 @@ def test_every_screen_fits_and_is_accessible(server, study, new_page, width, hei
     assert [row.guess for row in server.rows(made)] == [True, True, False, True, True]
 
 
-def test_reload_back_and_a_restart_at_episode_seven(server, study, new_page):
-    made, page = study(), new_page()
+def test_reload_back_and_a_restart_at_episode_seven(server, study, page):
+    made = study()
     begin(page, server.link(made))
     play(page, range(8))
     ready(page, 8)
@@ -134,8 +135,8 @@ def test_reload_back_and_a_restart_at_episode_seven(server, study, new_page):
     assert len(server.rows(made, schema.participants)) == 1
 
 
-def test_double_clicks_both_keys_and_a_stale_tab_answer_once(server, study, new_page):
-    made, page = study(), new_page()
+def test_double_clicks_both_keys_and_a_stale_tab_answer_once(server, study, page, new_page):
+    made = study()
     begin(page, server.link(made))
     play(page, range(2))
     ready(page, 2).dblclick(delay=70)
@@ -205,7 +206,9 @@ def test_no_answer_is_taken_and_no_time_counted_before_the_images_show(server, s
     assert not row.guess and 400 <= row.ms <= page.evaluate("performance.now()") - start
 
 
-def test_a_forwarded_address_hands_over_nothing_and_the_return_link_works(server, study, new_page):
+def test_a_forwarded_address_hands_over_nothing_and_the_return_link_works(
+    server, study, page, new_page
+):
     class Site(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
@@ -220,7 +223,7 @@ def test_a_forwarded_address_hands_over_nothing_and_the_return_link_works(server
             episodes=2,
             ask_comment=False,
         )
-        page, friend = new_page(), new_page()
+        friend = new_page()
         begin(page, server.link(made, "&PROLIFIC_PID=abc123&STUDY_ID=s"))
         play(page, range(3))
         assert "abc123" not in page.url
@@ -232,8 +235,10 @@ def test_a_forwarded_address_hands_over_nothing_and_the_return_link_works(server
         expect(friend.get_by_text("/back?cc=OK1&p=abc123")).to_be_visible()
 
 
-def test_declining_withdrawing_and_the_next_person_on_a_shared_computer(server, study, new_page):
-    made, page = study(shared_computer=True), new_page()
+def test_declining_withdrawing_and_the_next_person_on_a_shared_computer(
+    server, study, page, new_page
+):
+    made = study(shared_computer=True)
     page.goto(server.link(made))
     page.get_by_role("button", name="No thanks").click()
     expect(page.get_by_text("Nothing about you has been stored")).to_be_visible()

@@ -11,9 +11,11 @@ import pytest
 import urllib3
 from fakes import fake_study
 from harness import Server, cfvqa, need, wait_until
+from visit_studies import QUESTIONS
 
 from cfvqa_core.participation.log import schema
-from cfvqa_core.web.participant.routes import JOINING_CALLS_A_MINUTE
+from cfvqa_core.study.questions import MAX_QUESTIONS
+from cfvqa_core.web.participant.routes import JOINING_CALLS_A_MINUTE, MAX_COMMENT, MAX_REPLY_BYTES
 
 
 @pytest.fixture
@@ -40,6 +42,7 @@ def finish(server, study, token, screen, until=10_000):
         ({"guess": "yes"}, 422),
         ({"ms": -5}, 422),
         ({"group": "x"}, 422),
+        ({"confidence": 4}, 422),
         ({"token": "x" * 20_000}, 413),
     ],
 )
@@ -58,6 +61,34 @@ def test_every_action_needs_a_token(server, study, action):
         ).status
         == 403
     )
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({"token": "forged"}, 403),
+        ({"values": {"role": True}}, 422),
+        ({"values": {"role": 7}}, 422),
+        ({"values": {"role": 0, "years": "x" * 2001}}, 422),
+        ({"values": {"role": "x" * MAX_REPLY_BYTES}}, 413),
+    ],
+)
+def test_a_reply_is_checked(server, request, change, status):
+    study = fake_study(server.workspace, server.log, f"r{id(request)}", pool=2, questions=QUESTIONS)
+    token, form = server.join(study)
+    good = {"token": token, "name": form["name"], "values": {"role": 0}}
+    assert server.post(study, "reply", **good | change).status == status
+    assert not server.rows(study, schema.replies)
+    assert server.post(study, "reply", **good).json()["stage"] == "step"
+
+
+def test_the_longest_replies_fit_in_a_request(server):
+    asked = [{"id": f"q{n}", "kind": "text", "text": "Why?"} for n in range(MAX_QUESTIONS)]
+    study = fake_study(server.workspace, server.log, "longest", pool=2, questions=asked)
+    token, form = server.join(study)
+    values = {question["id"]: "\N{GRINNING FACE}" * MAX_COMMENT for question in asked}
+    assert server.post(study, "reply", token=token, name=form["name"], values=values).status == 200
+    assert {row.question: row.value for row in server.rows(study, schema.replies)} == values
 
 
 def test_images_need_the_pass_and_belong_to_the_study(server, study):
@@ -124,7 +155,7 @@ def test_an_office_gets_in_and_a_flood_does_not(workspace):
 
 
 def test_no_acknowledged_answer_is_lost_or_doubled_over_twenty_kills(workspace):
-    acknowledged, stop = {}, threading.Event()
+    acknowledged, replied, stop = {}, [], threading.Event()
 
     def insist(action, **body):
         while not stop.is_set():
@@ -134,19 +165,32 @@ def test_no_acknowledged_answer_is_lost_or_doubled_over_twenty_kills(workspace):
                 time.sleep(0.1)
         return {"stage": "stopped", "token": ""}
 
+    def answer(token, screen, mark):
+        given = {"guess": mark % 2 == 0, "confidence": mark % 3 + 1}
+        screen = insist("answer", token=token, turn=screen["turn"], ms=mark, **given)
+        if screen["stage"] != "stopped":
+            acknowledged[mark] = tuple(given.values())
+        return screen
+
+    def reply(token, form, mark):
+        screen = insist("reply", token=token, name=form["name"], values={form["when"]: str(mark)})
+        if screen["stage"] != "stopped":
+            replied.append(str(mark))
+        return screen
+
     def person(seed):
         rng = random.Random(seed)
         while not stop.is_set():
             token = insist("arrive")["token"]
             screen = insist("join", token=token)
-            while screen["stage"] == "step":
-                guess, mark = rng.random() < 0.5, rng.randrange(80_000_000)
-                screen = insist("answer", token=token, turn=screen["turn"], guess=guess, ms=mark)
-                if screen["stage"] != "stopped":
-                    acknowledged[mark] = guess
+            while screen["stage"] in ("step", "questions"):
+                send = answer if screen["stage"] == "step" else reply
+                screen = send(token, screen, rng.randrange(80_000_000))
 
     with Server(workspace) as server, ThreadPoolExecutor(8) as threads:
-        study = fake_study(workspace, server.log, participants=5000)
+        asked = [{"id": w, "when": w, "kind": "text", "text": "?"} for w in ("before", "after")]
+        given = {"participants": 5000, "episodes": 4, "confidence": True, "questions": asked}
+        study = fake_study(workspace, server.log, **given)
         running = [threads.submit(person, seed) for seed in range(8)]
         try:
             for _ in range(20):
@@ -158,9 +202,14 @@ def test_no_acknowledged_answer_is_lost_or_doubled_over_twenty_kills(workspace):
             stop.set()
         for each in running:
             each.result()
-    stored = Counter((row.ms, row.guess) for row in server.rows(study))
+    stored = Counter((row.ms, (row.guess, row.confidence)) for row in server.rows(study))
     assert all(stored[answer] == 1 for answer in acknowledged.items()) and max(stored.values()) == 1
     assert sum(person.turn for person in server.rows(study, schema.participants)) == stored.total()
+    replies = Counter(row.value for row in server.rows(study, schema.replies))
+    assert len(replied) > 100 and all(replies[mark] == 1 for mark in replied)
+    assert (
+        sum(len(row.passed) for row in server.rows(study, schema.participants)) == replies.total()
+    )
 
 
 def test_a_failed_write_is_never_acknowledged(server, study):
