@@ -16,6 +16,9 @@ def environment(threads: int) -> dict[str, str]:
     thread_limits = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
     return {
         **dict.fromkeys(thread_limits, str(threads)),
+        # On a busy machine a thread's partner may not be running, so wait for it only briefly.
+        "GOMP_SPINCOUNT": "10000",
+        "KMP_BLOCKTIME": "1",  # the same for Intel's and LLVM's OpenMP, in milliseconds
         "TOKENIZERS_PARALLELISM": "false",
         # Otherwise loky takes a loaded model for a leak, and restarts the worker.
         "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
