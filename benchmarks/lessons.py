@@ -25,20 +25,20 @@ from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.episodes import Episode, Panel
 
 
-def screen(model, dataset, retriever, size, seed):
+def screen(model, dataset, retriever, usable, size, seed):
     """A balanced pool with only its tests filled in, their items, and the items on unscreened images."""
 
     def family(question):
         return [match.item for match in retriever.search(question)]
 
     tally = Tally((STRATUM,), silent)
-    allocation = ImageAllocation(dataset, family, seed, need_maps=False)
+    allocation = ImageAllocation(dataset, family, seed, False, [item.id for item in usable])
     search = RealTestSearch(dataset, model, allocation, tally, dropped=())
     tests, pool = {item.id: item for item in search.tests(size, 0)}, []
     for item in tests.values():
         test = Panel("", item.question, "", None, item.image)
         pool.append(Episode(item.id, "", test, {}, test, search.outcomes[item], item.answer))
-    return pool, tests, [item for item in dataset.items if item.image not in tally.images]
+    return pool, tests, [item for item in usable if item.image not in tally.images]
 
 
 def describe(lesson):
@@ -54,14 +54,16 @@ def main():
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--pool", type=int, default=40)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
+    parser.add_argument("--questions", type=int, help="Ask only those of a report of this size.")
     given = parser.parse_args()
     workspace = Workspace.find()
     dataset, scores = open_dataset(workspace, given.dataset), []
+    usable = answering.draw_items(dataset.items, given.questions or len(dataset.items))
     with start_workers() as workers:
         model = CachedModel(workspace, workers, describe_model(given.model))
         retriever = Retriever(workspace, workers, dataset)
         for seed in given.seeds:
-            pool, tests, unscreened = screen(model, dataset, retriever, given.pool, seed)
+            pool, tests, unscreened = screen(model, dataset, retriever, usable, given.pool, seed)
             lesson, _ = learn_lesson(model, dataset, unscreened, tests, seed)
             with mock.patch.object(answering, "RARE_SHARE", 0):
                 without, _ = learn_lesson(model, dataset, unscreened, tests, seed)

@@ -9,7 +9,7 @@ import altair as alt
 from cfvqa_core.evaluation.scores import Band, Estimate
 from cfvqa_core.reporting import charts
 from cfvqa_core.reporting.model_report.layout import Chart
-from cfvqa_core.reporting.model_report.names import counted
+from cfvqa_core.reporting.model_report.names import in_questions
 
 
 def _row(label: str, estimate: Estimate, **more: object) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def _row(label: str, estimate: Estimate, **more: object) -> dict[str, Any]:
 
 def shares(groups: Mapping[str, Estimate], title: str = "Accuracy") -> Chart:
     """A dot with its interval for each group."""
-    rows = [_row(f"{name}\n{counted(each.questions)}", each) for name, each in groups.items()]
+    rows = [_row(f"{name}\n{in_questions(each.questions)}", each) for name, each in groups.items()]
     spec = charts.intervals(tuple(row["label"] for row in rows), title, ".0%", None)
     in_words = "; ".join(f"{name} {each.value:.0%}" for name, each in groups.items())
     return Chart(spec, rows, f"{title}: {in_words}")
@@ -70,5 +70,4 @@ def _calibration_spec() -> dict[str, Any]:
         diagonal.encode(x=alt.datum(0), y=alt.datum(0), x2=alt.datum(1), y2=alt.datum(1)),
         data=alt.NamedData("rows"),
     )
-    spec = chart.properties(height=340).to_dict()
-    return {key: spec[key] for key in ("height", "layer")}
+    return charts.as_spec(chart.properties(height=340))

@@ -5,7 +5,7 @@ from cfvqa_core.evaluation.records import ModelResult, Report
 from cfvqa_core.evaluation.scores import Estimate
 from cfvqa_core.reporting.model_report import charts
 from cfvqa_core.reporting.model_report.layout import Part, Picture, Section, varied
-from cfvqa_core.reporting.model_report.names import KINDS, counted, model_labels
+from cfvqa_core.reporting.model_report.names import KINDS, in_questions, model_labels
 from cfvqa_core.reporting.wording import point_interval
 
 SIDE_BY_SIDE = "Side by side"
@@ -36,7 +36,7 @@ def comparison_section(report: Report) -> Section:
         by_model[label] = scores.accuracy_by(pairs, lambda _: "All questions") | by_kind
     parts = []
     if rows:
-        text = f"On the {counted(len(rows))} where every model's answer can be judged."
+        text = f"On the {in_questions(len(rows))} where every model's answer can be judged."
         parts.append(Part("Accuracy by kind of question", text, charts.shares_by_model(by_model)))
     for label, result in others:
         parts += _disagreements(report, {label: result, first_label: first})
@@ -49,14 +49,16 @@ def _verdict(label: str, first_label: str, gain: Estimate | None) -> str:
         return f"{label} and {first_label} have no judged question in common yet."
     if gain.low <= 0 <= gain.high:
         return (
-            f"Neither {label} nor {first_label} is clearly better on the same {counted(gain.questions)}: "
-            f"the difference is likely {point_interval(gain.low, gain.high)} points."
+            f"Neither {label} nor {first_label} is clearly better on the same "
+            f"{in_questions(gain.questions)}: the difference is likely "
+            f"{point_interval(gain.low, gain.high)} points."
         )
     better, worse = (label, first_label) if gain.value > 0 else (first_label, label)
     least, most = sorted((abs(gain.low), abs(gain.high)))
     return (
         f"{better} beats {worse} by {abs(gain.value) * 100:.1f} points on the same "
-        f"{counted(gain.questions)}, and likely by {least * 100:.1f} to {most * 100:.1f} on more like them."
+        f"{in_questions(gain.questions)}, and likely by {least * 100:.1f} to {most * 100:.1f} "
+        "on more like them."
     )
 
 
@@ -70,5 +72,5 @@ def _disagreements(report: Report, two: dict[str, ModelResult]) -> list[Part]:
         )
         if one.correct is True and other.correct is False
     ]
-    title = f"{winner} is right and {loser} is wrong on {counted(len(cases))}"
+    title = f"{winner} is right and {loser} is wrong on {in_questions(len(cases))}"
     return [Part(title, pictures=[Picture(*case) for case in varied(cases)])] if cases else []

@@ -86,4 +86,6 @@ def body_html(workspace: Workspace, report: Report) -> Markup:
 
 def file_html(workspace: Workspace, report: Report) -> str:
     body = body_html(workspace, report)
-    return render(f"{TEMPLATES}/file.html", title=report_title(report), body=body)
+    return render(
+        "reporting/templates/page.html", title=f"Model report: {report_title(report)}", body=body
+    )

@@ -8,7 +8,8 @@ from cfvqa_core.evaluation.records import ModelResult, Probe, Removal, Report
 from cfvqa_core.evaluation.scores import Answered, Estimate
 from cfvqa_core.reporting.model_report import charts
 from cfvqa_core.reporting.model_report.layout import Part, Picture, Section, gallery
-from cfvqa_core.reporting.model_report.names import KINDS, counted
+from cfvqa_core.reporting.model_report.names import KINDS, in_questions
+from cfvqa_core.reporting.wording import count_of
 
 MOST_ALIKE = 3
 MOST_SURPRISES = 4
@@ -61,7 +62,7 @@ def _alike_parts(pairs: Sequence[Answered]) -> list[Part]:
     alike = scores.answered_alike(pairs)
     heading = Part(
         "Questions that it answers alike whatever the image",
-        f"It gives one answer, at least twice wrongly, to {counted(len(alike))} of those that were "
+        f"It gives one answer, at least twice wrongly, to {in_questions(len(alike))} of those that were "
         f"asked about {scores.ALIKE_IMAGES} or more images."
         if alike
         else f"None was found. It takes a question asked about {scores.ALIKE_IMAGES} or more images, "
@@ -96,7 +97,7 @@ def objects_section(report: Report, result: ModelResult) -> Section:
             return Section(tab, title, "This was not tested. Ask for some edits to find out.")
         return Section(tab, title, "No removal so far shows whether the answer changes.")
     summary = (
-        f"In {counted(len(result.probes), 'image')}, removing the object that matters most changes its "
+        f"In {count_of(len(result.probes), 'image')}, removing the object that matters most changes its "
         f"answer {most.value:.0%} of the time, and removing an irrelevant one {least.value:.0%}."
     )
     method = (
@@ -106,7 +107,7 @@ def objects_section(report: Report, result: ModelResult) -> Section:
     )
     if flat := sum(not probe.signal for probe in result.probes):
         method += (
-            f" On {counted(flat, 'image')} the attention had no signal, so the ranks mean nothing."
+            f" On {count_of(flat, 'image')} the attention had no signal, so the ranks mean nothing."
         )
     rates = {"Matters most": most, "Irrelevant": least}
     parts = [Part("How often the answer changes", method, charts.shares(rates, "Answer changed"))]

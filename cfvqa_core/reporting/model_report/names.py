@@ -4,6 +4,7 @@ import re
 
 from cfvqa_core.evaluation.records import Finding, Report, Slice, SliceKind
 from cfvqa_core.evaluation.scores import Estimate
+from cfvqa_core.reporting.wording import count_of
 
 KINDS = {
     "count": "Counting",
@@ -25,8 +26,8 @@ _SLICES: dict[SliceKind, str] = {
 }
 
 
-def counted(count: int, noun: str = "question") -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def in_questions(count: int) -> str:
+    return count_of(count, "question")
 
 
 def slice_name(of: Slice) -> str:
@@ -40,7 +41,7 @@ def slice_name(of: Slice) -> str:
 def finding_text(finding: Finding) -> str:
     return (
         f"{slice_name(finding.slice)}: right on {finding.accuracy:.0%} of "
-        f"{counted(len(finding.rows))}, against {finding.elsewhere:.0%} elsewhere"
+        f"{in_questions(len(finding.rows))}, against {finding.elsewhere:.0%} elsewhere"
     )
 
 

@@ -10,11 +10,12 @@ from cfvqa_core.reporting.model_report import charts
 from cfvqa_core.reporting.model_report.layout import Part, Section, gallery
 from cfvqa_core.reporting.model_report.names import (
     KINDS,
-    counted,
     finding_text,
+    in_questions,
     likely_range,
     slice_name,
 )
+from cfvqa_core.reporting.wording import count_of
 
 COMMONEST_ANSWERS = 8
 FEW_QUESTIONS = 400  # under this, only a glaring weakness can be confirmed
@@ -25,7 +26,7 @@ def accuracy_section(report: Report, result: ModelResult) -> Section:
     parts, summary = [], "No answer so far can be judged fairly."
     if overall := scores.accuracy(pairs):
         summary = (
-            f"It is right on {overall.value:.0%} of {counted(overall.questions)}. On more images like "
+            f"It is right on {overall.value:.0%} of {in_questions(overall.questions)}. On more images like "
             f"these, expect {likely_range(overall)}."
         )
         by_kind = scores.accuracy_by(pairs, lambda question: KINDS[question.kind])
@@ -44,7 +45,7 @@ def accuracy_section(report: Report, result: ModelResult) -> Section:
             )
         )
     if unclear := [pair for pair in pairs if pair[1].correct is None]:
-        summary += f" Another {counted(len(unclear), 'answer')} cannot be judged fairly."
+        summary += f" Another {count_of(len(unclear), 'answer')} cannot be judged fairly."
         parts.append(_unclear_part(unclear))
     return Section("Accuracy", "How good is it?", summary, parts)
 
@@ -52,7 +53,7 @@ def accuracy_section(report: Report, result: ModelResult) -> Section:
 def _unclear_part(unclear: Sequence[Answered]) -> Part:
     close = [pair for pair in unclear if pair[0].agreed]
     return Part(
-        f"Counted apart: {counted(len(unclear), 'answer')}",
+        f"Counted apart: {count_of(len(unclear), 'answer')}",
         f"On {len(unclear) - len(close):,}, people disagree about the true answer. On {len(close):,}, "
         "the model's answer is too close to the true one to call. None counts as right or as wrong.",
         pictures=gallery(close or unclear),
@@ -96,7 +97,7 @@ def strengths_section(report: Report, result: ModelResult) -> Section:
 def _summary(findings: Sequence[Finding], one: str, many: str, pairs: Sequence[Answered]) -> str:
     if not findings:
         count = len(scores.judged(pairs))
-        few = f" With {counted(count)}, only a glaring one could." * (count < FEW_QUESTIONS)
+        few = f" With {in_questions(count)}, only a glaring one could." * (count < FEW_QUESTIONS)
         return f"No {one} held up when it was checked on other images.{few}"
     if len(findings) == 1:
         return f"One {one} held up. {finding_text(findings[0])}."

@@ -6,12 +6,18 @@ from cfvqa_core.reporting.model_report.comparison import SIDE_BY_SIDE, compariso
 from cfvqa_core.reporting.model_report.confidence import confidence_section
 from cfvqa_core.reporting.model_report.layout import Section
 from cfvqa_core.reporting.model_report.looking import looking_section, objects_section
-from cfvqa_core.reporting.model_report.names import counted, finding_text, made_with, model_labels
+from cfvqa_core.reporting.model_report.names import (
+    finding_text,
+    in_questions,
+    made_with,
+    model_labels,
+)
 from cfvqa_core.reporting.model_report.performance import (
     accuracy_section,
     strengths_section,
     weaknesses_section,
 )
+from cfvqa_core.reporting.wording import count_of
 
 _SECTIONS = (
     accuracy_section,
@@ -62,10 +68,10 @@ def method(report: Report) -> str:
     tried = max(result.findings.tried for result in report.results)
     has_votes = any(reply.vqa_accuracy is not None for reply in report.results[0].replies)
     sentences = [
-        f"The report covers {len(report.questions):,} of the data set's {counted(report.dataset_size)}, "
-        f"on {counted(images, 'image')}.",
+        f"The report covers {len(report.questions):,} of the data set's "
+        f"{in_questions(report.dataset_size)}, on {count_of(images, 'image')}.",
         "Intervals are 95% ones, and allow for several questions on one image.",
-        f"Weaknesses and strengths were sought among {counted(tried, 'group')} of questions. Each was "
+        f"Weaknesses and strengths were sought among {count_of(tried, 'group')} of questions. Each was "
         "found on half of the images and confirmed on the other half, and its figures are from both.",
     ]
     if report.topics_error:

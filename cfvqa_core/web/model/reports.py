@@ -1,24 +1,21 @@
 """Choose a report, follow its job, and save or remove it."""
 
-from functools import partial
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.markup import render
 from cfvqa_core.evaluation import store
-from cfvqa_core.evaluation.records import Report, Request
+from cfvqa_core.evaluation.records import Request
 from cfvqa_core.jobs import status
 from cfvqa_core.jobs.evaluating import needs_command_line, report_jobs, requested, start_report
 from cfvqa_core.jobs.status import Job
-from cfvqa_core.reporting.model_report.files import file_bytes
-from cfvqa_core.reporting.model_report.names import counted, report_title
+from cfvqa_core.reporting.model_report.names import in_questions, report_title
 from cfvqa_core.reporting.model_report.sections import unfinished_note
+from cfvqa_core.web.model.downloads import download_links
 from cfvqa_core.web.model.reading import show_contents
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import plain
-
-_DOWNLOADS = {"html": "The report, as one HTML file", "csv": "Its rows, as CSV"}
 
 
 def pick_report() -> str | None:
@@ -49,7 +46,9 @@ def _label(name: str) -> str:
     except UserError:  # shown in full when this one is chosen
         return name
     # The name's end tells apart two reports of the same day, such as on two checkpoints.
-    return f"{report_title(report)} · {counted(len(report.questions))} · {report.made_on} · {name[-4:]}"
+    return " · ".join(
+        [report_title(report), in_questions(len(report.questions)), report.made_on, name[-4:]]
+    )
 
 
 def show_report(name: str, heading: DeltaGenerator) -> None:
@@ -73,7 +72,7 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
             st.caption(unfinished_note(report))
     if report:
         with saving.popover("Download", icon=":material/download:"):
-            _downloads(report)
+            st.html(render("web/results/downloads.html", links=download_links(name)))
         show_contents(report)
 
 
@@ -99,13 +98,6 @@ def _offer_to_resume(name: str, request: Request, job: Job | None) -> None:
         if st.button("Resume", type="primary"):
             start_report(site.workspace(), request, name)
             st.rerun()
-
-
-def _downloads(report: Report) -> None:
-    for suffix, label in _DOWNLOADS.items():
-        file = f"{report.name}.{suffix}"
-        make = partial(file_bytes, site.workspace(), report, file)
-        st.download_button(label, make, file, on_click="ignore", width="stretch")
 
 
 def _remove(name: str, job: Job | None) -> None:

@@ -4,6 +4,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from cfvqa_core.web.model import downloads as report_downloads
 from cfvqa_core.web.organiser import managing_routes
 from cfvqa_core.web.participant import routes as participant_routes
 from cfvqa_core.web.results import downloads
@@ -27,6 +28,7 @@ async def _sign_in(request: Request) -> Response:
 ROUTES = [
     *participant_routes.ROUTES,
     *downloads.ROUTES,
+    *report_downloads.ROUTES,
     *managing_routes.ROUTES,
     Route("/organiser", _sign_in),
 ]

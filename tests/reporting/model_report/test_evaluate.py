@@ -100,7 +100,7 @@ def test_users_text_stays_text_in_the_html(awkward, tmp_path):
 def test_users_text_stays_text_in_the_csv(awkward, tmp_path):
     awkward.save(tmp_path / "rows.csv")
     header, *rows = csv.reader((tmp_path / "rows.csv").read_text(encoding="utf-8-sig").splitlines())
-    assert header[-1] == "model (yours)"
+    assert header[-2:] == ["'=own", "model (yours)"]
     assert not any(cell.startswith(("=", "@")) for row in rows for cell in row)
 
 

@@ -98,7 +98,7 @@ def test_a_picture_opens_in_the_generator(report_page):
 def test_the_report_downloads_as_one_file(report_page):
     report_page.get_by_role("button", name="Download").first.click()
     with report_page.expect_download() as download:
-        report_page.get_by_role("button", name="as one HTML file").click()
+        report_page.get_by_role("link", name="Report (HTML)").click()
     assert GREEN in download.value.path().read_text(encoding="utf-8")
 
 
@@ -107,6 +107,14 @@ def test_a_stranger_sees_no_report(server, new_page):
     page.goto(f"{server.url}/model")
     expect(page.get_by_role("heading", name="You need a link")).to_be_visible()
     expect(page.get_by_text("How good is it?")).to_be_hidden()
+
+
+def test_a_stranger_cannot_download_a_report(server, place):
+    name = evaluate("blocks", block_model, questions=3, workspace=place.root).report.name
+    address = f"{server.url}/api/reports/{name}/rows.csv"
+    assert server.http.request("GET", address).data.startswith(b"model,item,")
+    for headers in ({"X-Forwarded-For": "203.0.113.9"}, {"Origin": "https://example.org"}):
+        assert server.http.request("GET", address, headers=headers).status == 403
 
 
 def test_a_lessons_card_is_reworded_and_then_dropped(server, place, workers, new_page):
