@@ -14,10 +14,14 @@ from harness import cfvqa
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.datasets.images import load_image
+from cfvqa_core.evaluation.store import is_own, open_report, report_names
+from cfvqa_core.lifecycle.packing import unpack_study
+from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.reporting.export import export_study
+from cfvqa_core.reporting.summary import summarise
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.web.server.links import stakeholder_path
 
@@ -55,6 +59,9 @@ def contents(workspace):
                 "trials": trials.to_pylist(),
                 "people": people.drop_columns("status").to_pylist(),  # it changes as time passes
             }
+    for name in report_names(workspace):
+        if is_own(workspace, name):
+            found[f"report {name}"] = asdict(open_report(workspace, name)) | {"format": None}
     return json.loads(json.dumps(found, default=str))
 
 
@@ -82,6 +89,10 @@ def test_the_first_release_is_among_them():
     assert "format-1" in [path.stem for path in RELEASED]
 
 
+def test_todays_formats_are_among_them():
+    assert f"format-{schema.FORMAT}" in [path.stem for path in RELEASED]
+
+
 def test_everything_is_read_as_it_was_written(workspace, expected):
     assert_holds(contents(workspace), expected["contents"])
 
@@ -95,9 +106,19 @@ def test_links_hold_and_a_participant_carries_on(workspace, expected):
         screen = visits.arrive(link["token"], {})
         assert screen["turn"] == 3
         while screen["stage"] == "step":
-            screen = visits.answer(link["token"], screen["turn"], True, 2000)
+            screen = visits.answer(link["token"], screen["turn"], True, 2000, 2)
+        if screen["stage"] == "questions":
+            replies = {each["id"]: "A reply" for each in screen["questions"]}
+            visits.reply(link["token"], screen["name"], replies)
         assert visits.comment(link["token"], "")["out_of"] == study.settings.episodes
         assert log.people(study) == (7, 7)
+
+
+def test_a_pack_of_format_1_still_gives_its_studys_results(workspace):
+    shutil.unpack_archive(Path(__file__).with_name("released") / "format-2.zip", workspace.root)
+    studies = open_study(workspace, "right"), unpack_study(workspace, workspace.root / "right.zip")
+    first, second = (summarise(LiveResults(study, open_log(workspace))).groups for study in studies)
+    assert first == second and first[0].responses
 
 
 @pytest.mark.parametrize("part", ["data set", "painted maps", "study", "log"])

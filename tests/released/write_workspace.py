@@ -21,19 +21,19 @@ sys.path.insert(0, str(TESTS))
 os.environ["PYTHONPATH"] = str(TESTS)
 
 from fakes import block_table  # noqa: E402
-from harness import cfvqa  # noqa: E402
+from released.interface import run  # noqa: E402
 from test_released_formats import contents  # noqa: E402
+from visit_studies import EVERYTHING, varied_study  # noqa: E402
 from visiting import take  # noqa: E402
 
 from cfvqa_core.base.workspace import Workspace  # noqa: E402
 from cfvqa_core.datasets.dataset import open_dataset  # noqa: E402
+from cfvqa_core.participation.log import schema  # noqa: E402
 from cfvqa_core.participation.log.identity import open_study  # noqa: E402
 from cfvqa_core.participation.log.response_log import open_log  # noqa: E402
 from cfvqa_core.participation.visits import Visits  # noqa: E402
 
-COMMON = (
-    'dataset = "blocks"\nmodel = "fakes:block_model"\ninpainter = "builtin"\nparticipants = 8\n'
-)
+COMMON = 'dataset = "blocks"\nmodel = "fakes:block_model"\ninpainter = "telea"\nparticipants = 8\n'
 STUDIES = {
     "right": """
         groups = ["CG-RandIQ", "CF-HAT"]
@@ -43,6 +43,13 @@ STUDIES = {
         attention_checks = 1
         recruitment = "prolific"
         completion_code = "C0DE"
+        confidence = true
+        [[questions]]
+        id = "role"
+        when = "before"
+        kind = "choice"
+        text = "What is your role?"
+        options = ["Design", "Engineering"]
     """,
     "change": 'task = "answer-change"\npool = 6\nconsent = "D\u00e9j\u00e0 vu?"',
 }
@@ -65,18 +72,21 @@ def paint(workspace):
 
 
 def visit(workspace, name):
-    """Six finish, and one each declines, withdraws and stops at turn 3."""
-    visits, rng = Visits(open_study(workspace, name), open_log(workspace)), random.Random(name)
+    """Six finish, of whom one is excluded by hand. One each declines, withdraws and stops at turn 3."""
+    study, log = open_study(workspace, name), open_log(workspace)
+    visits, rng = Visits(study, log), random.Random(name)
 
     def person(number, **options):
-        link = {"PROLIFIC_PID": f"id{number}"}
+        link = {"PROLIFIC_PID": f"id{number}", "language": rng.choice(study.settings.languages)}
+        options |= {"confidence": lambda _: rng.randint(1, 3), "wrong_tries": number == 2}
         return take(visits, lambda _: rng.random() < 0.6, link=link, **options)[0]
 
     for number in range(6):
         visits.comment(person(number, ms=500 + 900 * number), f"=Comment {number}, na\u00efve")
+    log.exclude(study, log.since(schema.participants, study, "real", 0)[-1].id, "A colleague")
     visits.decline(visits.arrive(None, {"PROLIFIC_PID": "id6"})["token"])
     visits.withdraw(person(7))
-    return {"token": person(8, turns=3), "share": cfvqa(workspace, "share", name)["path"]}
+    return {"token": person(8, turns=3), "share": run(workspace.root, "share", name)["path"]}
 
 
 def main():
@@ -84,16 +94,21 @@ def main():
         workspace, links = Workspace(Path(scratch, "workspace")), {}
         table = block_table(Path(scratch, "table"), images=20, maps=20)
         (table / "19.png").write_text("not an image")
-        cfvqa(workspace, "data", "add", "blocks", table)
+        run(workspace.root, "data", "add", "blocks", table)
         paint(workspace)
         for name, settings in STUDIES.items():
             Path(scratch, "study.toml").write_text(f'name = "{name}"\n{COMMON}{settings}', "utf-8")
-            cfvqa(workspace, "build", Path(scratch, "study.toml"))
-            cfvqa(workspace, "open", name)
+            run(workspace.root, "build", Path(scratch, "study.toml"))
+            run(workspace.root, "open", name)
+        # Its episodes are made up, so that it holds every kind of example, and a lesson.
+        varied_study(workspace, open_log(workspace), participants=8, **EVERYTHING)
+        for name in (*STUDIES, "varied"):
             links[name] = visit(workspace, name)
-            cfvqa(workspace, "simulate", name, "--participants", 2)
+            run(workspace.root, "simulate", name, "--participants", 2)
+        run(workspace.root, "evaluate", "blocks", "--model", "fakes:block_model")
         kept = Path(scratch, "kept")
-        for folder in ("datasets", "studies"):
+        run(workspace.root, "pack", "right", kept / "right.zip", "--with-responses")
+        for folder in ("datasets", "studies", "reports"):
             shutil.copytree(workspace.data / folder, kept / "data" / folder)
         sqlite3.connect(workspace.data / "responses.sqlite").execute(
             "VACUUM INTO ?", [str(kept / "data" / "responses.sqlite")]
