@@ -14,7 +14,7 @@ from typing import Any
 from babel import negotiate_locale
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.datasets.readers.tables import read_text
+from cfvqa_core.datasets.readers.text_files import read_text
 
 LOCALES = Path(__file__).with_name("locales")
 ENGLISH = LOCALES / "en.toml"

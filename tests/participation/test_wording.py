@@ -2,12 +2,15 @@
 
 import pytest
 
-from cfvqa_core.participation.catalogue import LOCALES, words_in
+from cfvqa_core.counterfactuals.objects.classes import ANIMALS, CARRIED, CLOTHING, name_of
+from cfvqa_core.participation.catalogue import LOCALES, english_strings, words_in
 from cfvqa_core.participation.wording import caption, card_text, lesson_ending
 from cfvqa_core.study.episodes import Edit, Panel
 from cfvqa_core.study.lesson import Card, Lesson, Rule
 
 EN, DE = words_in("en", LOCALES), words_in("de", LOCALES)
+LABELS = {key.split(".")[1] for key in english_strings() if key.startswith("subjects.")}
+LABELS |= {*ANIMALS, *CARRIED, CLOTHING}
 
 
 def example(edit=None):
@@ -29,6 +32,13 @@ def example(edit=None):
 )
 def test_a_caption_names_what_was_edited(kind, subject, words, text):
     assert caption(example(Edit(kind, subject, 0.1, ())), "objects", words) == text
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_whatever_the_detector_names_can_be_captioned(count):
+    for label in LABELS:
+        name = name_of([label] * count)
+        assert name in caption(example(Edit("remove", name, 0.1, ())), "objects", EN)
 
 
 def test_other_examples_are_captioned_by_their_source():
