@@ -1,11 +1,11 @@
 """How answers are judged: `python benchmarks/answers.py [ANNOTATIONS.json]`.
 
-answer_pairs.csv holds 300 distinct pairs of differently written answers: 100 each of BLIP's answer
-and the true one (model), two people's votes (votes), and the true answers to one question about two
-images (images). The questions and people's answers are from VQA v2, by the VQA team and its annotators
-(visualqa.org, CC BY 4.0). The pairs are model-labelled, with the question in view and the code's
-verdict unseen: a pair is the same if someone who knows one to be true would accept the other. All pairs
-were split in two by a hash. The rules were tuned on one half, and these were drawn from the other.
+answer_pairs.csv holds 300 distinct pairs of differently written answers: BLIP's answer and the true
+one (model), two people's votes (votes), and the true answers to one question about two images (images).
+The questions and people's answers are from VQA v2, by the VQA team and its annotators (visualqa.org,
+CC BY 4.0). The pairs are model-labelled, with the question in view and the code's verdict unseen: a
+pair is the same if someone who knows one to be true would accept the other. The rules were tuned on
+other pairs.
 
 With VQA v2's annotations, it also compares our VQA accuracy with the official rule's.
 """

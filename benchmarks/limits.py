@@ -6,6 +6,7 @@ Each case is written to a temporary folder and given to `cfvqa data add`. Linux 
 import base64
 import io
 import json
+import multiprocessing
 import os
 import resource
 import subprocess
@@ -15,6 +16,7 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
+import pyarrow.parquet
 from PIL import Image
 
 CAP = 4 * 10**9
@@ -34,14 +36,14 @@ def fill(path: Path, start: str, row: Callable[[int], str], end: str = "") -> No
         file.write(end)
 
 
-def long_rows(folder: Path) -> None:
-    """Just under a million rows, each with a question and a note of its own."""
-    question, note = "What is in the " + "very " * 52 + "big box", "x" * 190
+def rows_of(length: int) -> Callable[[Path], None]:
+    """Each with a long question and a note of its own. At 500 bytes there are just under a million."""
+    question, note = "What is in the " + "very " * 52 + "big box", "x" * (length - 310)
 
     def row(n: int) -> str:
         return f"{n % 20}.png,{question} {n:07}?,thing {n % 999},{note}{n:07}\n"
 
-    fill(folder / "t.csv", HEADER, row)
+    return lambda folder: fill(folder / "t.csv", HEADER, row)
 
 
 def short_rows(folder: Path) -> None:
@@ -55,9 +57,18 @@ def embedded(folder: Path) -> None:
 
     def row(n: int) -> str:
         image = base64.b64encode(photo.getvalue() + n.to_bytes(4)).decode()
-        return json.dumps({"image": image, "question": "Is it day?", "answer": "yes"}) + ","
+        return json.dumps({"image": image, "question": "How many?", "answer": n}) + ","
 
     fill(folder / "t.json", "[", row, "]")
+
+
+def parquet(folder: Path) -> None:
+    """One row group of just under a gigabyte. Each photo is tiny, with a megabyte after its end."""
+    photo = io.BytesIO()
+    Image.new("RGB", (40, 40)).save(photo, "JPEG")
+    images = [{"bytes": photo.getvalue() + os.urandom(10**6), "path": None} for _ in range(950)]
+    columns = {"image": images, "question": ["How many?"] * 950, "answer": range(950)}
+    pyarrow.parquet.write_table(pyarrow.table(columns), folder / "t.parquet")
 
 
 def image(mode: str, size: tuple[int, int], name: str) -> Callable[[Path], None]:
@@ -73,9 +84,11 @@ def image(mode: str, size: tuple[int, int], name: str) -> Callable[[Path], None]
 
 
 CASES = {
-    "long-rows": long_rows,
+    "million-rows": rows_of(500),
+    "wide-rows": rows_of(5000),
     "short-rows": short_rows,
     "embedded": embedded,
+    "parquet": parquet,
     "rgba": image("RGBA", (12_000, 10_000), "a.png"),
     "float": image("F", (12_000, 10_000), "a.tif"),
     "strip": image("RGB", (32, 70_000), "a.png"),
@@ -103,5 +116,8 @@ if __name__ == "__main__":
     for case in sys.argv[1:] or CASES:
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "in").mkdir()
-            CASES[case](Path(scratch, "in"))
+            # In a process of its own, since a child's peak memory starts from its parent's.
+            writer = multiprocessing.Process(target=CASES[case], args=(Path(scratch, "in"),))
+            writer.start()
+            writer.join()
             print(f"{case}: {measure(Path(scratch))}", flush=True)
