@@ -5,14 +5,14 @@ The package's files are in locales/. A workspace's own folder may add languages,
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
 from babel import negotiate_locale
 
+from cfvqa_core.base.dotted import flatten
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.readers.text_files import read_text
 
@@ -104,7 +104,7 @@ def _words(language: str, files: tuple[tuple[Path, int], ...]) -> Words:
 
 @cache
 def english_strings() -> dict[str, str]:
-    return dict(_flatten(tomllib.loads(ENGLISH.read_text(encoding="utf-8"))))
+    return dict(flatten(tomllib.loads(ENGLISH.read_text(encoding="utf-8"))))
 
 
 def _read(path: Path) -> dict[str, str]:
@@ -113,7 +113,7 @@ def _read(path: Path) -> dict[str, str]:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f'{path}: {error}. Write each line as key = "text".') from None
-    strings = {key: text for key, text in _flatten(table) if key in english_strings()}
+    strings = {key: text for key, text in flatten(table) if key in english_strings()}
     for key, text in strings.items():
         english = english_strings()[key]
         if not isinstance(text, str) or _placeholders(text) != _placeholders(english):
@@ -126,11 +126,3 @@ def _read(path: Path) -> dict[str, str]:
 
 def _placeholders(text: str) -> set[str]:
     return set(_PLACEHOLDER.findall(text))
-
-
-def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value

@@ -24,13 +24,10 @@ def answered(visit: Visit, panel: Panel) -> Screen:
 
 
 def image_addresses(visit: Visit, episode: Episode, group: str) -> list[str]:
-    shown = (
-        episode.original,
-        *episode.examples[group],
-        *episode.notes.get(group, ()),
-        episode.test,
-    )
-    return [f"{visit.images}/{each.image}" for each in shown if each.image]
+    panels = (episode.original, *episode.examples[group], episode.test)
+    names = [panel.image for panel in panels]
+    names += [note.image for note in episode.notes.get(group, ()) if note.image]
+    return [f"{visit.images}/{name}" for name in names]
 
 
 def question_asked(visit: Visit) -> Screen:

@@ -20,7 +20,10 @@ function caller(link, say) {
       retried = true;
       say(isAnswer ? t("connection.unsaved") : t("connection.lost"));
     }
-    const refused = () => ({ stage: "notice", title: t("connection.refused_title"), text: t("connection.refused_text") });
+    function refused() {
+      const text = link.preview && action === "arrive" ? t("connection.refused_preview") : t("connection.refused_text");
+      return { stage: "notice", title: t("connection.refused_title"), text };
+    }
     const screen = await post(study, action, { token, ...body }, onTrouble).catch(refused);
     clearTimeout(slow);
     if (isAnswer && retried && screen.stage !== "notice") say(t("connection.saved"));
