@@ -17,6 +17,7 @@ from cfvqa_core.study.frozen import Study
 
 Result = TypeVar("Result")
 FRESH_SECONDS = 1.0
+ROWS_AT_ONCE = 8_000
 IDLE_SECONDS = 60  # people drop out by doing nothing, so even a quiet study's counts age
 _TABLES = Path(__file__).with_name("tables.sql").read_text().replace("{practice}", str(PRACTICE))
 # People first: whoever is read as finished then has all their responses read too.
@@ -108,7 +109,8 @@ class LiveResults:
 
     def _read_new_rows(self) -> None:
         for name, source in _SOURCES.items():
-            for rows in self._log.batches(source, self.study, self._mode, self._read[name]):
+            since = self._read[name]
+            for rows in self._log.batches(source, self.study, self._mode, since, ROWS_AT_ONCE):
                 self._insert(name, rows)
                 self._read[name] = max(self._read[name], *(row.revision for row in rows))
         self.database.execute(_UPDATE_PEOPLE)

@@ -54,7 +54,7 @@ def read_trials(path: Path, simulated: bool = False) -> TrialsFile:
     trials, repeats, kinds = [], [], set()
     for row in read_table(path, COLUMNS, REQUIRED):
         _check_complete(row)
-        group = spellings.setdefault(row.get("group").casefold(), row.get("group"))
+        group = spellings.setdefault(_keyword(row.get("group")), row.get("group"))
         groups[group] = None
         kinds.add(_truth(row, "simulated"))
         if _truth(row, "excluded"):
@@ -89,7 +89,7 @@ def _trial(row: Row, group: str) -> _Trial:
         participant=_id(row, "participant"),
         group=group,
         episode=_id(row, "episode"),
-        box=row.get("box").casefold(),
+        box=_keyword(row.get("box")),
         outcome=_truth(row, "outcome"),
         guess=_truth(row, "guess"),
     )
@@ -103,7 +103,12 @@ def _id(row: Row, column: str) -> str:
         )
     if re.fullmatch(r"(?i)nan|null|-?inf(inity)?|#[a-z/0]+[!?]?", row.get(column)):
         raise UserError(f"{row.where}: the {column} is {row.get(column)}. Fill in its id.")
-    return unicodedata.normalize("NFKC", row.get(column))
+    written = unicodedata.normalize("NFKC", row.get(column))
+    return re.sub(r"^(\d+)\.0$", r"\1", written)  # pandas writes 12 so in a column with gaps
+
+
+def _keyword(written: str) -> str:
+    return unicodedata.normalize("NFKC", written).casefold().removesuffix(".")
 
 
 def _truth(row: Row, column: str) -> bool:

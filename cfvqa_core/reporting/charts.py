@@ -31,21 +31,20 @@ class Series:
     names: Names = ()
     controls: Names = ()
 
-    def scale(self, of_others: list[Any], of_controls: list[Any]) -> alt.Scale:
-        others, controls = cycle(of_others), cycle(of_controls)
-        values = [next(controls if name in self.controls else others) for name in self.names]
-        return alt.Scale(domain=list(self.names), range=values)
+    @property
+    def _colours(self) -> list[str]:
+        others, controls = cycle(PALETTE), cycle(CONTROL_COLOURS)
+        return [next(controls if name in self.controls else others) for name in self.names]
 
     def colour(self, field: str, legend: bool = True) -> alt.Color:
-        key = alt.Legend(orient="top", columns=self._columns, labelLimit=260, symbolDash=[1, 0])
-        scale = self.scale(PALETTE, CONTROL_COLOURS)
+        key = alt.Legend(orient="top", columns=self._columns, labelLimit=260, symbolOpacity=1)
+        scale = alt.Scale(domain=list(self.names), range=self._colours)
         return alt.Color(field, title=None, legend=key if legend else None, scale=scale)
 
     def points(self, base: alt.Chart, field: str, size: int, legend: bool = True) -> alt.Chart:
-        colours = self.scale(PALETTE, CONTROL_COLOURS).range
         fills = [
             "transparent" if name in self.controls else colour
-            for name, colour in zip(self.names, colours, strict=True)
+            for name, colour in zip(self.names, self._colours, strict=True)
         ]
         shapes = [shape for shape, _ in zip(cycle(_SHAPES), self.names)]
         key = {"title": None} if legend else {"legend": None}
@@ -155,7 +154,8 @@ def lines(series: Series, steps: Names, title: str, measure: str) -> Spec:
         tooltip=[alt.Tooltip("series:N", title="Group"), *_tooltip(".1%")],
     )
     value = alt.Y("value:Q", title=measure).scale(zero=False).axis(format=".0%", tickCount=6)
-    dashes = alt.StrokeDash("series:N", legend=None, scale=series.scale([[1, 0]], [[5, 4]]))
+    is_control = alt.FieldOneOfPredicate(field="series", oneOf=list(series.controls))
+    dashes = alt.condition(is_control, alt.value([5, 4]), alt.value([1, 0]))
     layers = [
         base.mark_rule(strokeWidth=2, opacity=0.45).encode(
             y=alt.Y("low:Q", title=measure), y2="high:Q"

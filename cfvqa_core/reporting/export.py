@@ -10,9 +10,7 @@ import pyarrow.parquet
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_file, write_file
-from cfvqa_core.reporting.brief import brief_html
 from cfvqa_core.reporting.csv_files import write_csv
-from cfvqa_core.reporting.report import report_html
 from cfvqa_core.reporting.tidy import tidy_tables
 
 FORMATS = (".csv", ".parquet", ".duckdb", ".html")
@@ -27,7 +25,7 @@ def export_study(live: LiveResults, path: Path, brief: bool = False) -> list[Pat
     if suffix not in FORMATS:
         raise UserError(f"{path.name} must end in one of {', '.join(FORMATS)}.")
     if suffix == ".html":
-        write_file(path, live.compute(brief_html if brief else report_html).encode())
+        write_file(path, _page(live, brief).encode())
         return [path]
     with live.snapshot() as database:
         tables = tidy_tables(database, live.study.settings, live.simulated)
@@ -39,6 +37,14 @@ def export_zip(live: LiveResults, name: str, archive: Path) -> None:
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
         for path in export_study(live, archive.with_name(name)):
             packed.write(path, path.name)
+
+
+def _page(live: LiveResults, brief: bool) -> str:
+    # The libraries behind the charts take memory that a large export of data cannot spare.
+    from cfvqa_core.reporting.brief import brief_html
+    from cfvqa_core.reporting.report import report_html
+
+    return live.compute(brief_html if brief else report_html)
 
 
 def _write_files(tables: Tables, path: Path) -> list[Path]:

@@ -11,7 +11,7 @@ from cfvqa_core.reporting.codebook import codebook
 from cfvqa_core.study.questions import Question
 from cfvqa_core.study.settings import Settings
 
-TRIALS_AT_ONCE = 40_000
+TRIALS_AT_ONCE = 25_000
 # The prefixes keep a spreadsheet from reading an id such as 12e345 as a number.
 _PEOPLE = """
 SELECT 'p' || participant AS participant, participant AS id, arm, {status} AS status, responses,

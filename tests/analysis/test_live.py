@@ -47,8 +47,8 @@ def test_a_read_that_fails_half_way_loses_and_doubles_nothing(workspace, monkeyp
     live.refresh()
     add_person(log, study)
 
-    def one_response_then_a_failure(table, *arguments):
-        for batch in whole(table, *arguments, size=1):
+    def one_response_then_a_failure(table, study, mode, revision, size):
+        for batch in whole(table, study, mode, revision, size=1):
             yield batch
             if table.name == "responses":
                 raise UserError("The log cannot be used.")

@@ -62,3 +62,11 @@ def test_a_missing_value_is_never_taken_for_a_person_a_group_or_a_guess(
     row = dict(zip(HEADER.split(","), ROWS[0].split(","), strict=True)) | {column: marker}
     with pytest.raises(UserError, match=f"line 2 has no {column}"):
         trials_results(workspace, tmp_path, f"{HEADER}\n{','.join(row.values())}")
+
+
+def test_one_box_or_id_typed_in_two_ways_is_one(workspace, tmp_path):
+    def read(*rows):
+        return trials_results(workspace, tmp_path, "\n".join([f"{HEADER},box", *rows]))
+
+    typed = read("7,A,1,true,true,Max.", "7.0,A,2,false,true,\uff4d\uff41\uff58")
+    assert typed == read("7,A,1,true,true,max", "7,A,2,false,true,max")

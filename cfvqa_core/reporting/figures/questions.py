@@ -90,7 +90,8 @@ def _named(
 def _choice(
     live: LiveResults, text: str, options: list[str], counts: Mapping[str, Counts], fewest: int
 ) -> Figure:
-    if not any(large_enough(own, fewest) for own in counts.values()):
+    replied = [own for own in counts.values() if large_enough(own, fewest=1)]
+    if not all(large_enough(own, fewest) for own in replied):  # or a group would look silent
         counts = {EVERYONE: sum(map(Counter, counts.values()), Counter())}
     series, by_name = _named(live, counts)
     rows = [

@@ -89,10 +89,7 @@ def _allowed_study(request: Request, download: Download) -> Study | Response:
         return (
             study if download.page else PlainTextResponse("Only the organiser has the data.", 403)
         )
-    # A browser names no origin when it follows a link. Another site's script always has to.
-    headers = {"origin": f"//{request.headers.get('host', '')}", **request.headers}
-    peer = request.client.host if request.client else None
-    if not access.is_organiser(headers, request.cookies, peer):
+    if not access.download_is_organisers(request):
         return PlainTextResponse("Open the link that you were sent, or the organiser's link.", 403)
     return find_study(site.workspace(), name) or PlainTextResponse("There is no such study.", 404)
 

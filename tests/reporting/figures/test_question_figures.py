@@ -84,7 +84,7 @@ def test_the_organiser_reads_free_text(live):
 
 def test_a_stakeholder_sees_no_small_split_nor_one_that_gives_it_by_subtraction(live):
     figures = shown(live, organiser=False)
-    assert values(figures[ROLE]) == {("Design", "No examples"): 6}
+    assert values(figures[ROLE]) == {("Design", "Everyone"): 8}
     assert values(figures[BY_ROLE]) == {("Design", "No examples"): 1}
     assert figures["Accuracy by “Language”"].rows == []
 
