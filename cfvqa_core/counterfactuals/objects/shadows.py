@@ -36,10 +36,19 @@ def shadow_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:
     mask = np.zeros_like(thing.mask)
     for number in np.unique(patches[foot & (dark > 0)]):
         patch = patches == number
-        at_edge = patch[0].sum() + patch[-1].sum() + patch[:, 0].sum() + patch[:, -1].sum()
-        if patch.sum() <= LARGEST * thing.area and at_edge <= RUNS_OFF * 4 * patch.sum() ** 0.5:
+        if patch.sum() <= LARGEST * thing.area and _ends_nearby(patch, colours, free):
             mask[view] |= patch
     return Region(mask)
+
+
+def _ends_nearby(patch: np.ndarray, colours: np.ndarray, free: np.ndarray) -> bool:
+    """A shadow has lighter ground just beyond it; ground that merely fades into the dark has not."""
+    at_edge = sum(side.sum() for side in (patch[0], patch[-1], patch[:, 0], patch[:, -1]))
+    if at_edge > RUNS_OFF * 4 * patch.sum() ** 0.5:
+        return False
+    near, far = (cv2.dilate(patch.astype(np.uint8), disc(radius)) for radius in (2, 6))
+    beyond = (far > near) & free
+    return bool(beyond.any() and colours[patch].mean() < DARKER * colours[beyond].mean())
 
 
 def _shaded(colours: np.ndarray, ground: np.ndarray) -> np.ndarray:

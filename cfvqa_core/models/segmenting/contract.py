@@ -7,6 +7,7 @@ from cfvqa_core.models.hub import PINNED
 
 _SAM, _DETR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
 SIDE = 640  # a larger image is scaled down to this, and its masks have that size
+THINNEST = 32  # a very long image is squeezed along its length rather than made thinner
 SURE = 0.7  # the score from which a detection counts as an object
 BACKDROPS = ("dining table", "bed")  # detected classes that other things lie on
 
@@ -52,4 +53,5 @@ class Segment:
 def working_size(size: tuple[int, int]) -> tuple[int, int]:
     """The width and height of the masks of an image of this size."""
     scale = min(1, SIDE / max(size))
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+    width, height = (max(round(side * scale), min(side, THINNEST)) for side in size)
+    return width, height

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from drawn_scenes import GROUND, Drawing, area
 
@@ -60,6 +61,15 @@ def test_a_shadow_goes_with_its_object():
 def test_a_dark_stripe_or_a_patch_of_another_colour_is_no_shadow(patch, colour):
     drawing = Drawing()
     drawing.paint(patch, colour)
+    drawing.add("dog", BODY)
+    assert regions(drawing)["dog"].box.right < 150
+
+
+def test_ground_that_fades_into_the_dark_is_no_shadow():
+    drawing = Drawing()
+    rows, columns = np.indices(BODY.mask.shape)
+    light = np.clip(0.74 + np.hypot(columns - 160, rows - 170) / 400, 0, 1)
+    drawing.pixels[:] = light[..., None] * GROUND
     drawing.add("dog", BODY)
     assert regions(drawing)["dog"].box.right < 150
 
