@@ -104,18 +104,27 @@ class CachedModel:
 
     def _current_run(self) -> _Run:
         with self._starting:
-            paused = time.time() - self._last_used > TRUST_SECONDS
-            if not self._run or (paused and not self.info.versioned):
+            if not self._run or self._has_expired(self._run):
                 self._run = self._start_run()
             self._last_used = time.time()
             return self._run
+
+    def _has_expired(self, run: _Run) -> bool:
+        if self.info.versioned:
+            return False
+        if self._viewer:
+            return run.key != self._viewers_key()
+        return time.time() - self._last_used > TRUST_SECONDS
+
+    def _viewers_key(self) -> Key:
+        return self._viewer, time.time() // TRUST_SECONDS
 
     def _start_run(self) -> _Run:
         asker = Asker(self.workers, self.info)
         if self.info.versioned:
             return _Run(asker)
         if self._viewer:
-            return _Run(asker, (self._viewer, time.time() // TRUST_SECONDS))
+            return _Run(asker, self._viewers_key())
         series = Series(self.workspace.cache / "series", self.info, asker, self.workers)
         return _Run(asker, (series.id,), series)
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from fakes import block_image
@@ -157,6 +158,21 @@ def test_a_model_that_is_held_for_long_is_checked_again(new_model, folder, monke
     (folder / "a.txt").write_text("new")
     monkeypatch.setattr(cached, "TRUST_SECONDS", -1)
     assert model.answer(IMAGE, "What is 1?").answer == "new"
+
+
+def test_a_page_in_steady_use_asks_again_after_a_few_minutes(
+    folder, workspace, lasting_worker, monkeypatch
+):
+    now = [0]
+    monkeypatch.setattr(cached, "time", SimpleNamespace(time=lambda: now[0]))
+    model = CachedModel(workspace, lasting_worker, describe_model("checkpoint:answer"), "viewer")
+    model.answer(IMAGE, "What is 1?")
+    (folder / "a.txt").write_text("new")
+    said = []
+    for _ in range(3):
+        now[0] += 0.4 * cached.TRUST_SECONDS
+        said.append(model.answer(IMAGE, "What is 1?").answer)
+    assert said == ["old", "old", "new"]
 
 
 def test_a_wholly_damaged_cache_is_computed_again(run, workspace):
