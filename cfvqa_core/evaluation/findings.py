@@ -104,15 +104,18 @@ def _distinct(
     adds = {direction: direction * z for direction in chosen}
     for index in (-merit).argsort(kind="stable"):
         direction = WEAK if z[index] < 0 else STRONG
-        holds = min(abs(z[index]), adds[direction][index]) >= least_z
+        holds = adds[direction][index] >= least_z
         if not (eligible[index] and holds and len(chosen[direction]) < most):
             continue
         chosen[direction].append(int(index))
+        mask = evidence.mask(index)
         for affected in {direction, STRONG}:
-            covered[affected] |= evidence.mask(index)
-            inside = affected * evidence.z(among & covered[affected])
-            outside = affected * evidence.z(among & ~covered[affected])
-            adds[affected] = np.maximum(inside, outside)
+            covered[affected] |= mask
+            # It may be this finding that explains a later one, or all so far together.
+            for explained in (mask, covered[affected]):
+                inside, outside = evidence.z(among & explained), evidence.z(among & ~explained)
+                left = np.maximum(affected * inside, affected * outside)
+                adds[affected] = np.minimum(adds[affected], left)
     return chosen
 
 

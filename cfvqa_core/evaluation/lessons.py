@@ -12,7 +12,7 @@ from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.text.answers import agreed
 from cfvqa_core.evaluation.answering import as_questions, ask, draw_items
 from cfvqa_core.evaluation.findings import find
-from cfvqa_core.evaluation.records import Question, Reply
+from cfvqa_core.evaluation.records import Question, Reply, Slice
 from cfvqa_core.evaluation.slices import rule_slices, rules_of
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.episodes import Panel, image_name
@@ -73,12 +73,7 @@ def learn_lesson(
 
 def choose_cards(questions: Sequence[Question], replies: Sequence[Reply], seed: int) -> Lesson:
     """A lesson without examples. Each card goes in where it helps most, unless it would do harm."""
-    found = find(questions, replies, rule_slices(questions), seed)
-    left = [
-        Card(Rule(cast(RuleKind, finding.slice.kind), finding.slice.value), expect, ())
-        for expect, findings in ((False, found.weaknesses), (True, found.strengths))
-        for finding in findings
-    ]
+    left = _confirmed_cards(questions, replies, seed)
     cases = _cases(questions, replies)
     tallies = _tallies(left, cases)
     cards: list[Card] = []
@@ -92,6 +87,38 @@ def choose_cards(questions: Sequence[Question], replies: Sequence[Reply], seed: 
         left = [card for card in left if card not in best]
         cards = [card for card in best if not _repeats_another(card, best, tallies)]
     return Lesson((), True, tallies=_tallies(cards, cases)).with_cards(cards)
+
+
+def _confirmed_cards(
+    questions: Sequence[Question], replies: Sequence[Reply], seed: int
+) -> list[Card]:
+    """A card for each finding, and for each other threshold of its kind that holds up by itself.
+
+    A finding has the threshold with the sharpest gap, where a lesson may do better with a wider one.
+    """
+    slices = rule_slices(questions)
+    searches = [find(questions, replies, slices, seed)]
+    families = {
+        _threshold_family(each.slice) for each in searches[0].weaknesses + searches[0].strengths
+    }
+    searches += [
+        find(questions, replies, {name: rows}, seed)
+        for name, rows in slices.items()
+        if _threshold_family(name) in families - {None}
+    ]
+    cards = (
+        Card(Rule(cast(RuleKind, finding.slice.kind), finding.slice.value), expect, ())
+        for found in searches
+        for expect, findings in ((False, found.weaknesses), (True, found.strengths))
+        for finding in findings
+    )
+    return list(dict.fromkeys(cards))
+
+
+def _threshold_family(name: Slice) -> str | None:
+    if name == Slice("question-type", "count"):
+        return "count-at-least"
+    return name.kind if name.kind in ("count-at-least", "rare-answer") else None
 
 
 def _cases(questions: Sequence[Question], replies: Sequence[Reply]) -> list[_Case]:

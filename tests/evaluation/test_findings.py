@@ -95,6 +95,12 @@ def test_slices_of_the_same_questions_are_merged():
     assert {weakness.slice, *weakness.also} == {COUNTING, Slice("column", "sums", "skill")}
 
 
+def test_narrower_counts_are_merged_even_beside_another_weakness():
+    chances = {"2": 0.1, "3": 0.1, "4": 0.1, "yes": 0.6}
+    findings = found(made_up_questions(2400), lambda q: chances.get(q.truth, 0.95))
+    assert names(findings.weaknesses) == [Slice("count-at-least", "2"), Slice("answer", "yes")]
+
+
 def test_the_answer_given_when_wrong_is_doubtful_but_no_weakness():
     findings = found(QUESTIONS, lambda _: 0.75)
     assert names(findings.doubtful_answers) == [Slice("own-answer", "zeppelin")]

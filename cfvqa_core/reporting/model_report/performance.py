@@ -15,7 +15,7 @@ from cfvqa_core.reporting.model_report.names import (
     likely_range,
     slice_name,
 )
-from cfvqa_core.reporting.wording import count_of
+from cfvqa_core.reporting.wording import count_of, in_sentence
 
 COMMONEST_ANSWERS = 8
 FEW_QUESTIONS = 400  # under this, only a glaring weakness can be confirmed
@@ -101,7 +101,8 @@ def _summary(findings: Sequence[Finding], one: str, many: str, pairs: Sequence[A
         return f"No {one} held up when it was checked on other images.{few}"
     if len(findings) == 1:
         return f"One {one} held up. {finding_text(findings[0])}."
-    return f"{len(findings)} {many} held up, and this has the largest gap. {finding_text(findings[0])}."
+    others = "; ".join(in_sentence(slice_name(finding.slice)) for finding in findings[1:])
+    return f"{len(findings)} {many} held up. {finding_text(findings[0])}. Also: {others}."
 
 
 def _finding_part(finding: Finding, pairs: Sequence[Answered], weak: bool) -> Part:

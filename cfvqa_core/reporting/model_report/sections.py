@@ -45,12 +45,8 @@ def as_text(report: Report) -> str:
     for label, sections in chapters(report).items():
         lines = [label, *(f"  {section.title} {section.summary}" for section in sections)]
         if result := results.get(label):
-            lines += [
-                f"  Also weak: {finding_text(each)}." for each in result.findings.weaknesses[1:]
-            ]
-            lines += [
-                f"  Also strong: {finding_text(each)}." for each in result.findings.strengths[1:]
-            ]
+            lines += [f"  Weakness: {finding_text(each)}." for each in result.findings.weaknesses]
+            lines += [f"  Strength: {finding_text(each)}." for each in result.findings.strengths]
         blocks.append("\n".join(lines))
     return "\n\n".join([*blocks, method(report)])
 
@@ -60,6 +56,8 @@ def unfinished_note(report: Report) -> str:
         return ""
     arrived = sum(len(result.replies) for result in report.results)
     wanted = len(report.questions) * len(report.results)
+    if arrived == wanted:
+        return "This report is not finished. It has every answer, but not every check on the image."
     return f"This report is not finished. It has {arrived:,} of {wanted:,} answers, and may still change."
 
 

@@ -47,7 +47,7 @@ def _label(name: str) -> str:
         return name
     # The name's end tells apart two reports of the same day, such as on two checkpoints.
     return " · ".join(
-        [report_title(report), in_questions(len(report.questions)), report.made_on, name[-4:]]
+        [report_title(report), in_questions(len(report.questions)), report.made_on, f"#{name[-4:]}"]
     )
 
 
