@@ -6,7 +6,9 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/cfvqa demo
 
+# Tests start many processes, which should not each compile the package.
 test: lint
+	$(BIN)/python -m compileall -q cfvqa_core
 	$(BIN)/pytest
 
 test-install: .venv/installed-dev

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset, Item
@@ -41,6 +41,7 @@ class ImageAllocation:
         self._family = cache(
             lambda text: sorted(family(text), key=lambda item: digest(seed, item.id))
         )
+        self._is_varied = cache(lambda text: _has_alternatives(self._family(text)))
         self._by_test_image: dict[str, EpisodeItems] = {}
         self._asked: Counter[str] = Counter()
 
@@ -107,6 +108,8 @@ class ImageAllocation:
         return changed
 
     def _draw(self, test: Item, new_test_image: str) -> EpisodeItems | None:
+        if not self._is_varied(normalise_question(test.question)):
+            return None
         relatives = self._relatives(test)
         start = int(digest(self._seed, test.id), 16) % max(1, len(relatives))
         free = [
@@ -114,16 +117,33 @@ class ImageAllocation:
             for item in relatives[start:] + relatives[:start]
             if item.image not in self._by_test_image and item.image != new_test_image
         ]
+        unlike = cache(partial(_first_unlike, free))
         for original in free:
             if self._mapped is None or original.id in self._mapped:
-                unlike: dict[str, Item] = {}
-                for item in free:
-                    if item.image != original.image and differ(item.answer, original.answer):
-                        unlike.setdefault(item.image, item)
-                        if len(unlike) == 2:
-                            first, second = unlike.values()
-                            return EpisodeItems(test, original, (first, second))
+                others = [item for item in unlike(original.answer) if item.image != original.image]
+                if len(others) >= 2:
+                    return EpisodeItems(test, original, (others[0], others[1]))
         return None
+
+
+def _has_alternatives(family: list[Item]) -> bool:
+    """Whether some answer has two others that differ from it. If not, no search is worth making."""
+    counts = Counter(item.answer for item in family)
+    return any(
+        sum(count for other, count in counts.items() if differ(other, answer)) >= 2
+        for answer in counts
+    )
+
+
+def _first_unlike(items: list[Item], answer: str) -> list[Item]:
+    """The first with another answer, on three images: one of them may be the original's own."""
+    by_image: dict[str, Item] = {}
+    for item in items:
+        if differ(item.answer, answer):
+            by_image.setdefault(item.image, item)
+            if len(by_image) == 3:
+                break
+    return list(by_image.values())
 
 
 def count_tests(allocation: ImageAllocation, enough: int) -> int:

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import pytest
+
+from cfvqa_core.authoring.feasibility import largest_pool
+from cfvqa_core.authoring.screening import real_images
+from cfvqa_core.datasets.dataset import Dataset, Item
+
+
+@pytest.mark.parametrize(("unusual", "pool"), [(0, 0), (1, 200)])
+def test_one_answer_on_nearly_every_image_is_not_compared_over_and_over(monkeypatch, unusual, pool):
+    answers = ["no"] * unusual + ["yes"] * 400
+    items = tuple(
+        Item(str(n), f"{n}.jpg", "Is it day?", each, (each,)) for n, each in enumerate(answers)
+    )
+    compared = []
+    monkeypatch.setattr(real_images, "differ", lambda a, b: compared.append(a) or a != b)
+    assert largest_pool(Dataset("d", Path(), Path(), items, "human", ()), "correctness") == pool
+    assert len(compared) < (10 if not unusual else 4 * len(items) ** 2)
