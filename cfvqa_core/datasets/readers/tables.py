@@ -12,7 +12,6 @@ from cfvqa_core.datasets.readers.delimited import read_delimited
 from cfvqa_core.datasets.readers.json_records import read_json
 from cfvqa_core.datasets.readers.parquet import read_parquet
 from cfvqa_core.datasets.readers.records import Header, Record, Score, Table
-from cfvqa_core.datasets.readers.text_files import read_text as read_text
 from cfvqa_core.datasets.readers.workbook import read_workbook
 
 Reader = Callable[[Path, Score], list[Table]]

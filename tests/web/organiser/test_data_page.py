@@ -38,7 +38,7 @@ def test_removing_says_what_is_lost_and_asks(server, new_page, tmp_path):
     add_dataset(server.workspace, "old", block_table(tmp_path, images=2))
     page = new_page(height=1000)
     page.goto(f"{server.url}/data?dataset=old")
-    page.get_by_role("button", name="delete Remove").click()
+    page.get_by_role("button", name="Remove").click()
     expect(page.get_by_text("erases its 6 questions")).to_be_visible()
     assert "old" in dataset_names(server.workspace)
     page.get_by_role("button", name="Remove old").click()
