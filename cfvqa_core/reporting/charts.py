@@ -47,7 +47,7 @@ class Series:
             for name, colour in zip(self.names, self._colours, strict=True)
         ]
         shapes = [shape for shape, _ in zip(cycle(_SHAPES), self.names)]
-        key = {"title": None} if legend else {"legend": None}
+        key: dict[str, Any] = {"title": None} if legend else {"legend": None}
         return base.mark_point(size=size, opacity=1, strokeWidth=2, filled=False).encode(
             fill=alt.Fill(field, **key).scale(domain=list(self.names), range=fills),
             shape=alt.Shape(field, **key).scale(domain=list(self.names), range=shapes),

@@ -41,7 +41,8 @@ def figures(live: LiveResults, rules: Rules) -> list[Figure]:
 
 def _tests(study: Study, rows: Records, right: bool) -> list[Picture]:
     """The first few that anybody got right, or wrong."""
-    task, pictures = task_named(study.settings.task), []
+    task = task_named(study.settings.task)
+    pictures: list[Picture] = []
     for row in rows:
         people = row["hits"] if right else row["responses"] - row["hits"]
         if people and len(pictures) < SHOWN:

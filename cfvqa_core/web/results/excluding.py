@@ -23,13 +23,13 @@ def exclude_by_hand(live: LiveResults) -> None:
             if st.button("Undo", key=f"undo-{person}"):
                 site.log().undo_exclusion(live.study, person)
                 _show_change(live)
-    if person := _pick_person(live):
-        with st.form(f"exclude-{person}", border=False), explained():
+    if chosen := _pick_person(live):
+        with st.form(f"exclude-{chosen}", border=False), explained():
             reason = st.text_input(
                 "Reason", max_chars=MAX_REASON, placeholder="Helped to build the study"
             )
             if st.form_submit_button("Exclude this person", type="primary"):
-                site.log().exclude(live.study, person, reason)
+                site.log().exclude(live.study, chosen, reason)
                 _show_change(live)
 
 
