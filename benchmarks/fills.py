@@ -92,12 +92,15 @@ def main() -> None:
     parser.add_argument("--holes", choices=HOLES, default="box")
     parser.add_argument("--inpainter", default="builtin")
     parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--ablation", action="store_true", help="also fill without the generator")
     parser.add_argument("--sheet", type=Path, help="write a contact sheet of the first six here")
     options = parser.parse_args()
     held_out = split_photos(options.photos, 300)[1]
     photos = held_out[200:] if options.tuning else held_out[:200]
     ours, hole = load_inpainter(options.inpainter).inpaint, HOLES[options.holes]
-    fills: list[Fill] = [load_inpainter("telea").inpaint, patches_from_smooth, ours]
+    fills: list[Fill] = [ours, load_inpainter("telea").inpaint]
+    if options.ablation:
+        fills.append(patches_from_smooth)
     perception, distances, shares = Perception(), [], []
     sheet = Image.new("RGB", (400 * (len(fills) + 1), 300 * 6))
     for seed, path in enumerate(photos):
@@ -110,10 +113,11 @@ def main() -> None:
             sheet.paste(each.resize((400, 300)), (400 * column, 300 * seed))
     if options.sheet:
         sheet.save(options.sheet)
-    telea, smooth, distance = np.mean(distances, axis=0)
+    distance, telea, *smooth = np.mean(distances, axis=0)
     print(f"{len(photos)} photos; a {options.holes} of {np.mean(shares):.1%}; {options.inpainter}:")
     print(f"distance / Telea's: {distance / telea:.3f}")
-    print(f"distance / that of patches from a smooth fill: {distance / smooth:.3f}")
+    if smooth:
+        print(f"distance / that of patches from a smooth fill: {distance / smooth[0]:.3f}")
     print(f"time for a fill / time for a BLIP answer: {time_ratio(photos, ours, hole):.2f}")
 
 

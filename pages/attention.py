@@ -1,56 +1,50 @@
 """Paint where one must look to answer, question after question."""
 
-from html import escape
-
 import streamlit as st
 
-from cfvqa_core.counterfactuals.attention.drawing import draw_heatmap
-from cfvqa_core.datasets.images import as_shown, size_of
-from cfvqa_core.web.cards import card
-from cfvqa_core.web.explorer.tools import brush
+from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.web.cards import question_line
+from cfvqa_core.web.explorer import painting_controls as controls
+from cfvqa_core.web.explorer import pictures, probing
+from cfvqa_core.web.explorer.address import Address
+from cfvqa_core.web.explorer.canvas import Canvas
+from cfvqa_core.web.explorer.marks import MarkReader
+from cfvqa_core.web.explorer.painting import painting_order, save_painting
 from cfvqa_core.web.server.access import require_organiser
-from cfvqa_core.web.widgets import explained, pick_dataset
+from cfvqa_core.web.widgets import explained
 
 require_organiser()
+address = Address.of("attention", ("dataset", "item", "marks"))
 st.title("Paint attention", anchor=False)
-st.write("Paint where one must look to answer. Studies use these maps to choose what to remove.")
+st.write(
+    "Click the object that one must look at to answer, or drag to paint it. "
+    "Studies use these maps to choose what to remove."
+)
 
 with explained():
-    canvas, side = st.columns([5, 3], gap="large")
+    main, side = st.columns([5, 3], gap="large")
     with side:
-        dataset = pick_dataset()
-    # Questions that repeat come first, since only they can make correctness episodes.
-    items = [item for asked in dataset.by_question.values() for item in asked]
-    key = f"painting-{dataset.name}"
-    if f"{key}-next" in st.session_state:
-        st.session_state[key] = st.session_state.pop(f"{key}-next")
-    number = side.number_input(f"Question, of {len(items):,}", 1, len(items), key=key)
-    item = items[number - 1]
-    image = as_shown(dataset.image_path(item))
+        dataset = pictures.pick_dataset(address)
+    items = painting_order(dataset)
+    with side.container():
+        item = pictures.addressed_item(address, dataset) or items[0]
+    place, image = items.index(item), as_shown(dataset.image_path(item))
+    with side:
+        controls.pick_place(address, items, place)
+        painted = len(dataset.painted_ids())
+        st.caption(f"{painted:,} painted so far. Enter saves; the arrow keys move.")
+        controls.show_maps(dataset, item, image)
 
-    with side:
-        st.caption(
-            f"{len(dataset.painted_ids()):,} painted so far. Enter saves; the arrow keys move."
-        )
-        painted = len(dataset.painted(item))
-        if painted or item.maps:
-            title = (
-                f"The mean of its maps ({painted} painted)"
-                if painted
-                else f"Its {dataset.maps_by} map"
-            )
-            st.html(card(draw_heatmap(image, dataset.attention(item, size_of(image))), title))
-        if painted:
-            st.button("Erase its painted maps", on_click=dataset.clear_painted, args=(item,))
-    with canvas:
-        st.html(
-            f'<p class="cf-question">{escape(item.question)} <span class="cf-note">Answer: '
-            f"{escape(item.answer)}</span></p>"
-        )
-        done = brush(image, item.id)
-    if done and done[0] == item.id:
-        if isinstance(step := done[1], bytes):
-            dataset.add_painted(item, step)
-            step = 1
-        st.session_state[f"{key}-next"] = (number - 1 + step) % len(items) + 1
-        st.rerun()
+    canvas = Canvas(address, f"{dataset.name}/{item.id}", image)
+    with main:
+        st.html(question_line(item.question, f"Answer: {item.answer}"))
+        marking = st.container()
+        saving = controls.show_buttons(address, dataset, items, place)
+        subjects = canvas.read(MarkReader(image, probing.segmenter()))
+        with marking:
+            canvas.show(subjects, shortcuts=controls.SHORTCUTS)
+        if saving:
+            with explained():
+                save_painting(dataset, item, subjects.values())
+                controls.go_to(address, items, place + 1)
+                st.rerun()

@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from cfvqa_core.base.markup import data_url, render
+from cfvqa_core.reporting.pictures import corners, outline_image, panel_outline
 from cfvqa_core.study.episodes import Edit, Episode, Note, Panel, Polygon
 from cfvqa_core.study.frozen import Study
 
@@ -32,12 +33,12 @@ def card(
     text: str = "",
 ) -> Markup:
     """With neither an image nor a text, a placeholder for an image that is on its way."""
-    drawn = {name: [_corners(box)] for name, box in (boxes or {}).items()} | dict(outlines or {})
+    drawn = {name: [corners(box)] for name, box in (boxes or {}).items()} | dict(outlines or {})
     return render(
         "web/templates/card.html",
         image=image and data_url(image),
         waiting=not text,
-        outline=_outline_image([polygon for each in drawn.values() for polygon in each]),
+        outline=outline_image([polygon for each in drawn.values() for polygon in each]),
         labels={name: _top_left(each) for name, each in drawn.items() if name and each},
         title=title,
         answer=answer,
@@ -62,9 +63,7 @@ def question_line(question: str, note: str = "") -> Markup:
 
 def panel_outlines(panel: Panel) -> Outlines:
     """The edge of what was edited, for `card`."""
-    if panel.edit:
-        return {"": panel.edit.outline}
-    return {"": [_corners(panel.box)]} if panel.box else {}
+    return {"": panel_outline(panel)}
 
 
 def edit_caption(kind: str, subject: str, area: float) -> str:
@@ -125,19 +124,6 @@ def _edit_notes(edit: Edit | None) -> list[str]:
     return [edit_caption(edit.kind, edit.subject, edit.area), warning]
 
 
-def _corners(box: Shares) -> Polygon:
-    left, top, right, bottom = box
-    return (left, top), (right, top), (right, bottom), (left, bottom)
-
-
 def _top_left(polygons: Sequence[Polygon]) -> tuple[float, float]:
     """The corner that is nearest the image's top left."""
     return min((corner for polygon in polygons for corner in polygon), key=sum)
-
-
-def _outline_image(polygons: Sequence[Polygon]) -> str:
-    """The address of an SVG image, since Streamlit strips SVG that is written into a page."""
-    if not polygons:
-        return ""
-    drawing = render("web/templates/card_outline.svg", polygons=polygons)
-    return data_url(drawing.encode(), "image/svg+xml")

@@ -1,7 +1,10 @@
 import pytest
 from harness import cfvqa
 
+from cfvqa_core.counterfactuals.retrieval.alternatives import Match, narrow
 from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
+from cfvqa_core.datasets.dataset import Item
+from cfvqa_core.datasets.text.answers import differ
 
 
 def test_the_index_embeds_only_new_questions(workspace, workers):
@@ -19,6 +22,24 @@ def test_the_index_gives_unit_vectors_in_the_order_asked(workspace, workers):
     index = QuestionIndex(workspace, workers, ["is it red", "how many dogs", "how many cats"])
     dogs, red, cats = index.vectors(["how many dogs", "is it red", "how many cats"])
     assert dogs @ dogs == pytest.approx(1) and dogs @ cats > dogs @ red
+
+
+def kept(answers, unlike):
+    items = [Item(answer, "a.jpg", "What is it?", answer, (answer,)) for answer in answers]
+    return [match.item.answer for match in narrow([Match(i, 1, True) for i in items], unlike)]
+
+
+def test_retrieval_hides_the_same_answer_however_it_is_written():
+    assert kept(["2", "two", "2.0", "3"], unlike="2") == ["3"]
+
+
+def test_retrieval_keeps_answers_that_only_share_a_word():
+    assert kept(["living room", "bathroom"], unlike="bathroom") == ["living room"]
+
+
+def test_retrieval_keeps_an_answer_that_is_too_close_to_call():
+    assert not differ("light blue", "blue")
+    assert kept(["light blue", "blue"], unlike="blue") == ["light blue"]
 
 
 def test_on_first_use_retrieve_finds_a_paraphrase_with_another_answer(

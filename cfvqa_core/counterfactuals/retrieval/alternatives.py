@@ -9,10 +9,11 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.datasets.text.answers import differ, normalise
+from cfvqa_core.datasets.text.answers import differ, normalise, same
 from cfvqa_core.datasets.text.questions import normalise_question, same_meaning
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.contract import Answer
+from cfvqa_core.models.vqa.failures import about_image
 from cfvqa_core.models.workers import Workers
 
 SAME_ABOVE = 0.8
@@ -39,10 +40,10 @@ class Retriever:
         """Items that ask the same, best first, and then others at least as similar as `related`."""
         text, matches = normalise_question(question), []
         for other, similarity in self._index.nearest(text, NEIGHBOURS):
-            same = other == text or (similarity >= SAME_ABOVE and same_meaning(text, other))
-            if same or (related is not None and similarity >= related):
+            is_same = other == text or (similarity >= SAME_ABOVE and same_meaning(text, other))
+            if is_same or (related is not None and similarity >= related):
                 items = self.dataset.by_question[other]
-                matches += [Match(item, round(similarity, 4), same) for item in items]
+                matches += [Match(item, round(similarity, 4), is_same) for item in items]
         return sorted(narrow(matches, unlike), key=lambda match: not match.same_question)
 
     def suggestions(self, question: str) -> list[str]:
@@ -52,11 +53,14 @@ class Retriever:
 
 
 def narrow(matches: Iterable[Match], unlike: str | None, only: Collection[str] = ()) -> list[Match]:
-    """Those whose true answer differs from `unlike` and, normalised, is among `only`, if given."""
+    """Those whose true answer is not `unlike` and, normalised, is among `only`, if given.
+
+    An answer that may or may not mean the same as `unlike` stays.
+    """
     return [
         match
         for match in matches
-        if (not unlike or differ(match.item.answer, unlike))
+        if (not unlike or not same(match.item.answer, unlike))
         and (not only or normalise(match.item.answer) in only)
     ]
 
@@ -71,7 +75,8 @@ def judge_matches(
 ) -> Iterator[tuple[Match, Answer, bool]]:
     """Each match with the model's answer and whether that is wrong, asked only when wanted."""
     for match in matches:
-        said = model.answer(as_shown(dataset.image_path(match.item)), match.item.question)
+        with about_image(match.item.image):
+            said = model.answer(as_shown(dataset.image_path(match.item)), match.item.question)
         wrong = all(differ(said.answer, given) for given in set(match.item.answers))
         if wrong or not only_wrong:
             yield match, said, wrong

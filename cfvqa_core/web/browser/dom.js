@@ -11,12 +11,6 @@ function fillElement(node, attributes = {}, ...children) {
   return node;
 }
 
-// The style that lays an element over [left, top, right, bottom], given as shares of its parent.
-function over([left, top, right, bottom]) {
-  const sides = { left, top, width: right - left, height: bottom - top };
-  return Object.entries(sides).map(([name, share]) => `${name}:${100 * share}%`).join(";");
-}
-
 // Where a pointer is within an element, as shares of its width and height.
 function within(node, event) {
   const { left, top, width, height } = node.getBoundingClientRect();

@@ -1,57 +1,80 @@
-"""The retrieval page's images, each drawn as soon as the model has answered."""
+"""The retrieval page's images, which get the model's answers as they arrive."""
 
 from itertools import islice
 
 import streamlit as st
+from markupsafe import Markup
+from streamlit.delta_generator import DeltaGenerator
 
 from cfvqa_core.counterfactuals.retrieval.alternatives import Match, judge_matches
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.contract import Answer
 from cfvqa_core.web.cards import card
+from cfvqa_core.web.explorer.address import Address
+from cfvqa_core.web.explorer.match_filters import NO_FILTERS, PAGE, wanted_count
 from cfvqa_core.web.explorer.probing import FIRST_USE
 
-PAGE, ACROSS = 8, 4
+ACROSS = 3
 
 
 def show_matches(
-    model: CachedModel, dataset: Dataset, question: str, matches: list[Match], only_wrong: bool
+    address: Address, model: CachedModel, dataset: Dataset, matches: list[Match]
 ) -> None:
-    wanted, shown = st.session_state.get("wanted", {}).get(question, PAGE), 0
-    rows = range(0, min(wanted, len(matches)), ACROSS)
-    places = [column for _ in rows for column in st.columns(ACROSS)]
-    with st.spinner(f"Asking the model. {FIRST_USE}", show_time=True):
-        for match, said, wrong in islice(
-            judge_matches(model, dataset, matches, only_wrong), wanted
-        ):
-            item = match.item
-            kind = "Same question" if match.same_question else "Related question"
-            html = card(
-                as_shown(dataset.image_path(item)),
-                f"True answer: {item.answer}",
-                f"Model: {said.answer}",
-                said.confidence,
-                flag="wrong" * wrong,
-                notes=[item.question, f"{kind}, similarity {match.similarity:.2f}"],
-            )
-            with places[shown]:
-                st.html(html)
-                _actions(item)
+    """Every card is first drawn without its answer, so none of an earlier search stays on show."""
+    wanted, only_wrong = wanted_count(address), bool(address.get("wrong"))
+    status, first = st.container(horizontal=True, vertical_alignment="center"), matches[:wanted]
+    status.subheader(f"Alternatives: {len(matches):,}", anchor=False, width="content")
+    places = [place for _ in first[::ACROSS] for place in st.columns(ACROSS)]
+    pictures = [
+        place.html(card(None) if only_wrong else _card(dataset, match))
+        for place, match in zip(places, first, strict=False)
+    ]
+    if not only_wrong:
+        for place, match in zip(places, first, strict=False):
+            _show_actions(place, address, dataset, match.item)
+    shown = 0
+    with status, st.spinner(f"Asking the model. {FIRST_USE}", show_time=True):
+        judged = judge_matches(model, dataset, matches, only_wrong)
+        for match, said, wrong in islice(judged, wanted):
+            pictures[shown].html(_card(dataset, match, said, wrong))
+            if only_wrong:
+                _show_actions(places[shown], address, dataset, match.item)
             shown += 1
+    for picture in pictures[shown:]:
+        picture.empty()
     if not shown:
         st.info("No image passes these filters. Loosen one.")
     elif shown == wanted < len(matches):
-        more = {"wanted": {question: wanted + PAGE}}
-        st.button("Show more", on_click=st.session_state.update, kwargs=more)
+        st.button("Show more", on_click=address.change, kwargs={"shown": wanted + PAGE})
 
 
-def _actions(item: Item) -> None:
-    row = st.container(horizontal=True, gap="small")
+def _card(
+    dataset: Dataset, match: Match, said: Answer | None = None, wrong: bool = False
+) -> Markup:
+    kind = "Same question" if match.same_question else "Related question"
+    return card(
+        as_shown(dataset.image_path(match.item)),
+        f"True answer: {match.item.answer}",
+        f"Model: {said.answer}" if said else "Model: \u2026",
+        said.confidence if said else None,
+        flag="wrong" if wrong else "",
+        notes=[match.item.question, f"{kind}, similarity {match.similarity:.2f}"],
+    )
+
+
+def _show_actions(place: DeltaGenerator, address: Address, dataset: Dataset, item: Item) -> None:
+    row = place.container(horizontal=True, gap="small")
     if row.button("To generator", f"edit-{item.id}", type="tertiary", icon=":material/ink_eraser:"):
-        st.session_state.update(sent_item=item, generating=True)
-        st.switch_page("pages/generator.py")
-    if row.button(
-        "Search from it", f"start-{item.id}", type="tertiary", icon=":material/image_search:"
-    ):
-        st.session_state.start_item = item
-        st.rerun()
+        models = {name: address.get(name) for name in ("model", "precision") if address.get(name)}
+        picture = {"dataset": dataset.name, "item": item.id}
+        st.switch_page("pages/generator.py", query_params=picture | models)
+    row.button(
+        "Search from it",
+        f"start-{item.id}",
+        type="tertiary",
+        icon=":material/image_search:",
+        on_click=address.change,
+        kwargs=NO_FILTERS | {"item": item.id, "question": ""},
+    )

@@ -1,13 +1,17 @@
 """The models behind the generator and retrieval pages, shared by all who use them."""
 
+import secrets
+
 import streamlit as st
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.models.vqa.contract import ModelInfo
 from cfvqa_core.models.vqa.names import SUGGESTED_MODELS, is_function
 from cfvqa_core.models.workers import Workers, local_workers
 from cfvqa_core.web.server import site
@@ -37,17 +41,34 @@ def attention_label(method: str) -> str:
 
 def pick_model(default: str = SUGGESTED_MODELS[0]) -> str:
     options = list(dict.fromkeys([default, *SUGGESTED_MODELS]))
-    name = str(st.selectbox("Model", options, accept_new_options=True, help=MODEL_HELP)).strip()
-    if is_function(name):
+    name = str(st.selectbox("Model", options, accept_new_options=True, help=MODEL_HELP))
+    return checked_model(name)
+
+
+def checked_model(name: str) -> str:
+    if is_function(name.strip()):
         raise UserError("A model that is Python code can only be used from the command line.")
-    return name
+    return name.strip()
 
 
-def cached_model(model: str) -> CachedModel:
-    return CachedModel(site.workspace(), _workers(), describe_model(model))
+def cached_model(name: str, precision: str = "exact") -> CachedModel:
+    """The same object on each of a viewer's runs, so that what was made with it can be reused."""
+    info = describe_model(name, precision="fast" if precision == "fast" else "exact")
+    models: dict[ModelInfo, CachedModel] = st.session_state.setdefault("cached-models", {})
+    if info not in models:
+        models[info] = CachedModel(site.workspace(), _workers(), info, secrets.token_hex(8))
+    return models[info]
 
 
-@st.cache_resource(ttl=600, show_spinner="Choosing the inpainter")
+def segmenter() -> CachedSegmenter:
+    return CachedSegmenter.of(site.workspace(), _workers())
+
+
+def model_credit(info: ModelInfo) -> str:
+    return f"Model: {info.name} ({info.revision[:8]}), {info.precision} precision"
+
+
+@st.cache_resource(ttl=600, show_spinner="Choosing the inpainter. It may have to be downloaded.")
 def inpainter(name: str) -> CachedInpainter:
     return CachedInpainter.named(site.workspace(), _workers(), name)
 

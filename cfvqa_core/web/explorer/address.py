@@ -1,0 +1,69 @@
+"""Keep a page's state in its address, and in the session while the viewer is on another page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+Value = str | float | bool | list[str] | None
+
+
+@dataclass
+class Address:
+    """Texts by name. A name with no text is left out."""
+
+    page: str
+    values: dict[str, list[str]] = field(default_factory=dict)
+    is_ahead: bool = False
+    """Changed since the browser was last told, so that what the browser sends is out of date."""
+
+    @classmethod
+    def of(cls, page: str, names: Sequence[str]) -> "Address":
+        """A link, a reload or the Back button decides; a bare address resumes where one left."""
+        address: Address = st.session_state.setdefault(f"address-{page}", cls(page))
+        given = {name: st.query_params.get_all(name) for name in names if name in st.query_params}
+        if given and not address.is_ahead:
+            address.values = given
+        address.note()
+        return address
+
+    def get(self, name: str, default: str = "") -> str:
+        return self.values.get(name, [""])[-1] or default
+
+    def choice(self, name: str, options: Sequence[str]) -> str:
+        """The first option, unless the address names another."""
+        return self.get(name) if self.get(name) in options else options[0]
+
+    def choices(self, name: str, options: Sequence[str]) -> list[str]:
+        return [each for each in dict.fromkeys(self.values.get(name, ())) if each in options]
+
+    def change(self, **values: Value) -> None:
+        """For the next run: call it in a callback, or before `st.rerun`."""
+        changed = self.values | {name: _texts(value) for name, value in values.items()}
+        self.values = {name: texts for name, texts in changed.items() if texts}
+        self.is_ahead = True
+
+    def note(self, **values: Value) -> None:
+        """For this run: the browser is told at once."""
+        self.change(**values)
+        if self.values != {name: st.query_params.get_all(name) for name in st.query_params}:
+            st.query_params.from_dict(self.values)
+        self.is_ahead = False
+
+    def bound(self, name: str, shown: Value, /, **resets: Value) -> dict[str, Any]:
+        """Arguments for a widget that shows a value, and changes it along with `resets`."""
+        key = f"{self.page}-{name}"
+        if key not in st.session_state or st.session_state[key] != shown:
+            st.session_state[key] = shown
+
+        def keep() -> None:
+            self.change(**resets, **{name: st.session_state[key]})
+
+        return {"key": key, "on_change": keep}
+
+
+def _texts(value: Value) -> list[str]:
+    if isinstance(value, list):
+        return value
+    return [str(value)] if value else []

@@ -1,0 +1,65 @@
+"""Choose the model that a page asks. The choice is in the page's address."""
+
+import streamlit as st
+
+from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.names import SUGGESTED_MODELS
+from cfvqa_core.web.explorer import probing
+from cfvqa_core.web.explorer.address import Address
+from cfvqa_core.web.widgets import plain
+
+PRECISIONS = {"exact": "Exact", "fast": "Fast, where the hardware gains from it"}
+
+
+def model_select(address: Address) -> None:
+    name = address.get("model", st.session_state.get("last-model", SUGGESTED_MODELS[0]))
+    address.note(model=name)
+    bound = address.bound("model", name)
+
+    def keep() -> None:
+        picked = str(st.session_state[bound["key"]] or "").strip() or name
+        address.change(model=picked)
+        _accept(picked)
+
+    options = list(dict.fromkeys([*SUGGESTED_MODELS, *_accepted(), name]))
+    st.selectbox(
+        "Model",
+        options,
+        key=bound["key"],
+        on_change=keep,
+        accept_new_options=True,
+        help=probing.MODEL_HELP,
+    )
+
+
+def precision_select(address: Address) -> None:
+    bound = address.bound("precision", address.choice("precision", list(PRECISIONS)))
+    st.selectbox("Precision", PRECISIONS, format_func=PRECISIONS.__getitem__, **bound)
+
+
+def chosen_model(address: Address) -> CachedModel:
+    """Anyone can write a link, so the page stops until the viewer accepts an unknown model in one.
+
+    An endpoint would otherwise be sent the picture and the organiser's key.
+    """
+    name = probing.checked_model(address.get("model"))
+    if name not in SUGGESTED_MODELS and name not in _accepted():
+        st.info(
+            plain(
+                f"This link names the model {name}. Use it only if you know it: a model is "
+                "downloaded, and an endpoint is sent your pictures and your key."
+            )
+        )
+        st.button("Use this model", type="primary", on_click=_accept, args=(name,))
+        st.stop()
+    return probing.cached_model(name, address.choice("precision", list(PRECISIONS)))
+
+
+def _accepted() -> list[str]:
+    accepted: list[str] = st.session_state.setdefault("accepted-models", [])
+    return accepted
+
+
+def _accept(name: str) -> None:
+    _accepted().append(name)
+    st.session_state["last-model"] = name

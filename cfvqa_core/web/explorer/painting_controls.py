@@ -1,0 +1,78 @@
+"""The attention page's buttons, and the maps that a question has so far."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from cfvqa_core.counterfactuals.attention.drawing import draw_heatmap
+from cfvqa_core.counterfactuals.attention.signal import NO_SIGNAL, has_signal
+from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.images import size_of
+from cfvqa_core.web.cards import card
+from cfvqa_core.web.explorer.address import Address
+from cfvqa_core.web.explorer.painting import next_unpainted
+from cfvqa_core.web.explorer.probe import HUMAN
+
+SHORTCUTS = {"Enter": "save", "ArrowLeft": "back", "ArrowRight": "skip"}
+
+
+def go_to(address: Address, items: Sequence[Item], place: int) -> None:
+    address.change(item=items[place % len(items)].id, marks="")
+
+
+def pick_place(address: Address, items: Sequence[Item], place: int) -> None:
+    key = address.bound("number", place + 1)["key"]
+    st.number_input(
+        f"Question, of {len(items):,}",
+        1,
+        len(items),
+        key=key,
+        on_change=lambda: go_to(address, items, st.session_state[key] - 1),
+    )
+
+
+def show_buttons(address: Address, dataset: Dataset, items: Sequence[Item], place: int) -> bool:
+    """Whether Save was pressed."""
+    row = st.container(horizontal=True, gap="xsmall")
+    saving = row.button("Save and next", "save", type="primary")
+    row.button("Back", "back", on_click=go_to, args=(address, items, place - 1))
+    row.button("Skip", "skip", on_click=go_to, args=(address, items, place + 1))
+    unpainted = next_unpainted(items, place, dataset.painted_ids())
+    row.button(
+        "Next unpainted",
+        disabled=not unpainted,
+        on_click=address.change,
+        kwargs={"item": unpainted and unpainted.id, "marks": ""},
+    )
+    return saving
+
+
+def show_maps(dataset: Dataset, item: Item, image: bytes) -> None:
+    painted = len(dataset.painted(item))
+    if not painted and not item.maps:
+        return
+    title = f"The mean of its maps ({painted} painted)" if painted else f"Its {dataset.maps_by} map"
+    heatmap = dataset.attention(item, size_of(image))
+    notes = [] if has_signal(heatmap) else [NO_SIGNAL]
+    st.html(card(draw_heatmap(image, heatmap), title, notes=notes))
+    row = st.container(horizontal=True, vertical_alignment="center")
+    row.page_link(
+        "pages/generator.py",
+        label="Try it in the generator",
+        icon=":material/ink_eraser:",
+        query_params={"dataset": dataset.name, "item": item.id, "attention": HUMAN},
+    )
+    if painted and row.button("Erase its painted maps", type="tertiary", icon=":material/delete:"):
+        _confirm_erasing(dataset, item, painted)
+
+
+@st.dialog("Erase the painted maps?")
+def _confirm_erasing(dataset: Dataset, item: Item, count: int) -> None:
+    maps = "the map" if count == 1 else f"all {count} maps"
+    st.write(f"This erases {maps} painted for this question, by anyone. It cannot be undone.")
+    row = st.container(horizontal=True)
+    if row.button("Keep", type="primary"):
+        st.rerun()
+    if row.button("Erase"):
+        dataset.clear_painted(item)
+        st.rerun()
