@@ -13,7 +13,7 @@ from cfvqa_core.participation.log.identity import (
     finish_removals,
     no_such_study,
 )
-from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.participation.log.response_log import open_log, postgres_url
 from cfvqa_core.study.frozen import stored_key, study_names
 
 
@@ -43,7 +43,8 @@ class Removal:
 def plan_removal(workspace: Workspace, name: str) -> Removal:
     """Also for a study that is damaged, or whose folder was deleted by hand."""
     finish_removals(workspace)
-    keys = _keys_of(workspace, name) if is_name(name) else []
+    may_be_known = postgres_url() or workspace.log.exists() or name in study_names(workspace)
+    keys = _keys_of(workspace, name) if is_name(name) and may_be_known else []
     if not keys and name not in study_names(workspace):
         raise no_such_study(workspace, name)
     return Removal(name, tuple(keys), holdings(open_log(workspace), keys))

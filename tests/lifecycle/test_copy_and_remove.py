@@ -88,3 +88,9 @@ def test_the_responses_of_a_damaged_or_deleted_study_can_be_erased(workspace, pi
 def test_only_a_study_can_be_removed(workspace, pilot, name):
     with pytest.raises(UserError, match="Choose from pilot"):
         run(workspace, "remove", name, "--yes")
+
+
+def test_removing_in_the_wrong_folder_makes_no_workspace_there(workspace):
+    with pytest.raises(UserError, match="no study called"):
+        run(workspace, "remove", "pilot", "--yes")
+    assert not workspace.root.exists()

@@ -9,10 +9,10 @@ import sys
 import threading
 import tomllib
 import webbrowser
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
+from cfvqa_core.base.dotted import flatten
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import SHIPPED, Workspace
 from cfvqa_core.lifecycle.demo import fill_demo, install_demo
@@ -45,7 +45,7 @@ def launch(
         log.renew_organiser_key()
     _wanted.update(demo=demo, browser=browser)
     # A console script does not find the packaged config.toml by itself.
-    config = dict(_flatten(tomllib.loads((SHIPPED / ".streamlit" / "config.toml").read_text())))
+    config = dict(flatten(tomllib.loads((SHIPPED / ".streamlit" / "config.toml").read_text())))
     config |= {
         "server.address": host,
         "server.port": _free_port(host, port),
@@ -84,14 +84,6 @@ def _begin() -> None:
         threading.Timer(
             0.5, webbrowser.open, [site.address() if site.is_private() else link]
         ).start()
-
-
-def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
 
 
 def _free_port(host: str, wanted: int | None) -> int:

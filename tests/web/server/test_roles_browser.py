@@ -88,13 +88,13 @@ def test_each_role_through_a_proxy(server, proxy, new_page):
     guest.goto(f"{proxy}/results{view}")
     guest.get_by_role("tab", name="People").click()
     guest.get_by_role("button", name="Not finishing").click()
-    expect(guest.get_by_text("with your filters")).to_be_visible()
+    expect(guest.get_by_text("predicts the model (with your filters)")).to_be_visible()
     guest.locator(".vega-embed svg, [data-testid=stVegaLiteChart] svg").first.evaluate(
         "svg => svg.closest('[data-testid=stVegaLiteChart]').kept = true"
     )
     take(visits, link={"workerId": "W3"})
     expect(guest.get_by_text("2 of 30 planned")).to_be_visible()
-    expect(guest.get_by_text("with your filters")).to_be_visible()
+    expect(guest.get_by_text("predicts the model (with your filters)")).to_be_visible()
     expect(guest.get_by_text("After consent")).to_be_visible()
     assert guest.locator("[data-testid=stVegaLiteChart]").first.evaluate("chart => chart.kept")
     guest.get_by_test_id("stPopoverButton").click()
