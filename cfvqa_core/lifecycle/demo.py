@@ -1,5 +1,6 @@
 """The shipped studies: as illustrations, and in a workspace with simulated participants."""
 
+from cfvqa_core.authoring.examples import source_of
 from cfvqa_core.base.workspace import SAMPLE, Workspace
 from cfvqa_core.lifecycle.copying import copy_study
 from cfvqa_core.participation.log.identity import open_study
@@ -24,21 +25,23 @@ def telling_episode(study: Study) -> tuple[Episode, str]:
     """The episode and group that best show the idea: only the max edit changes a right answer."""
     group = most_telling(study.settings.group_table.values()).code
 
-    def merit(episode: Episode) -> tuple[bool, bool, int, float]:
+    def merit(episode: Episode) -> tuple[bool, bool, int]:
         least, most = pair = episode.examples[group]
         telling = episode.changes(most) and not episode.changes(least)
         named = sum(bool(panel.edit and panel.edit.subject) for panel in pair)
-        return telling, bool(episode.original_correct), named, most.confidence or 0
+        return telling, bool(episode.original_correct), named
 
     return max(study.episodes.pool, key=merit), group
 
 
 def illustration(group: Group) -> tuple[Study, tuple[Panel, ...]]:
-    """Pictures like those that the group sees: its own in the demo, or a group's of the same source."""
+    """Pictures like those that the group sees: from the demo's nearest group."""
     study = shipped_study(group.task)
     shipped = study.settings.group_table
-    episode, _ = telling_episode(study)
+    episode, edits = telling_episode(study)
     alike = [code for code, each in shipped.items() if each.examples == group.examples]
+    if source_of(group).inpaints:
+        alike.append(edits)
     panels = episode.examples[alike[0]] if alike else ()
     return study, panels or (episode.original,)
 

@@ -28,7 +28,8 @@ def describe_proposal(proposal: Proposal) -> list[str]:
         lines.append(f"There are too few people for every group, so this leaves out: {names}.")
     visit = f"{settings.episodes} episodes, in about {count_of(proposal.minutes, 'minute')}"
     if settings.design == "within":
-        lines.append(f"Everyone meets all {groups} groups and answers {visit}. {_CARRY_OVER}")
+        every = "both" if groups == 2 else f"all {groups}"
+        lines.append(f"Everyone meets {every} groups and answers {visit}. {_CARRY_OVER}")
     else:
         reason = (
             ""
@@ -36,7 +37,7 @@ def describe_proposal(proposal: Proposal) -> list[str]:
             else " A lesson cannot be unlearnt, so nobody meets a second."
         )
         lines.append(f"Each person joins one of the {groups} groups and answers {visit}.{reason}")
-    limit = " The data set allows no more, and a larger one would detect smaller differences."
+    limit = " The data set may not fill more. With more images, smaller differences would show."
     lines.append(
         f"The pool has {settings.pool} episodes.{limit if proposal.limited_by_data else ''}"
     )

@@ -35,16 +35,10 @@ def _tiles(fields: Fields, groups: list[Group], ticked: Sequence[str], maps_by: 
             height="stretch", border=True, horizontal=True, vertical_alignment="center"
         ):
             study, panels = illustration(group)
-            st.html(
-                grid(
-                    (
-                        card(study.image(panel.image), outlines=panel_outlines(panel))
-                        for panel in panels
-                    ),
-                    2,
-                ),
-                width=130,
-            )
+            cards = [
+                card(study.image(each.image), outlines=panel_outlines(each)) for each in panels
+            ]
+            st.html(grid(cards, len(cards)), width=130)
             with st.container(gap=None):
                 label = f"**{plain(group.label_for(maps_by))}**"
                 if st.checkbox(label, group.code in ticked, **fields.kept(f"group-{group.code}")):

@@ -7,7 +7,7 @@ from cfvqa_core.analysis.pilot import measure_pilot
 from cfvqa_core.analysis.planner import propose
 from cfvqa_core.analysis.power import Spread
 from cfvqa_core.authoring.estimates import build_minutes, likely_pool
-from cfvqa_core.authoring.feasibility import check_feasible, describe_capacity
+from cfvqa_core.authoring.feasibility import check_feasible
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.jobs.building import apply_settings, refuse_code
 from cfvqa_core.lifecycle.destination import forecast
@@ -107,6 +107,5 @@ def _show_cost(settings: Settings, dataset: Dataset) -> None:
         f"Building takes roughly **{minutes} minutes** with a model of BLIP's size, and less for "
         "what it has been asked before."
     )
-    st.caption(plain(f"{dataset.name}: {describe_capacity(dataset)}"))
     if settings.model == DEFAULT_MODEL and dataset.items[0].image.startswith("COCO_"):
         st.caption(BLIP_NOTE)
