@@ -41,7 +41,9 @@ def _text(study: Study, card: Card, language: str) -> str:
 def _example_cards(study: Study, card: Card) -> list[str]:
     flag = "" if card.expect else "wrong"
     return [
-        panel_card(study, each.panel, "", flag, [each.panel.question, f"True answer: {each.truth}"])
+        panel_card(
+            study.image, each.panel, "", flag, [each.panel.question, f"True answer: {each.truth}"]
+        )
         for each in card.examples
     ]
 
