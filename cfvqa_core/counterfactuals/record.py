@@ -9,10 +9,7 @@ from PIL import Image
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.objects.classes import name_of
 from cfvqa_core.datasets.images import decode
-from cfvqa_core.datasets.text.answers import normalise
-from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.segmenting.contract import Segment
-from cfvqa_core.models.vqa.cached import CachedModel
 
 
 @dataclass(frozen=True)
@@ -70,38 +67,5 @@ class Counterfactual:
     """False if the heatmap behind the choice had no signal, so that nothing was "most attended"."""
 
     @property
-    def jpeg(self) -> bytes:
-        return self.file
-
-    @property
     def image(self) -> Image.Image:
         return decode(self.file)
-
-
-def make_counterfactual(
-    model: CachedModel,
-    inpainter: CachedInpainter,
-    image: bytes,
-    question: str,
-    region: Region,
-    chosen_by: str,
-    reconsider: bool = False,
-) -> Counterfactual:
-    """Remove the region and ask again. `reconsider` also asks how likely the first answer still is."""
-    before, edited = model.answer(image, question), inpainter.fill(image, region)
-    if reconsider:
-        after, left = model.reconsider(edited, question, before.answer)
-    else:
-        after, left = model.answer(edited, question), None
-    changed = normalise(after.answer) != normalise(before.answer)
-    return Counterfactual(
-        edited,
-        region,
-        Subject(region),
-        "remove",
-        chosen_by,
-        after.answer,
-        after.confidence,
-        changed,
-        left,
-    )

@@ -55,7 +55,7 @@ def without_specks(region: Region, speck: float = SPECK) -> Region:
     window, mask = region.box.slices, np.zeros_like(region.mask)
     _, pieces, sizes, _ = cv2.connectedComponentsWithStats(region.mask[window].astype(np.uint8))
     kept = sizes[:, cv2.CC_STAT_AREA] >= speck * region.area
-    mask[window] = kept[pieces] & region.mask[window]
+    mask[window] = np.take(kept, np.asarray(pieces, np.intp)) & region.mask[window]
     return Region(mask)
 
 
