@@ -39,11 +39,11 @@ with explained():
     with main:
         st.html(question_line(item.question, f"Answer: {item.answer}"))
         marking = st.container()
-        saving = controls.show_buttons(address, dataset, items, place)
+        controls.show_buttons(address, dataset, items, place)
         subjects = canvas.read(MarkReader(image, probing.segmenter()))
         with marking:
             canvas.show(subjects, shortcuts=controls.SHORTCUTS)
-        if saving:
+        if controls.take_save(item):
             with explained():
                 save_painting(dataset, item, subjects.values())
                 controls.go_to(address, items, place + 1)

@@ -38,8 +38,8 @@ def test_retrieval_keeps_answers_that_only_share_a_word():
 
 
 def test_retrieval_keeps_an_answer_that_is_too_close_to_call():
-    assert not differ("light blue", "blue")
-    assert kept(["light blue", "blue"], unlike="blue") == ["light blue"]
+    assert not differ("call of duty", "video game")
+    assert kept(["call of duty", "video game"], unlike="video game") == ["call of duty"]
 
 
 def test_on_first_use_retrieve_finds_a_paraphrase_with_another_answer(

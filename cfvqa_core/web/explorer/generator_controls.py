@@ -42,10 +42,11 @@ def pick_picture(address: Address) -> Picture:
     def step(by: int) -> None:
         pictures.go_to(address, picture.dataset, picture.neighbour(by))
 
-    row.button(
+    steps = row.container(horizontal=True, width="content", wrap=False)
+    steps.button(
         "Previous", on_click=step, args=(-1,), type="tertiary", icon=":material/chevron_left:"
     )
-    row.button(
+    steps.button(
         "Next",
         on_click=step,
         args=(1,),

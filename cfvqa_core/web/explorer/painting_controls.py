@@ -31,10 +31,10 @@ def pick_place(address: Address, items: Sequence[Item], place: int) -> None:
     )
 
 
-def show_buttons(address: Address, dataset: Dataset, items: Sequence[Item], place: int) -> bool:
-    """Whether Save was pressed."""
+def show_buttons(address: Address, dataset: Dataset, items: Sequence[Item], place: int) -> None:
     row = st.container(horizontal=True, gap="xsmall")
-    saving = row.button("Save and next", "save", type="primary")
+    if row.button("Save and next", "save", type="primary"):
+        st.session_state["saving"] = items[place].id
     row.button("Back", "back", on_click=go_to, args=(address, items, place - 1))
     row.button("Skip", "skip", on_click=go_to, args=(address, items, place + 1))
     unpainted = next_unpainted(items, place, dataset.painted_ids())
@@ -44,7 +44,11 @@ def show_buttons(address: Address, dataset: Dataset, items: Sequence[Item], plac
         on_click=address.change,
         kwargs={"item": unpainted and unpainted.id, "marks": ""},
     )
-    return saving
+
+
+def take_save(item: Item) -> bool:
+    """Whether Save was pressed. The press outlasts a run that ends early to take in new marks."""
+    return bool(st.session_state.pop("saving", None) == item.id)
 
 
 def show_maps(dataset: Dataset, item: Item, image: bytes) -> None:

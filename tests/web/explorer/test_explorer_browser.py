@@ -253,6 +253,14 @@ def test_a_click_paints_the_object(visit, toys):
     assert (inside & block).sum() > 0.75 * (inside | block).sum()
 
 
+def test_next_unpainted_passes_over_a_painted_question(visit, toys):
+    map_file = toys.folder / "attention" / toys.items[0].maps[0]
+    toys.add_painted(toys.items[1], map_file.read_bytes())
+    page = visit("attention")
+    press(page, "Next unpainted")
+    expect(page.get_by_role("spinbutton")).to_have_value("3")
+
+
 def test_erasing_asks_first(visit, toys):
     toys.add_painted(
         toys.items[0], (toys.folder / "attention" / toys.items[0].maps[0]).read_bytes()
