@@ -13,6 +13,7 @@ CARRIED = set(
     """backpack,umbrella,handbag,tie,frisbee,skis,snowboard,sports ball,baseball bat,baseball glove,\
 skateboard,surfboard,tennis racket,remote,cell phone,toothbrush,hair drier,scissors""".split(",")
 )
+COVERING = {"baseball glove", "umbrella"}
 
 _PLURALS = {PERSON: "people", "knife": "knives", "mouse": "mice"}
 _UNCHANGED = {CLOTHING, "sheep", "skis", "scissors", "broccoli"}

@@ -76,6 +76,15 @@ def hull(region: Region) -> Region:
     return Region(cv2.fillConvexPoly(mask, cv2.convexHull(np.concatenate(edges)), (1,)))
 
 
+def raggedness(region: Region) -> float:
+    """The length of all its edges, over that of its convex hull's."""
+    edges, _ = cv2.findContours(
+        region.mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+    )
+    shortest = cv2.arcLength(cv2.convexHull(np.concatenate(edges)), True)
+    return sum(cv2.arcLength(edge, True) for edge in edges) / max(shortest, 1)
+
+
 def inside(part: Region, whole: Region) -> float:
     """The share of `part` that lies in `whole`."""
     return part.overlap(whole) / max(part.area, 1)

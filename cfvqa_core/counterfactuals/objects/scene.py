@@ -8,7 +8,7 @@ import numpy as np
 
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.objects import masks
-from cfvqa_core.counterfactuals.objects.classes import ANIMALS, CARRIED, PERSON
+from cfvqa_core.counterfactuals.objects.classes import ANIMALS, CARRIED, COVERING, PERSON
 from cfvqa_core.counterfactuals.objects.shadows import shadow_of
 from cfvqa_core.counterfactuals.record import Subject
 from cfvqa_core.datasets.images import decode
@@ -21,6 +21,8 @@ TINY = 0.0003  # of the image
 CLEAN_OUTLINE = 0.7  # SAM's score for a mask that has no label
 COMPACT = 0.6  # of its convex hull, for the same
 BACKGROUND = 0.3  # the border contact of sky, ground and walls
+MOST_HIDDEN = 0.55  # of the image: a fill needs the rest to go by
+RAGGED = 2.2  # someone with arms and legs spread stays under this
 SAME = 0.75  # intersection over union
 
 
@@ -73,10 +75,7 @@ class Scene:
     @cached_property
     def things(self) -> list[Segment]:
         """What can be removed without leaving a part of a person or an animal."""
-        # A hand would go with its glove.
-        named = [
-            each for each in self.named if each.label != "baseball glove" or not self.people.area
-        ]
+        named = [each for each in self.named if not self._covers_someone(each)]
         return named + [each for each in self.unnamed if self._stands_alone(each.region)]
 
     def subject(self, thing: Segment) -> Subject:
@@ -85,6 +84,9 @@ class Scene:
         body = masks.without_holes(masks.union([thing.region, *along], self.size), 0.25)
         others = masks.union((each.region for each in self.named), self.size) - body
         whole = body | shadow_of(body, self.pixels, others)
+        if thing.label == PERSON and masks.raggedness(thing.region) > RAGGED:
+            # SAM was unsure, and has likely missed hair or a limb.
+            whole |= masks.grown(masks.hull(thing.region), 2 * self.margin)
         region = masks.closed(masks.grown(whole, self.margin), self.margin // 2)
         return Subject(self._sparing(region, body), (thing,))
 
@@ -92,6 +94,23 @@ class Scene:
         """With its near surroundings, where a reflection, a trail or a missed piece may lie."""
         region = masks.closed(masks.grown(subject.region, 2 * self.margin), 2 * self.margin)
         return Subject(self._sparing(region, subject.region), subject.segments)
+
+    def bystanders(self, hole: Region) -> Region:
+        """The people who stand beside a hole, but not one who wears or holds what was in it."""
+        near, found = masks.grown(hole, LEAST_MARGIN), masks.nothing(self.size)
+        for person in (each.region for each in self.named if each.label == PERSON):
+            beside = person.overlap(near) and masks.inside(person, hole) < 0.5
+            comparable = person.area < 2 * hole.area
+            if beside and comparable and masks.inside(hole, masks.hull(person)) < 0.3:
+                more = found | masks.grown(person, self.margin // 2)
+                found = more if (more | hole).share <= MOST_HIDDEN else found
+        return found
+
+    def _covers_someone(self, thing: Segment) -> bool:
+        """Without its glove or umbrella, a person would seem to have no hand or no head."""
+        return thing.label in COVERING and bool(
+            masks.grown(thing.region, LEAST_MARGIN).overlap(self.people)
+        )
 
     def _sparing(self, region: Region, body: Region) -> Region:
         """A margin would take a bite out of the body's neighbours, which shows on all but a backdrop."""

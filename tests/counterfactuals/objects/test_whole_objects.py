@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from drawn_scenes import GROUND, Drawing, area
+from drawn_scenes import GROUND, Drawing, area, heat
 
 from cfvqa_core.counterfactuals.objects.candidates import removable
 from cfvqa_core.counterfactuals.objects.classes import name_of
@@ -45,6 +45,30 @@ def test_the_margin_spares_someone_who_stands_close():
     drawing.add("dog", BODY)
     drawing.add("person", area(144, 40, 180, 170))
     assert not regions(drawing)["dog"].overlap(area(144, 40, 180, 170))
+
+
+def test_someone_who_stands_close_is_kept_and_does_not_bleed_into_the_fill():
+    drawing = Drawing()
+    drawing.add("dog", BODY)
+    neighbour = drawing.add("person", area(144, 40, 180, 170), (250, 0, 0))
+    edited = np.asarray(drawing.ranked(heat((BODY, 1)), ranks=["max"])["max"].image, int)
+    assert np.array_equal(edited[neighbour.mask], drawing.pixels[neighbour.mask])
+    assert np.abs(edited[BODY.mask] - GROUND).max() < 15
+
+
+def test_an_umbrella_over_a_head_goes_only_with_its_person():
+    drawing = Drawing()
+    drawing.add("person", BODY)
+    drawing.add("umbrella", area(80, 15, 160, 40))
+    assert list(regions(drawing)) == ["person"]
+
+
+def test_a_ragged_outline_of_a_person_leaves_none_of_them_behind():
+    drawing = Drawing()
+    gaps = area(105, 50, 140, 75) | area(100, 85, 135, 100) | area(105, 110, 140, 125)
+    gaps |= area(100, 135, 135, 145) | area(100, 150, 135, 155) | area(105, 160, 140, 165)
+    drawing.add("person", BODY - gaps)
+    assert inside(BODY, regions(drawing)["person"]) == 1
 
 
 def test_a_shadow_goes_with_its_object():
