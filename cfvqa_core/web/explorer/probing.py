@@ -12,7 +12,7 @@ from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.contract import ModelInfo
-from cfvqa_core.models.vqa.names import SUGGESTED_MODELS, is_function
+from cfvqa_core.models.vqa.names import is_function
 from cfvqa_core.models.workers import Workers, local_workers
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import progress_bar
@@ -37,12 +37,6 @@ def _workers() -> Workers:
 
 def attention_label(method: str) -> str:
     return _ATTENTION.get(method, method)
-
-
-def pick_model(default: str = SUGGESTED_MODELS[0]) -> str:
-    options = list(dict.fromkeys([default, *SUGGESTED_MODELS]))
-    name = str(st.selectbox("Model", options, accept_new_options=True, help=MODEL_HELP))
-    return checked_model(name)
 
 
 def checked_model(name: str) -> str:
