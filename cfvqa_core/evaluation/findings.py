@@ -124,7 +124,8 @@ def _finding(evidence: Evidence, names: Sequence[Slice], index: int) -> Finding:
     outside = ~inside & evidence.judged
     shared = evidence.members @ inside
     overlap = shared / (evidence.members @ evidence.judged + inside.sum() - shared)
-    alike = [names[other] for other in np.flatnonzero(overlap >= MUCH_THE_SAME) if other != index]
+    overlapping = np.flatnonzero(overlap >= MUCH_THE_SAME).tolist()
+    alike = [names[other] for other in overlapping if other != index]
     return Finding(
         names[index],
         float(evidence.right[inside].mean()),

@@ -12,6 +12,7 @@ from cfvqa_core.datasets.images import as_shown, decode, encode, size_of
 from cfvqa_core.datasets.text.answers import has_changed
 from cfvqa_core.evaluation.records import Probe, Removal
 from cfvqa_core.models.vqa.failures import about_image
+from cfvqa_core.models.workers import Workers
 
 
 def rows_to_probe(items: Sequence[Item], count: int) -> list[int]:
@@ -24,7 +25,12 @@ def rows_to_probe(items: Sequence[Item], count: int) -> list[int]:
 
 
 def probe(
-    editor: Editor, dataset: Dataset, items: Sequence[Item], rows: Sequence[int], folder: Path
+    editor: Editor,
+    workers: Workers,
+    dataset: Dataset,
+    items: Sequence[Item],
+    rows: Sequence[int],
+    folder: Path,
 ) -> Iterator[Probe]:
     """A probe of each of those rows of `items`. The edited pictures are written to `folder`."""
 
@@ -46,4 +52,4 @@ def probe(
         most, least = edits["max"], edits["min"]
         return Probe(row, removal(most, before), removal(least, before), most.signal)
 
-    return editor.model.workers.map(one, rows)
+    return workers.map(one, rows)

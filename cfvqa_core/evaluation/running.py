@@ -142,7 +142,7 @@ class _Run:
         )
         self._change(number, attention=model.info.methods[0])
         folder = own_folder(self._workspace, self.report.name) / "images"
-        probes = probe(editor, self._dataset, self._items, rows, folder)
+        probes = probe(editor, self._workers, self._dataset, self._items, rows, folder)
         self._collect(number, "probes", probes, "Removing objects", len(rows))
 
     def _collect(

@@ -34,7 +34,7 @@ def topic_slices(questions: Sequence[Question], embed: Callable[[list[str]], np.
         )
         clusters.train(vectors)
         similarities, nearest = clusters.index.search(vectors, 1)
-        members = defaultdict(list)
+        members: dict[int, list[int]] = defaultdict(list)
         for place in (-similarities[:, 0]).argsort(kind="stable"):
             if similarities[place, 0] >= LEAST_SIMILARITY:
                 members[nearest[place, 0]] += rows_by_text[texts[place]]
