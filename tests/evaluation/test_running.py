@@ -7,6 +7,7 @@ from blocks import with_blocks
 from fakes import block_model
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.evaluation import running, store
 from cfvqa_core.evaluation.records import Request, Slice
 from cfvqa_core.evaluation.running import describe_models, make_report
@@ -138,3 +139,15 @@ def test_a_report_that_cannot_be_read_says_why(run, place, change, message):
     path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
     with pytest.raises(UserError, match=message):
         newest(place)
+
+
+def test_the_samples_report_fits_the_sample(workspace):
+    report = newest(workspace)
+    items = {item.id: item for item in open_dataset(workspace, "sample").items}
+    assert report.finished and report.results[0].probes
+    assert all(
+        (items[q.id].image, items[q.id].answer) == (q.image, q.truth) for q in report.questions
+    )
+    folder = store.report_folder(workspace, report.name) / "images"
+    edits = {each.image for probe in report.results[0].probes for each in (probe.most, probe.least)}
+    assert edits == {path.name for path in folder.iterdir()}
