@@ -1,5 +1,6 @@
 """Whether a model looks at the right thing: remove the objects that matter most and least, and ask."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -16,11 +17,11 @@ from cfvqa_core.models.workers import Workers
 
 
 def rows_to_probe(items: Sequence[Item], count: int) -> list[int]:
-    """One question on each image, before a second on any."""
-    turns, asked = [], dict.fromkeys((item.image for item in items), 0)
-    for item in items:
-        turns.append(asked[item.image])
-        asked[item.image] += 1
+    """One question on each image, before a second on any. A table's first is often of one kind."""
+    turns, asked = {}, Counter[str]()
+    for row in sorted(range(len(items)), key=lambda row: digest(items[row].id)):
+        turns[row] = asked[items[row].image]
+        asked[items[row].image] += 1
     return sorted(range(len(items)), key=turns.__getitem__)[:count]
 
 

@@ -8,7 +8,9 @@ from fakes import block_model
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation import running, store
+from cfvqa_core.evaluation.probing import rows_to_probe
 from cfvqa_core.evaluation.records import Request, Slice
 from cfvqa_core.evaluation.running import describe_models, make_report
 from cfvqa_core.models.vqa.catalogue import describe_model
@@ -151,3 +153,10 @@ def test_the_samples_report_fits_the_sample(workspace):
     folder = store.report_folder(workspace, report.name) / "images"
     edits = {each.image for probe in report.results[0].probes for each in (probe.most, probe.least)}
     assert edits == {path.name for path in folder.iterdir()}
+
+
+def test_edits_go_to_different_images_and_kinds_of_question(workspace):
+    items = open_dataset(workspace, "sample").items
+    chosen = [items[row] for row in rows_to_probe(items, 20)]
+    assert len({item.image for item in chosen}) == 20
+    assert len({question_type(item.question, item.answer) for item in chosen}) >= 3

@@ -17,12 +17,14 @@ def confidence_section(report: Report, result: ModelResult) -> Section:
     if not (right := scores.accuracy(rated)):
         return Section(tab, title, "It gives no confidence with any answer that can be judged.")
     sure = fmean(reply.confidence or 0 for _, reply in rated)
-    if sure > max(right.high, right.value + CLOSE):
+    if abs(sure - right.value) <= CLOSE:
+        level = "Its confidence is about right on average"
+    elif sure > right.high:
         level = "It is too sure of itself"
-    elif sure < min(right.low, right.value - CLOSE):
+    elif sure < right.low:
         level = "It is less sure than it could be"
     else:
-        level = "Its confidence is about right on average"
+        level = "There are too few answers to tell"
     summary = f"{level}: {sure:.0%} sure, and right {right.value:.0%} of the time. "
     if halves := scores.by_sureness(rated):
         less, more = halves

@@ -134,5 +134,5 @@ def _before_and_after(
     report: Report, result: ModelResult, probe: Probe, removal: Removal
 ) -> tuple[Picture, Picture]:
     question, replies = report.questions[probe.row], {"Model": result.replies[probe.row]}
-    after = f"After: no {removal.subject}" if removal.subject else "After"
+    after = f"After removing: {removal.subject}" if removal.subject else "After"
     return Picture(question, replies, "Before"), Picture(question, {}, after, removal)

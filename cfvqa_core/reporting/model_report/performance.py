@@ -45,7 +45,7 @@ def accuracy_section(report: Report, result: ModelResult) -> Section:
             )
         )
     if unclear := [pair for pair in pairs if pair[1].correct is None]:
-        summary += f" Another {count_of(len(unclear), 'answer')} cannot be judged fairly."
+        summary += f" {count_of(len(unclear), 'more answer')} cannot be judged fairly."
         parts.append(_unclear_part(unclear))
     return Section("Accuracy", "How good is it?", summary, parts)
 

@@ -10,6 +10,9 @@ from planted import never_looks, sharp_eyed
 
 from cfvqa_core import UserError, evaluate
 from cfvqa_core.datasets.importing import add_dataset
+from cfvqa_core.evaluation.store import open_report
+from cfvqa_core.reporting.model_report.drawing import Pictures, part_html
+from cfvqa_core.reporting.model_report.looking import objects_section
 
 GREEN = (
     "When the true answer is \u201cgreen\u201d: right on 0% of 48 questions, against 100% elsewhere"
@@ -109,3 +112,11 @@ def test_a_report_outlives_its_data_set(place):
     evaluation = evaluate("gone", block_model, workspace=place.root)
     shutil.rmtree(place.datasets / "gone")
     assert "no longer in the workspace" in evaluation._repr_html_()
+
+
+def test_an_edit_is_shown_beside_its_original_and_without_the_true_answer(workspace):
+    report = open_report(workspace, "sample-blip")
+    part = objects_section(report, report.results[0]).parts[-1]
+    _, before, after, *_ = part_html(part, Pictures(workspace, report)).split("<figure>")
+    assert "True answer" in before and "data:image/jpeg" in before
+    assert "True answer" not in after and "data:image/jpeg" in after
