@@ -26,7 +26,8 @@ def test_a_killed_build_resumes_to_the_same_study(build, blocks, tmp_path, monke
     expected, other = build(), with_blocks(tmp_path / "other")
     shutil.copytree(blocks.index, other.index)  # spares the new workers the embedder
     monkeypatch.setenv("FAKE_CALLS", str(record := tmp_path / "calls"))
-    process = subprocess.Popen([*CFVQA, "build", toml(other), "--workspace", other.root])
+    settings = toml(other, revision="1")  # or a sample would be asked again, to check the weights
+    process = subprocess.Popen([*CFVQA, "build", settings, "--workspace", other.root])
     wait_until(lambda: len(calls(record)) > 25)
     children = psutil.Process(process.pid).children()
     process.kill()
@@ -36,7 +37,7 @@ def test_a_killed_build_resumes_to_the_same_study(build, blocks, tmp_path, monke
     )
     assert not study_names(other)
     before = len(calls(record))
-    cfvqa(other, "build", toml(other))
+    cfvqa(other, "build", settings)
     assert open_study(other, "s").episodes == expected.episodes
     asked = [call for _, call in calls(record)]
     asked_again = set(asked[:before]) & set(asked[before:])

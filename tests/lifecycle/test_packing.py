@@ -77,7 +77,8 @@ def test_packed_responses_give_the_same_results(workspace, log, pack):
     assert (unpacked["study"], unpacked["state"]) == ("pilot-2", "closed")
     for flags in ([], ["--simulated"]):
         first, second = (run(workspace, "results", name, *flags) for name in ("pilot", "pilot-2"))
-        assert first["groups"] == second["groups"] and first["groups"][0]["responses"]
+        assert first["groups"] == second["groups"]
+        assert sum(group["participants"] for group in first["groups"]) == 2
     assert len(responses(pilot)) == 18
 
 

@@ -3,7 +3,7 @@
 import reprlib
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from PIL import Image
 
@@ -48,7 +48,7 @@ def _as_answer(result: Any) -> Answer | None:
     return None
 
 
-def _is_probability(value: Any) -> bool:
+def _is_probability(value: Any) -> TypeGuard[float]:
     """A number, or an array or tensor that holds just one."""
     try:
         return not isinstance(value, str | bytes) and 0 <= float(value) <= 1

@@ -20,7 +20,7 @@ def edit_questions(fields: Fields, languages: Sequence[str]) -> list[Values]:
     shown = st.session_state.setdefault(fields.key("questions"), dict.fromkeys(started, True))
     questions = []
     for number in [number for number, kept in shown.items() if kept]:
-        blank = Question(id=f"q{number + 1}", kind="choice", text="")
+        blank = Question(id=f"q{number + 1}", kind="choice", text="", options=[])
         with st.container(border=True):
             questions.append(
                 _question(fields, f"question-{number}", started.get(number, blank), languages)
