@@ -1,7 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-install lint
+# The longest test files: whole journeys in a browser, real segmenters, and kills. CI runs them too.
+SLOW := tests/web/explorer/test_explorer_browser.py tests/web/organiser/test_organiser_browser.py \
+	tests/web/model/test_model_browser.py tests/web/participant/test_server.py \
+	tests/authoring/test_object_groups.py tests/authoring/test_stopped_builds.py \
+	tests/lifecycle/test_kills.py tests/notebook/test_example_notebook.py
+
+.PHONY: run test test-slow test-install lint
 
 run: .venv/installed
 	$(BIN)/cfvqa demo
@@ -9,7 +15,10 @@ run: .venv/installed
 # Tests start many processes, which should not each compile the package.
 test: lint
 	$(BIN)/python -m compileall -q cfvqa_core
-	$(BIN)/pytest
+	$(BIN)/pytest $(addprefix --ignore=,$(SLOW))
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest $(SLOW)
 
 test-install: .venv/installed-dev
 	$(BIN)/pytest tests/installed.py $(PYTEST_FLAGS)
