@@ -106,7 +106,7 @@ def _erase_marked(workspace: Workspace) -> None:
         remove_folder(mark)
 
 
-@lru_cache(maxsize=64)  # on the path of every answer
+@lru_cache(maxsize=16)  # on the path of every answer
 def _with_own_key(study: Study, log: ResponseLog) -> Study:
     recorded = log.folder_of(study.key)
     if recorded == study.name:

@@ -4,10 +4,11 @@ import os
 import secrets
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -78,6 +79,7 @@ class ResponseLog:
                 connect_sqlite(where) if isinstance(where, Path) else connect_postgres(where)
             )
         self._file = _file_number(where)
+        weakref.finalize(self, self._engine.dispose).atexit = False
 
     def is_replaced(self) -> bool:
         """Whether a restore has put another file where this log's was."""
@@ -277,7 +279,7 @@ def postgres_url() -> sql.URL | None:
     return url.set(drivername="postgresql+psycopg")
 
 
-@cache
+@lru_cache(maxsize=4)  # each holds files or connections open
 def _open(where: sql.URL | Path) -> ResponseLog:
     try:
         return ResponseLog(where)

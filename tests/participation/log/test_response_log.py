@@ -1,11 +1,14 @@
 from collections import Counter
 
+import psutil
 import pytest
 from fakes import fake_study
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.plans import Turn, count_shown, read_plan, write_plan
+from cfvqa_core.participation.log.response_log import open_log
 
 
 @pytest.fixture
@@ -67,3 +70,13 @@ def test_a_person_of_another_study_cannot_be_excluded(workspace, log, study):
     other = fake_study(workspace, name="other", pool=2, groups=["CG-NoExp"])
     with pytest.raises(UserError, match="other has no participant 'ann'"):
         log.exclude(other, "ann", "A colleague")
+
+
+def test_a_program_that_goes_through_many_workspaces_does_not_run_out_of_files(tmp_path):
+    kept = open_log(Workspace(tmp_path / "kept"))
+    study = fake_study(Workspace(tmp_path / "kept"), kept, pool=2, groups=["CG-NoExp"])
+    before = psutil.Process().num_fds()
+    for number in range(20):
+        open_log(Workspace(tmp_path / str(number)))
+    assert psutil.Process().num_fds() - before < 20
+    assert kept.status(study).state == "open"
