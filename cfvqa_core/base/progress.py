@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 Progress = Callable[[str, int, int], None]
 """Called with what is being done, the steps done, and the steps expected (0 if unknown)."""
+STEADY_SECONDS = 5  # steps end in bursts, so a shorter stretch says little about the pace
 
 
 def silent(doing: str, done: int, total: int) -> None:
@@ -24,11 +25,13 @@ class TimeLeft:
         if doing != self._doing or (self._seen and done < self._seen[-1][1]):
             self._seen.clear()
         self._doing = doing
+        if not done:  # the first step also loads the model, so the pace is taken from its end
+            return ""
         self._seen.append((now, done))
         while len(self._seen) > 2 and now - self._seen[1][0] > 120:
             self._seen.popleft()
         then, before = self._seen[0]
-        if done == before or now - then < 2 or total <= done:
+        if done == before or now - then < STEADY_SECONDS or total <= done:
             return ""
         seconds = (total - done) * (now - then) / (done - before)
         return (
