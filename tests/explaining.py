@@ -1,6 +1,7 @@
 """Explanations that an organiser might bring."""
 
 import sys
+import time
 
 import numpy as np
 from PIL import ImageOps
@@ -36,3 +37,7 @@ def raising(image, question, answer):
 
 def leaving(image, question, answer):
     sys.exit(3)
+
+
+def hanging(image, question, answer):
+    time.sleep(600)

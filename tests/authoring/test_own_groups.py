@@ -59,3 +59,10 @@ def test_a_function_that_misbehaves_is_named(build, blocks, function, message):
 def test_a_page_cannot_run_it(workspace):
     with pytest.raises(UserError, match="command line"):
         start_build(workspace, parse_settings({"name": "s", "dataset": "sample"} | ours("picture")))
+
+
+def test_a_function_that_hangs_is_given_up_on(build, monkeypatch):
+    build(pool=4, revision="1")  # so that the model's answers need not come within the short limit
+    monkeypatch.setenv("CFVQA_MODEL_TIMEOUT", "1")
+    with pytest.raises(UserError, match="explaining:hanging took over 5 seconds"):
+        build(**ours("hanging"), revision="1")

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -10,27 +11,29 @@ from cfvqa_core.authoring.examples.contract import Original, Source
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.images import as_shown, decode
-from cfvqa_core.models.vqa.user_code import import_function, module_digest
-from cfvqa_core.models.workers import ONE_AT_A_TIME
+from cfvqa_core.models.vqa import time_limit
+from cfvqa_core.models.vqa.user_code import import_function
+from cfvqa_core.models.workers import ONE_AT_A_TIME, TimeLimitPassed
 from cfvqa_core.study.episodes import Note
 from cfvqa_core.study.groups import Group
 
 MAX_EXAMPLES = 2
 MAX_TEXT = 1_000
 
+Result = TypeVar("Result")
 Example = tuple[bytes | None, str]
 """An encoded picture, and a text."""
 
 
 def prepare(panels: PanelMaker, group: Group) -> None:
-    panels.model.workers.run(_check, group.explain)
+    _run(panels, _check, group.explain)
 
 
 def make(panels: PanelMaker, original: Original, group: Group) -> tuple[Note, ...]:
     shown = original.panel
     given = panels.images[shown.image], shown.question, shown.answer
     try:
-        examples = panels.model.workers.run(_explain, group.explain, *given)
+        examples = _run(panels, _explain, group.explain, *given)
     except UserError as error:
         raise UserError(
             f"{group.code}, on {shown.source} and {shown.question!r}: {error}"
@@ -38,17 +41,23 @@ def make(panels: PanelMaker, original: Original, group: Group) -> tuple[Note, ..
     return tuple(Note(panels.keep(image) if image else None, text) for image, text in examples)
 
 
+def _run(panels: PanelMaker, call: Callable[..., Result], name: str, *given: object) -> Result:
+    """With the time that a model has to load, since a worker's first call imports the function."""
+    seconds = time_limit.LOADING_FACTOR * time_limit.seconds_an_answer()
+    try:
+        return panels.model.workers.run(call, name, *given, seconds=seconds)
+    except TimeLimitPassed:
+        raise UserError(
+            f"{name} took over {seconds:g} seconds. {time_limit.HOW_TO_RAISE}"
+        ) from None
+
+
 def _check(name: str) -> None:
-    _function(name)
-
-
-def _function(name: str) -> Callable[..., object]:
-    module_digest(name)  # finds the module, which may be in the current folder
-    return import_function(name)
+    import_function(name)  # the function itself may not survive the way back from the worker
 
 
 def _explain(name: str, image: bytes, question: str, answer: str) -> list[Example]:
-    function = _function(name)
+    function = import_function(name)
     try:
         with ONE_AT_A_TIME:
             result = function(decode(image), question, answer)

@@ -71,7 +71,12 @@ class _LimitedHash:
 
 
 def module_digest(name: str) -> str:
-    """Of the source file behind `module:function`, which may be in the current folder."""
+    """Of the source file behind `module:function`."""
+    return digest(_source_file(name).read_bytes(), length=16)
+
+
+def _source_file(name: str) -> Path:
+    """It may be in the current folder, which this puts on the import path."""
     module = name.split(":")[0]
     if module == "__main__" or "<" in name:
         raise UserError(
@@ -91,10 +96,11 @@ def module_digest(name: str) -> str:
         raise UserError(
             f"There is no Python module {module!r}. Run cfvqa in the folder that holds it."
         )
-    return digest(Path(str(spec.origin)).read_bytes(), length=16)
+    return Path(str(spec.origin))
 
 
 def import_function(name: str) -> Callable[..., object]:
+    _source_file(name)
     module, attribute = name.split(":")
     try:
         function = attrgetter(attribute)(importlib.import_module(module))
