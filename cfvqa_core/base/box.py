@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+Polygon = tuple[tuple[float, float], ...]
+"""Corners as (x, y) shares of an image."""
+
 
 @dataclass(frozen=True)
 class Box:

@@ -8,8 +8,9 @@ from cfvqa_core.base.files import write_file
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.record import Counterfactual
+from cfvqa_core.counterfactuals.regions.outlines import outline
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.datasets.images import as_shown, decode, encode, size_of
+from cfvqa_core.datasets.images import as_shown, decode, encode
 from cfvqa_core.datasets.text.answers import has_changed
 from cfvqa_core.evaluation.records import Probe, Removal
 from cfvqa_core.models.vqa.failures import about_image
@@ -38,9 +39,8 @@ def probe(
     def removal(edit: Counterfactual, before: str) -> Removal:
         name = f"{digest(edit.file)}.jpg"
         write_file(folder / name, encode(decode(edit.file)))
-        box = edit.region.box.fractions(size_of(edit.file))
-        changed = has_changed(before, edit.answer)
-        return Removal(name, edit.subject.name, edit.answer, edit.confidence, changed, box)
+        changed, edge = has_changed(before, edit.answer), outline(edit.region)
+        return Removal(name, edit.subject.name, edit.answer, edit.confidence, changed, edge)
 
     def one(row: int) -> Probe:
         item = items[row]

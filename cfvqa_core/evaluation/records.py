@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from cfvqa_core.base.box import Polygon
 from cfvqa_core.study.lesson import RuleKind
 
 FORMAT = 1
@@ -80,7 +81,7 @@ class Removal:
     confidence: float | None
     changed: bool | None
     """None where the wording changed and the meaning may not have."""
-    box: tuple[float, float, float, float]
+    outline: tuple[Polygon, ...]
 
 
 @dataclass(frozen=True)

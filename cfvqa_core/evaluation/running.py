@@ -20,7 +20,7 @@ from cfvqa_core.evaluation.findings import find_all
 from cfvqa_core.evaluation.probing import probe, rows_to_probe
 from cfvqa_core.evaluation.records import ModelResult, Report, Request
 from cfvqa_core.evaluation.slices import question_slices
-from cfvqa_core.evaluation.store import is_finished, own_folder, save_report
+from cfvqa_core.evaluation.store import is_finished, own_folder, save_report, writing
 from cfvqa_core.evaluation.topics import topic_slices
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
@@ -77,14 +77,15 @@ def make_report(
         as_questions(items, dataset),
         tuple(map(ModelResult, records)),
     )
-    run = _Run(workspace, workers, dataset, items, report, progress)
-    try:
-        run.add_topics()
-        for number, model in enumerate(models):
-            run.examine(number, CachedModel(workspace, workers, model))
-        run.report = replace(run.report, finished=True)
-    finally:
-        run.save()
+    with writing(workspace, report.name):
+        run = _Run(workspace, workers, dataset, items, report, progress)
+        try:
+            run.add_topics()
+            for number, model in enumerate(models):
+                run.examine(number, CachedModel(workspace, workers, model))
+            run.report = replace(run.report, finished=True)
+        finally:
+            run.save()
     return run.report
 
 

@@ -1,13 +1,14 @@
 """Keep model reports in the workspace: a folder each, with report.json and the edited pictures."""
 
 import shutil
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import write_file
+from cfvqa_core.base.files import lock, write_file
 from cfvqa_core.base.formats import read_manifest, reading
 from cfvqa_core.base.workspace import SAMPLE, Workspace, is_name
 from cfvqa_core.evaluation.records import FORMAT, Report
@@ -42,6 +43,19 @@ def report_names(workspace: Workspace) -> list[str]:
     )
     names = (path.parent.name for path in [*own, *_SHIPPED.glob("*/report.json")])
     return list(dict.fromkeys(filter(is_name, names)))
+
+
+def writing(workspace: Workspace, name: str, wait: bool = True) -> AbstractContextManager[object]:
+    """Held by whoever is making that report."""
+    return lock(workspace.cache / "reports" / f"{name}.lock", wait)
+
+
+def is_being_written(workspace: Workspace, name: str) -> bool:
+    try:
+        with writing(workspace, name, wait=False):
+            return False
+    except TimeoutError:
+        return True
 
 
 def save_report(workspace: Workspace, report: Report) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.markup import data_url, render
-from cfvqa_core.study.episodes import Panel, Polygon
+from cfvqa_core.study.episodes import Panel
 
 
 @dataclass(frozen=True)

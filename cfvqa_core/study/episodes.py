@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.text.answers import reworded
 
 PRACTICE = 2
 BOXES = ("min", "mid", "max")
-
-
-Polygon = tuple[tuple[float, float], ...]
-"""Corners as (x, y) shares of an image."""
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import streamlit as st
 from markupsafe import Markup
 
+from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.markup import data_url, render
 from cfvqa_core.reporting.pictures import corners, outline_image, panel_outline
-from cfvqa_core.study.episodes import Edit, Episode, Note, Panel, Polygon
+from cfvqa_core.study.episodes import Edit, Episode, Note, Panel
 from cfvqa_core.study.frozen import Study
 
 Shares = tuple[float, float, float, float]

@@ -160,3 +160,15 @@ def test_edits_go_to_different_images_and_kinds_of_question(workspace):
     chosen = [items[row] for row in rows_to_probe(items, 20)]
     assert len({item.image for item in chosen}) == 20
     assert len({question_type(item.question, item.answer) for item in chosen}) >= 3
+
+
+def test_a_report_is_known_to_be_under_way_until_it_stops(place, workers):
+    def progress(doing, done, total):
+        seen.add(store.is_being_written(place, "under-way"))
+        stop_at(3)(doing, done, total)
+
+    seen = set()
+    with pytest.raises(Stop):
+        make_report(place, workers, REQUEST, describe_models(REQUEST), progress, "under-way")
+    assert seen == {True}
+    assert not store.is_being_written(place, "under-way")

@@ -2,11 +2,10 @@
 
 import cv2
 
+from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.region import Region
 
 TOLERANCE = 0.003  # of the image's long side
-
-Polygon = tuple[tuple[float, float], ...]
 
 
 def outline(region: Region) -> tuple[Polygon, ...]:

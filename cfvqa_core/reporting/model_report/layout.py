@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from cfvqa_core.evaluation.records import Question, Removal, Reply
 from cfvqa_core.evaluation.scores import Answered
+from cfvqa_core.reporting.pictures import outline_image
 
 GALLERY = 4  # pictures in a row
 Shown = TypeVar("Shown", bound=tuple[Any, ...])
@@ -19,6 +20,10 @@ class Picture:
     title: str = ""
     removal: Removal | None = None
     """If given, the edited picture is shown, with the answer to that and no true answer."""
+
+    @property
+    def outline_address(self) -> str:
+        return outline_image(self.removal.outline) if self.removal else ""
 
 
 @dataclass(frozen=True)

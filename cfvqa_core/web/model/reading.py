@@ -9,7 +9,7 @@ import tomlkit
 from cfvqa_core.evaluation.records import Question, Report
 from cfvqa_core.models.vqa.names import is_function
 from cfvqa_core.reporting.model_report import drawing
-from cfvqa_core.reporting.model_report.layout import Part
+from cfvqa_core.reporting.model_report.layout import Part, Section
 from cfvqa_core.reporting.model_report.names import model_labels
 from cfvqa_core.reporting.model_report.sections import chapters, method
 from cfvqa_core.web.organiser.form import start_study
@@ -36,17 +36,23 @@ def show_contents(report: Report) -> None:
     model, sections = models.get(label, report.request.models[0]), by_label[label]
     st.html(drawing.summary_html(sections))
     detailed = [section for section in sections if section.parts]
-    if detailed:
+    if len(detailed) > 1:
         names = [section.tab for section in detailed]
         first = "Weaknesses" if "Weaknesses" in names else None
         tabs = st.tabs(names, default=first, key="section", on_change="rerun", bind="query-params")
         for tab, section in zip(tabs, detailed, strict=True):
             if tab.open:
                 with tab:
-                    for number, part in enumerate(section.parts):
-                        _show_part(report, model, part, f"{section.tab}-{number}")
+                    _show_section(report, model, section)
+    elif detailed:
+        _show_section(report, model, detailed[0])
     st.divider()
     st.caption(plain(method(report)))
+
+
+def _show_section(report: Report, model: str, section: Section) -> None:
+    for number, part in enumerate(section.parts):
+        _show_part(report, model, part, f"{section.tab}-{number}")
 
 
 def _show_part(report: Report, model: str, part: Part, key: str) -> None:

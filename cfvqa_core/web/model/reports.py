@@ -54,7 +54,7 @@ def _label(name: str) -> str:
 def show_report(name: str, heading: DeltaGenerator) -> None:
     workspace = site.workspace()
     job, saved_at = report_jobs(workspace).get(name), store.saved_at(workspace, name)
-    running = bool(job and job.state == "running")
+    running = _is_running(name, job)
     saving, removing = heading.container(width="content"), heading.container(width="content")
     if not running and (job or store.is_own(workspace, name)):
         with removing.popover("Remove", icon=":material/delete:"):
@@ -76,15 +76,22 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
         show_contents(report)
 
 
+def _is_running(name: str, job: Job | None) -> bool:
+    return bool(job and job.state == "running") or store.is_being_written(site.workspace(), name)
+
+
 @st.fragment(run_every=1.5)
 def _follow(name: str, saved_at: int | None) -> None:
     workspace = site.workspace()
     job = report_jobs(workspace).get(name)
-    if not job or job.state != "running" or store.saved_at(workspace, name) != saved_at:
+    if not _is_running(name, job) or store.saved_at(workspace, name) != saved_at:
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.progress(job.share, plain(job.message))
-        st.button("Stop", on_click=status.cancel, args=(workspace, job))
+        if job and job.state == "running":
+            st.progress(job.share, plain(job.message))
+            st.button("Stop", on_click=status.cancel, args=(workspace, job))
+        else:
+            st.markdown("A command or a notebook is making this report. It fills in here too.")
 
 
 def _offer_to_resume(name: str, request: Request, job: Job | None) -> None:

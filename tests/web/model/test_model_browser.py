@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from cfvqa_core import evaluate
 from cfvqa_core.datasets.images import decode
 from cfvqa_core.evaluation.store import open_report, report_names
-from cfvqa_core.lifecycle.building import build_study
+from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.settings import parse_settings
 
@@ -119,7 +119,7 @@ def test_a_stranger_cannot_download_a_report(server, place):
 
 def test_a_lessons_card_is_reworded_and_then_dropped(server, place, workers, new_page):
     settings = parse_settings(BASE | {"groups": ["CG-NoExp", "EX-Lesson"], "pool": 4})
-    assert build_study(place, settings, workers).manifest.references["lesson"] == 1
+    assert run_build(place, settings, workers).study.manifest.references["lesson"] == 1
     page = new_page()
     page.goto(f"{server.url}/studies?study=s")
     page.get_by_role("button", name="Reword").click()
