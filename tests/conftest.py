@@ -11,7 +11,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.lifecycle.building import build_study
+from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.settings import parse_settings
@@ -75,7 +75,7 @@ def _blocks_once(tmp_path_factory):
 
 @pytest.fixture
 def build(blocks, workers):
-    return lambda **given: build_study(blocks, parse_settings(BASE | given), workers)
+    return lambda **given: run_build(blocks, parse_settings(BASE | given), workers).study
 
 
 @pytest.fixture(scope="module")

@@ -50,6 +50,25 @@ def wait_until(condition, seconds=90):
     return result
 
 
+@contextmanager
+def dask_cluster(folder):
+    """A scheduler's address on loopback, and the processes of its two workers."""
+    port = free_port()
+    dask, address = [sys.executable, "-m", "dask"], f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["worker", address, "--nthreads", "1", "--no-nanny"]
+    processes = [
+        subprocess.Popen([*dask, *role, *local], stderr=subprocess.DEVNULL, cwd=folder)
+        for role in (["scheduler", "--port", str(port)], worker, worker)
+    ]
+    try:
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
 def listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

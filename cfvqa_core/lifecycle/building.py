@@ -39,17 +39,6 @@ class Built:
     """What became of a study that had the name already, in sentences."""
 
 
-def build_study(
-    workspace: Workspace,
-    settings: Settings,
-    workers: Workers,
-    progress: Progress = silent,
-    model: ModelInfo | None = None,
-    on_episode: OnEpisode | None = None,
-) -> Study:
-    return run_build(workspace, settings, workers, progress, model, on_episode).study
-
-
 def run_build(
     workspace: Workspace,
     settings: Settings,

@@ -14,7 +14,7 @@ from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import decode
 from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.lifecycle.building import build_study
+from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.models.vqa.catalogue import load_vqa
 from cfvqa_core.study.frozen import read_study, study_names
 from cfvqa_core.study.settings import parse_settings
@@ -26,7 +26,7 @@ def built(tmp_path_factory, workers):
     workspace = with_blocks(tmp_path_factory.mktemp("built"))
     settings = parse_settings(BASE | {"groups": [*GROUPS, "CF-HAT", "CF-Occl", "EX-Heatmap"]})
     truth = {item.image: item.answer for item in open_dataset(workspace, "blocks").items}
-    return build_study(workspace, settings, workers), truth
+    return run_build(workspace, settings, workers).study, truth
 
 
 def test_a_correctness_study_follows_the_protocol(built):

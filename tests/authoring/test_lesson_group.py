@@ -6,7 +6,7 @@ from protocol import check_protocol
 from cfvqa_core import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.lifecycle.building import build_study
+from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.study.settings import parse_settings
 
 LESSON = {"groups": ["CG-NoExp", "EX-Lesson"]}
@@ -16,7 +16,7 @@ LESSON = {"groups": ["CG-NoExp", "EX-Lesson"]}
 def study(tmp_path_factory, workers):
     workspace = Workspace(tmp_path_factory.mktemp("lesson"))
     add_dataset(workspace, "blocks", block_table(workspace.root / "in", images=120))
-    return build_study(workspace, parse_settings(BASE | LESSON), workers)
+    return run_build(workspace, parse_settings(BASE | LESSON), workers).study
 
 
 def test_the_lesson_teaches_the_models_one_fault(study):

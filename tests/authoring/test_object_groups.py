@@ -7,21 +7,35 @@ import numpy as np
 import pytest
 from blocks import BASE, CHANGE
 from fakes import block_table
+from harness import dask_cluster
 from protocol import check_protocol
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.lifecycle.building import build_study
+from cfvqa_core.evaluation.records import Request
+from cfvqa_core.evaluation.running import describe_models, make_report
+from cfvqa_core.lifecycle.building import run_build
+from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings
+
+SETTINGS = BASE | {"pool": 2, "attention": "human"}
+
+
+def with_few_maps(root):
+    """Only nine images have a map, so that all builds share their segments."""
+    workspace = Workspace(root)
+    add_dataset(workspace, "blocks", block_table(root / "in", images=30, maps=9))
+    return workspace
 
 
 @pytest.fixture(scope="module")
-def build(tmp_path_factory, workers):
-    """Only nine images have a map, so that all builds share their segments."""
-    workspace = Workspace(tmp_path_factory.mktemp("objects"))
-    add_dataset(workspace, "blocks", block_table(workspace.root / "in", images=30, maps=9))
-    given = BASE | {"pool": 2, "attention": "human"}
-    return lambda **more: build_study(workspace, parse_settings(given | more), workers)
+def place(tmp_path_factory):
+    return with_few_maps(tmp_path_factory.mktemp("objects"))
+
+
+@pytest.fixture(scope="module")
+def build(place, workers):
+    return lambda **more: run_build(place, parse_settings(SETTINGS | more), workers).study
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +85,18 @@ def test_the_answer_change_task_removes_three_regions_that_are_apart(build):
         assert all(mask.any() for mask in masks)
         assert not any((a & b).any() for a, b in combinations(masks, 2))
         assert episode.outcome == (episode.tested_box == "max")
+
+
+def test_a_cluster_gives_the_same_objects_lesson_and_report(place, workers, tmp_path):
+    settings = parse_settings(SETTINGS | {"name": "both", "groups": ["CF-Object", "EX-Lesson"]})
+    request = Request("blocks", (settings.model,), edits=1, inpainter="telea")
+
+    def results(workspace, workers):
+        study = run_build(workspace, settings, workers).study
+        (result,) = make_report(workspace, workers, request, describe_models(request)).results
+        return study.episodes, study.manifest.lesson, result
+
+    with dask_cluster(tmp_path) as (address, _), start_workers(address) as cluster:
+        episodes, lesson, result = results(with_few_maps(tmp_path / "other"), cluster)
+    assert episodes.pool[0].examples["CF-Object"] and lesson.tallies and result.probes
+    assert (episodes, lesson, result) == results(place, workers)

@@ -1,11 +1,10 @@
 import shutil
 import subprocess
-import sys
 from collections import Counter
 
 import psutil
 from blocks import BASE, with_blocks
-from harness import CFVQA, cfvqa, free_port, wait_until
+from harness import CFVQA, cfvqa, dask_cluster, wait_until
 
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
@@ -57,29 +56,17 @@ def test_a_terminated_build_stops_quietly(blocks, tmp_path, monkeypatch):
 
 
 def test_a_cluster_builds_the_same_study_even_if_a_worker_is_killed(build, tmp_path, monkeypatch):
-    expected, other, port = build(), with_blocks(tmp_path / "other"), free_port()
+    expected, other = build(), with_blocks(tmp_path / "other")
     monkeypatch.setenv("FAKE_CALLS", str(record := tmp_path / "calls"))
-    dask, address = [sys.executable, "-m", "dask"], f"tcp://127.0.0.1:{port}"
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    quiet = {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
-    cluster = [subprocess.Popen([*dask, "scheduler", "--port", str(port), *local], **quiet)]
-    cluster += [
-        subprocess.Popen(
-            [*dask, "worker", address, "--nthreads", "1", "--no-nanny", *local], **quiet
-        )
-        for _ in range(2)
-    ]
-    try:
-        building = subprocess.Popen(
-            [*CFVQA, "build", toml(other), "--cluster", address, "--workspace", other.root]
-        )
-        cluster.append(building)
-        wait_until(lambda: Counter(pid for pid, _ in calls(record))[str(cluster[1].pid)] > 8)
-        cluster[1].kill()
-        assert building.wait(120) == 0
-    finally:
-        for process in cluster:
-            process.kill()
-            process.wait()
-    assert {int(pid) for pid, _ in calls(record)} == {cluster[1].pid, cluster[2].pid}
+    with dask_cluster(tmp_path) as (address, (first, second)):
+        command = [*CFVQA, "build", toml(other), "--cluster", address, "--workspace", other.root]
+        building = subprocess.Popen(command)
+        try:
+            wait_until(lambda: Counter(pid for pid, _ in calls(record))[str(first.pid)] > 8)
+            first.kill()
+            assert building.wait(120) == 0
+        finally:
+            building.kill()
+            building.wait()
+    assert {int(pid) for pid, _ in calls(record)} == {first.pid, second.pid}
     assert open_study(other, "s").episodes == expected.episodes
