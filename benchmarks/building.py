@@ -20,7 +20,7 @@ from running import CFVQA
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.lifecycle.building import build_study
+from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.models.precision import fast_dtype
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings
@@ -66,25 +66,27 @@ def cold_build(checkout: Path, data: Path, folder: Path, settings: dict[str, obj
     return seconds
 
 
-def share_before_first_episode(data: Path, folder: Path) -> float:
-    workspace, finished = Workspace(folder), []
+class FirstEpisode(Exception):
+    """Ends a build as soon as it has an episode to show."""
+
+
+def seconds_to_first_episode(data: Path, folder: Path) -> float:
+    def stop(*_: object) -> None:
+        raise FirstEpisode
+
+    workspace = Workspace(folder)
     add_dataset(workspace, "photos", data)
     start = time.perf_counter()
-    with start_workers() as workers:
-        build_study(
-            workspace,
-            parse_settings(SETTINGS),
-            workers,
-            on_episode=lambda *_: finished.append(time.perf_counter()),
-        )
-    return (min(finished) - start) / (time.perf_counter() - start)
+    with start_workers() as workers, suppress(FirstEpisode):
+        run_build(workspace, parse_settings(SETTINGS), workers, on_episode=stop)
+    return time.perf_counter() - start
 
 
 def main() -> None:
     def absolute(path: str) -> Path:
         return Path(path).resolve()
 
-    measures = ["exact", "fast", "first-episode", "objects"]
+    measures = ["exact", "fast", "objects"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=absolute)
     parser.add_argument("folder", type=absolute)
@@ -99,15 +101,14 @@ def main() -> None:
         builds["exact"] = cold_build(HERE, data, folder / "exact", SETTINGS)
         again = command_seconds(HERE, folder / "exact", "build", "study.toml")
         print(f"the same build again / cold: {again / builds['exact']:.3f} ({again:.1f} s)")
+        first = seconds_to_first_episode(data, folder / "first-episode")
+        print(f"time to the first episode / cold: {first / builds['exact']:.2f} ({first:.0f} s)")
     if "fast" in options.only and fast_dtype():
         builds["fast"] = cold_build(HERE, data, folder / "fast", SETTINGS | {"precision": "fast"})
     if builds and options.baseline:
         baseline = cold_build(options.baseline, data, folder / "baseline", SETTINGS)
         for precision, seconds in builds.items():
             print(f"{precision} / baseline: {seconds / baseline:.2f}")
-    if "first-episode" in options.only:
-        share = share_before_first_episode(data, folder / "first-episode")
-        print(f"time to the first episode / the whole build: {share:.2f}")
     if "objects" in options.only:
         cold_build(HERE, data, folder / "objects", WITH_OBJECTS)
 

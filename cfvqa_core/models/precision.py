@@ -11,7 +11,7 @@ from typing import Literal
 Precision = Literal["exact", "fast"]
 
 # An estimate for the form. `benchmarks/speed.py` measures it on a given machine.
-EXPECTED_SAVING = 0.3
+EXPECTED_SAVING = 0.4
 FIRST_GPU_WITH_BFLOAT16 = 8.0  # NVIDIA's compute capability
 
 
