@@ -124,7 +124,8 @@ def _by_words(our_terms: list[str], their_terms: list[str]) -> Likeness:
     if words.any_close(our_own, their_own):
         return CLOSE
     # A wooden table can be a dining table, but a tennis ball is no tennis racket.
-    return CLOSE if {ours[-1], theirs[-1]} & shared else DIFFERENT
+    in_both = set(our_terms) & set(their_terms)  # with filler, which can be a whole answer
+    return CLOSE if {ours[-1], theirs[-1]} & in_both else DIFFERENT
 
 
 def _only_elaborates(short: list[str], long: list[str]) -> bool:

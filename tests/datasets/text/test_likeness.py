@@ -19,7 +19,7 @@ CLOSE = """red|red and white; Sunny|yes; a couple|2; video game|call of duty; fr
 ; bird|cardinal; 3|3 or 4; about 3|3; 1 hour|60 minutes; 1030|10:30; 10.30|10:30; gray|silver
 ; wooden table|dining table; cat on dog|dog on cat; frisbee|frisbie; organ|organic; not happy|sad
 ; left lung|lung; red car|car; teddy bear|bear; room|living room; cat and dog|dog; 5:35|5:35:26
-; glass|glasses; B+|B"""
+; glass|glasses; B+|B; playing|playing baseball; side|left side; using|using a laptop"""
 
 
 def pairs(text):
