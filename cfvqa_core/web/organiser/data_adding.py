@@ -12,12 +12,14 @@ from cfvqa_core.datasets.readers.layouts import SeveralTables
 from cfvqa_core.datasets.readers.question_columns import CHOOSABLE
 from cfvqa_core.jobs.importing import Given, preview_given, start_adding, start_download
 from cfvqa_core.web.organiser.data_contents import question_cards, skipped_rows
+from cfvqa_core.web.organiser.job_list import choose_when_added
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
 
 EXAMPLE = """image,question,answer
 kitchen.jpg,What color is the cup?,red
 street.jpg,How many cars are there?,2"""
+USUAL_NAME = "my-photos"
 _COLUMN_LABELS = {
     "image": "Images are in",
     "question": "Questions are in",
@@ -42,7 +44,7 @@ def own_files() -> tuple[Given, str]:
         "Or a folder on the server", placeholder="~/photos", key=f"data-path-{round_}"
     )
     path = path.strip().strip('"')
-    st.text_input("Name for the data set", placeholder="my-photos", key=f"data-name-{round_}")
+    st.text_input("Name for the data set", placeholder=USUAL_NAME, key=f"data-name-{round_}")
     given = Given(path, [(file.name, file.getvalue()) for file in files])
     return given, digest(round_, path, *(file.file_id for file in files))
 
@@ -52,8 +54,9 @@ def add_buttons(given: Given) -> None:
     buttons = st.container(horizontal=True)
     with explained():
         if buttons.button("Add data set", type="secondary" if given.is_empty else "primary"):
-            name = st.session_state[f"data-name-{round_}"].strip()
+            name = "-".join(st.session_state[f"data-name-{round_}"].split()) or USUAL_NAME
             start_adding(site.workspace(), name, given)
+            choose_when_added(name)
             st.session_state["data-added"] = round_ + 1
             st.rerun()
     with explained():
@@ -81,6 +84,7 @@ def fetch_form() -> None:
         if st.form_submit_button("Fetch VQA v2"):
             with explained():
                 start_download(site.workspace(), name, images, mirror)
+                choose_when_added(name)
 
 
 def check_reading(given: Given, key: str) -> Given:

@@ -19,6 +19,11 @@ def go_to(tab: str, **choices: object) -> None:
     st.rerun()
 
 
+def choose_when_added(dataset: str) -> None:
+    """Or the next steps on the page would still lead to the data set that was chosen before."""
+    st.session_state["awaited-dataset"] = dataset
+
+
 def job_list(kinds: Collection[str] = ("build", "add", "get")) -> None:
     """Stays in view while the page scrolls."""
     with st.container(key="jobs"):
@@ -42,6 +47,9 @@ def _running(job: jobs.Job) -> None:
 
 
 def _done(job: jobs.Job) -> None:
+    if job.kind != "build" and job.made == st.session_state.get("awaited-dataset"):
+        st.session_state["dataset"] = st.session_state.pop("awaited-dataset")
+        st.rerun()
     message = f"{job.message} {closing_note(site.workspace(), job)}"
     st.markdown(f":material/check_circle: {plain(message)}", width="stretch")
     if st.button("Review it", key=f"see-{job.id}", type="primary"):

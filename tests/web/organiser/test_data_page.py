@@ -1,7 +1,9 @@
 """The Data page in Chromium."""
 
+import re
 import shutil
 
+import pytest
 from fakes import block_table
 from playwright.sync_api import expect
 
@@ -32,6 +34,20 @@ def test_a_zip_of_photos_and_a_table_with_its_own_headers_are_added(server, new_
         page.get_by_role("button", name="Everything that was skipped").click()
     assert "gone.png was not found" in download.value.path().read_text()
     assert [item.answer for item in open_dataset(server.workspace, "mine").items] == ["yes"]
+
+
+@pytest.mark.parametrize(("typed", "name"), [("", "my-photos"), ("Our photos", "Our-photos")])
+def test_the_next_step_leads_to_the_data_set_just_added(server, new_page, tmp_path, typed, name):
+    page = new_page(height=1000)
+    page.goto(f"{server.url}/data?dataset=sample")
+    page.get_by_label("Name for the data set").fill(typed)
+    page.get_by_label("Or a folder on the server").fill(str(block_table(tmp_path, images=2)))
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Is this read correctly?")).to_be_visible()
+    page.get_by_role("button", name="Add data set").click()
+    expect(page).to_have_url(f"{server.url}/data?dataset={name}")
+    page.get_by_role("button", name="See where a model fails on it").click()
+    expect(page).to_have_url(re.compile(f"/model.*dataset={name}"))
 
 
 def test_removing_says_what_is_lost_and_asks(server, new_page, tmp_path):
