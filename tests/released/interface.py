@@ -184,9 +184,15 @@ def routes(url, key):
         )
         return reply.json()
 
+    def join():
+        token = post("arrive", "arrive", token=None)["token"]
+        return token, post("join", "join", token=token)
+
     post("decline", "decline", token=post("arrive", "arrive", link={})["token"])
-    token = post("arrive", "arrive", token=None)["token"]
-    screen = post("join", "join", token=token)
+    token, screen = join()
+    if not screen["examples"]:  # a tie is settled by lot, and the next person gets the other group
+        first, (token, screen) = token, join()
+        post("withdraw", "withdraw", token=first)
     image = http.request("GET", f"{url}/{screen['original']['image']}")
     facts.add(f"image: {image.status} {image.headers['Content-Type']}")
     post("out of turn", "answer", token=token, turn=5, guess=True, ms=1)
