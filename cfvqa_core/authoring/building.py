@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from cfvqa_core.authoring.examples import source_of
+from cfvqa_core.authoring.examples import has_lesson, source_of
 from cfvqa_core.authoring.feasibility import check_feasible
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.references import reference_scores
@@ -60,7 +60,7 @@ def build_episodes(
     episodes = draw.episodes.practice + draw.episodes.pool
     images = {name: panels.images[name] for each in episodes for name in each.images}
     lesson = None
-    if any(source_of(group).teaches for group in settings.group_table.values()):
+    if has_lesson(settings.group_table.values()):
         lesson, on_cards = _lesson(
             panels.model, dataset, episodes, draw.tally.images, settings.seed, progress
         )

@@ -77,7 +77,8 @@ def reference_warnings(
     if lesson and not lesson.cards:
         warnings.append(
             "The lesson has no cards, so its group has nothing to learn. A card needs a weakness or a "
-            "strength that holds up on images that the study does not use: add images, or drop the group."
+            "strength that holds up on images that the study does not use: add images, lower the "
+            "pool, or drop the group."
         )
     elif followed is not None and followed < NOTHING_TO_LEARN:
         warnings.append(

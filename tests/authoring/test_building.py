@@ -150,6 +150,10 @@ def test_each_tested_box_is_balanced(build, seed):
     [
         ({"pool": 60}, "at least 65 images, and blocks has 48"),
         ({"pool": 40}, r"21 that it gets wrong, but blocks gave 21 and 16 from"),
+        (
+            {"pool": 40, "groups": ["EX-Lesson", "CG-NoExp"]},
+            "Lower pool to 14, which leaves images for the lesson",
+        ),
         ({"tests_from": ["nothing"]}, "tests_from has 'nothing', which is no question"),
         ({"groups": ["CF-Grad"]}, "Use CF-Occl instead"),
         (

@@ -28,6 +28,10 @@ def with_examples(
     return replace(episode, examples=examples, notes=notes)
 
 
+def has_lesson(groups: Iterable[Group]) -> bool:
+    return any(source_of(group).teaches for group in groups)
+
+
 def looks_for_examples(groups: Iterable[Group]) -> int:
     """About how many images the model looks at for one episode's examples in all these groups."""
     looks, by_occlusion = 0, False

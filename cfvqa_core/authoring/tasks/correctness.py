@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from cfvqa_core.authoring.attention import check_attention
-from cfvqa_core.authoring.examples import looks_for_examples, with_examples
+from cfvqa_core.authoring.examples import has_lesson, looks_for_examples, with_examples
 from cfvqa_core.authoring.examples.contract import Original
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.screening.real_images import Family, ImageAllocation, count_tests
@@ -87,7 +87,7 @@ class Correctness(Task):
                 episode(test)
         if len(tests) < size:
             outcomes = [bool(search.outcomes[test]) for test in tests]
-            raise _too_few_outcomes(settings.pool, dataset.name, outcomes, len(search.outcomes))
+            raise _too_few_outcomes(settings, outcomes, len(search.outcomes))
 
         episodes = []
         for each in panels.model.workers.map(episode, tests):
@@ -154,10 +154,13 @@ def _too_few_questions(pool: int, dataset: Dataset, possible: int, need_maps: bo
     return UserError(message)
 
 
-def _too_few_outcomes(pool: int, dataset: str, outcomes: list[bool], asked: int) -> UserError:
+def _too_few_outcomes(settings: BuildSettings, outcomes: list[bool], asked: int) -> UserError:
+    pool, dataset = settings.pool, settings.dataset
     size, right, wrong = pool + PRACTICE, outcomes.count(True), outcomes.count(False)
-    fits = 2 * min(right, wrong) - PRACTICE
-    fix = f"Lower pool to {fits}, or add" if fits >= 2 else "Add"
+    fits, why = 2 * min(right, wrong) - PRACTICE, ""
+    if has_lesson(settings.group_table.values()):
+        fits, why = fits // 4 * 2, ", which leaves images for the lesson"
+    fix = f"Lower pool to {fits}{why}, or add" if fits >= 2 else "Add"
     return UserError(
         f"A pool of {pool} and its practice need {size - size // 2} tests that the model "
         f"gets right and {size // 2} that it gets wrong, but {dataset} gave {right} and "

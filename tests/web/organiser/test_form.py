@@ -66,6 +66,18 @@ def test_a_lesson_gets_a_between_design(form):
     assert form.started[0].design == "between" and "EX-Lesson" in form.started[0].groups
 
 
+def test_a_lesson_on_few_images_gets_a_smaller_pool_and_a_warning(form):
+    page = form()
+    assert not page.warning
+    press(page, "Build the study")
+    page = form()
+    labelled(page.checkbox, "A short lesson").check().run()
+    assert "may get no cards" in page.warning[0].value
+    press(page, "Build the study")
+    without, with_lesson = form.started
+    assert with_lesson.pool < without.pool
+
+
 def test_dropped_episodes_stay_out_after_a_rename(form, workspace):
     page = form(fake_study(workspace, dropped=["e1"]).settings)
     labelled(page.text_input, "Study name").set_value("other").run()

@@ -6,7 +6,7 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.pilot import measure_pilot
 from cfvqa_core.analysis.planner import propose
 from cfvqa_core.analysis.power import Spread
-from cfvqa_core.authoring.estimates import build_minutes, likely_pool
+from cfvqa_core.authoring.estimates import build_minutes, lesson_may_be_empty, likely_pool
 from cfvqa_core.authoring.feasibility import check_feasible
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.jobs.building import apply_settings, refuse_code
@@ -51,7 +51,7 @@ def show_design(
     wish = parse_settings(given)
     if set(size) == {"episodes", "pool", "design"}:
         return _show_own(parse_settings(given | size), spread)
-    proposal = propose(wish, minutes, likely_pool(dataset, wish.task, wish.tests_from), spread)
+    proposal = propose(wish, minutes, likely_pool(wish, dataset), spread)
     if size:
         proposed = proposal.settings.model_dump()
         proposed["episodes"] = min(proposed["episodes"], size.get("pool", proposed["episodes"]))
@@ -88,6 +88,11 @@ def offer_build(fields: Fields, settings: Settings, dataset: Dataset) -> None:
             settings, dataset, describe_model(settings.model, settings.revision, settings.precision)
         )
         _show_cost(settings, dataset)
+        if lesson_may_be_empty(settings, dataset):
+            st.warning(
+                "A lesson is learnt on the images that the pool leaves over. With only "
+                f"{len(dataset.items):,} questions it may get no cards. More images would help."
+            )
     if coming.action != "new":
         st.info(plain(coming.sentence))
     label = "Save the changes" if coming.keeps_episodes else "Build the study"
