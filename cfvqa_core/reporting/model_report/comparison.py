@@ -6,7 +6,6 @@ from cfvqa_core.evaluation.scores import Estimate
 from cfvqa_core.reporting.model_report import charts
 from cfvqa_core.reporting.model_report.layout import Part, Picture, Section, varied
 from cfvqa_core.reporting.model_report.names import KINDS, in_questions, model_labels
-from cfvqa_core.reporting.wording import point_interval
 
 SIDE_BY_SIDE = "Side by side"
 
@@ -50,8 +49,8 @@ def _verdict(label: str, first_label: str, gain: Estimate | None) -> str:
     if gain.low <= 0 <= gain.high:
         return (
             f"Neither {label} nor {first_label} is clearly better on the same "
-            f"{in_questions(gain.questions)}: the difference is likely "
-            f"{point_interval(gain.low, gain.high)} points."
+            f"{in_questions(gain.questions)}: {label} is likely to be between "
+            f"{abs(gain.low) * 100:.1f} points behind and {gain.high * 100:.1f} ahead."
         )
     better, worse = (label, first_label) if gain.value > 0 else (first_label, label)
     least, most = sorted((abs(gain.low), abs(gain.high)))

@@ -64,6 +64,17 @@ def test_each_model_is_compared_with_the_first(three, html):
     assert "sharp_eyed is right and block_model is wrong on 48 questions" in html
 
 
+def test_an_unclear_comparison_says_whose_lead_its_interval_is(place):
+    def always_blue(image, question):
+        return "blue"
+
+    report = evaluate("blocks", [never_looks, always_blue], workspace=place.root)
+    (row,) = report.comparisons.itertuples()
+    assert row.low < 0 < row.high
+    between = f"between {-row.low * 100:.1f} points behind and {row.high * 100:.1f} ahead"
+    assert f"always_blue is likely to be {between}" in report._repr_html_()
+
+
 def test_a_model_that_never_looks_is_found_out(three):
     said = str(three).split("\n\n")[3]
     assert "There is no clear sign that the image helps it" in said
