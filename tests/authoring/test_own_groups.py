@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from blocks import CHANGE
+from blocks import BASE, CHANGE
 
 from cfvqa_core import UserError
 from cfvqa_core.datasets.images import decode
 from cfvqa_core.jobs.building import start_build
+from cfvqa_core.lifecycle.building import run_build
+from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import parse_settings
 
@@ -61,8 +63,10 @@ def test_a_page_cannot_run_it(workspace):
         start_build(workspace, parse_settings({"name": "s", "dataset": "sample"} | ours("picture")))
 
 
-def test_a_function_that_hangs_is_given_up_on(build, monkeypatch):
+def test_a_function_that_hangs_is_given_up_on(build, blocks, monkeypatch):
     build(pool=4, revision="1")  # so that the model's answers need not come within the short limit
     monkeypatch.setenv("CFVQA_MODEL_TIMEOUT", "1")
-    with pytest.raises(UserError, match="explaining:hanging took over 5 seconds"):
-        build(**ours("hanging"), revision="1")
+    settings = parse_settings(BASE | ours("hanging") | {"revision": "1"})
+    # Workers of its own, as every real build has: calls still under way would hold up shared ones.
+    with start_workers() as own, pytest.raises(UserError, match="hanging took over 5 seconds"):
+        run_build(blocks, settings, own)
