@@ -4,6 +4,8 @@ BIN := .venv/bin
 # The longest test files: whole journeys in a browser, real segmenters, and kills. CI runs them too.
 SLOW := tests/web/explorer/test_explorer_browser.py tests/web/organiser/test_organiser_browser.py \
 	tests/web/model/test_model_browser.py tests/web/participant/test_server.py \
+	tests/web/participant/test_participant_browser.py tests/web/server/test_roles_browser.py \
+	tests/web/participant/test_access_browser.py tests/web/participant/test_mishaps_browser.py \
 	tests/authoring/test_object_groups.py tests/authoring/test_stopped_builds.py \
 	tests/lifecycle/test_kills.py tests/notebook/test_example_notebook.py
 
