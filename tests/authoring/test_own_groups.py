@@ -68,5 +68,8 @@ def test_a_function_that_hangs_is_given_up_on(build, blocks, monkeypatch):
     monkeypatch.setenv("CFVQA_MODEL_TIMEOUT", "1")
     settings = parse_settings(BASE | ours("hanging") | {"revision": "1"})
     # Workers of its own, as every real build has: calls still under way would hold up shared ones.
-    with start_workers() as own, pytest.raises(UserError, match="hanging took over 5 seconds"):
+    with (
+        start_workers() as own,
+        pytest.raises(UserError, match="explaining:hanging took over 5 seconds"),
+    ):
         run_build(blocks, settings, own)

@@ -65,14 +65,15 @@ def test_each_model_is_compared_with_the_first(three, html):
 
 
 def test_an_unclear_comparison_says_whose_lead_its_interval_is(place):
-    def always_blue(image, question):
-        return "blue"
+    def mostly_blue(image, question):
+        return sharp_eyed(image, question) if image.getpixel((0, 0))[0] < 105 else "blue"
 
-    report = evaluate("blocks", [never_looks, always_blue], workspace=place.root)
+    report = evaluate("blocks", [never_looks, mostly_blue], workspace=place.root)
     (row,) = report.comparisons.itertuples()
     assert row.low < 0 < row.high
+    assert row.high > -row.low + 0.02  # lopsided, so that behind and ahead cannot be swapped unseen
     between = f"between {-row.low * 100:.1f} points behind and {row.high * 100:.1f} ahead"
-    assert f"always_blue is likely to be {between}" in report._repr_html_()
+    assert f"mostly_blue is likely to be {between}" in report._repr_html_()
 
 
 def test_a_model_that_never_looks_is_found_out(three):
