@@ -7,7 +7,7 @@ SLOW := tests/web/explorer/test_explorer_browser.py tests/web/organiser/test_org
 	tests/web/participant/test_participant_browser.py tests/web/server/test_roles_browser.py \
 	tests/web/participant/test_access_browser.py tests/web/participant/test_mishaps_browser.py \
 	tests/authoring/test_object_groups.py tests/authoring/test_stopped_builds.py \
-	tests/lifecycle/test_kills.py tests/notebook/test_example_notebook.py
+	tests/api/test_kills.py tests/notebook/test_example_notebook.py
 
 .PHONY: run test test-slow test-install lint
 

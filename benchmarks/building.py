@@ -18,9 +18,9 @@ import tomlkit
 import torch
 from running import CFVQA
 
+from cfvqa_core.api.building import run_build
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.models.precision import fast_dtype
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings

@@ -18,10 +18,10 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.plans import Turn, write_plan
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
-from cfvqa_core.reporting.figures.headline import groups_figure
-from cfvqa_core.reporting.figures.sections import sections
-from cfvqa_core.reporting.summary import summarise
 from cfvqa_core.study.frozen import Study
+from cfvqa_core.views.figures.headline import groups_figure
+from cfvqa_core.views.figures.sections import sections
+from cfvqa_core.views.summary import summarise
 
 PLAN = write_plan([Turn("episode", "0" * 12, "CF-AltImg")] * 22)  # as long as a real one
 

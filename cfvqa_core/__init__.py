@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from cfvqa_core.models.inpainting import load_inpainter
     from cfvqa_core.models.vqa.catalogue import load_vqa
     from cfvqa_core.notebook.building import build_study
-    from cfvqa_core.reporting.model_report.notebook import evaluate
-    from cfvqa_core.reporting.results import read_results
+    from cfvqa_core.views.model_report.notebook import evaluate
+    from cfvqa_core.views.results import read_results
 
 __all__ = [
     "Box",
@@ -32,12 +32,12 @@ _MODULES = {
     "Region": "base.region",
     "UserError": "base.errors",
     "build_study": "notebook.building",
-    "evaluate": "reporting.model_report.notebook",
+    "evaluate": "views.model_report.notebook",
     "find_boxes": "counterfactuals.regions.boxes",
     "load_inpainter": "models.inpainting",
     "load_vqa": "models.vqa.catalogue",
     "make_edits": "counterfactuals.in_process",
-    "read_results": "reporting.results",
+    "read_results": "views.results",
 }
 
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from cfvqa_core.lifecycle.demo import shipped_study, telling_episode
-from cfvqa_core.lifecycle.overview import overview
+from cfvqa_core.api.demo import shipped_study, telling_episode
+from cfvqa_core.api.overview import overview
 from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.web.cards import show_episode
 from cfvqa_core.web.path import show_path

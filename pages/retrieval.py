@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cfvqa_core.counterfactuals.retrieval.alternatives import count_answers
-from cfvqa_core.reporting import charts
+from cfvqa_core.views import charts
 from cfvqa_core.web.explorer import match_filters, model_menu, pictures, probing
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.match_cards import show_matches

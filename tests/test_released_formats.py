@@ -12,17 +12,17 @@ import pytest
 from harness import cfvqa
 
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.api.packing import unpack_study
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.datasets.images import load_image
 from cfvqa_core.evaluation.store import is_own, open_report, report_names
-from cfvqa_core.lifecycle.packing import unpack_study
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
-from cfvqa_core.reporting.export import export_study
-from cfvqa_core.reporting.summary import summarise
 from cfvqa_core.study.frozen import study_names
+from cfvqa_core.views.export import export_study
+from cfvqa_core.views.summary import summarise
 from cfvqa_core.web.server.links import stakeholder_path
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.zip"))

@@ -9,9 +9,9 @@ from harness import Server
 from playwright.sync_api import expect
 from released import interface
 
+from cfvqa_core.api.building import run_build
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import Settings, parse_settings

@@ -1,1 +1,1 @@
-"""From responses to numbers: DuckDB queries, estimates and the planner. The words are in reporting."""
+"""From responses to numbers: DuckDB queries, estimates and the planner. The words are in views."""

@@ -36,7 +36,7 @@ def evaluate(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Find where a model fails, with no participants. Run it again to resume."""
-    from cfvqa_core.reporting.model_report import notebook
+    from cfvqa_core.views.model_report import notebook
 
     with progress_bar() as progress:
         evaluation = notebook.evaluate(

@@ -17,11 +17,11 @@ from cfvqa_core.cli.terminal import (
     note,
     report,
 )
-from cfvqa_core.reporting import wording
+from cfvqa_core.views import wording
 
 if TYPE_CHECKING:
-    from cfvqa_core.reporting.side_by_side import SideBySide
-    from cfvqa_core.reporting.summary import Summary
+    from cfvqa_core.views.side_by_side import SideBySide
+    from cfvqa_core.views.summary import Summary
 
 commands = typer.Typer()
 SimulatedOption = Annotated[
@@ -40,8 +40,8 @@ def results(
 
     Several studies are set side by side, with what differs between them. They are never pooled.
     """
-    from cfvqa_core.reporting.side_by_side import side_by_side
-    from cfvqa_core.reporting.summary import open_source
+    from cfvqa_core.views.side_by_side import side_by_side
+    from cfvqa_core.views.summary import open_source
 
     if twice := [name for name in studies if studies.count(name) > 1]:
         raise UserError(f"{twice[0]} is named twice. Name each study once.")
@@ -77,7 +77,7 @@ def export(
     from cfvqa_core.analysis.live import LiveResults
     from cfvqa_core.participation.log.identity import open_study
     from cfvqa_core.participation.log.response_log import open_log
-    from cfvqa_core.reporting.export import export_study
+    from cfvqa_core.views.export import export_study
 
     place = Workspace.find(workspace)
     live = LiveResults(open_study(place, study), open_log(place), simulated)
@@ -126,7 +126,7 @@ def _summary_lines(summary: "Summary") -> list[str]:
 
 
 def _side_by_side_lines(found: "SideBySide") -> list[str]:
-    from cfvqa_core.reporting.side_by_side import NOT_POOLED, accuracy_rows, difference_rows
+    from cfvqa_core.views.side_by_side import NOT_POOLED, accuracy_rows, difference_rows
 
     lines = []
     for name, summary in found.summaries.items():

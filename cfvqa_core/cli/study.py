@@ -34,8 +34,8 @@ def build(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Build a frozen study. Run it again to resume."""
+    from cfvqa_core.api.building import run_build
     from cfvqa_core.authoring.audit import audit
-    from cfvqa_core.lifecycle.building import run_build
     from cfvqa_core.models.workers import start_workers
     from cfvqa_core.study.settings import read_settings
 
@@ -158,7 +158,7 @@ def simulate(
 
 
 def _link(workspace: Workspace, path: str) -> str:
-    from cfvqa_core.lifecycle.servers import server_address
+    from cfvqa_core.api.servers import server_address
 
     if address := server_address(workspace):
         return address + path

@@ -39,6 +39,8 @@ class Item:
     maps: tuple[str, ...] = ()
     extra: Mapping[str, str] = field(default_factory=dict, compare=False)
     """The other columns of the user's table, by header. An empty cell has no entry."""
+    accepted: tuple[str, ...] = ()
+    """Several answers that are each right, `answer` first. `answers` then holds that one alone."""
 
 
 @dataclass(frozen=True, slots=True)

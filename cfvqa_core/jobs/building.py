@@ -6,15 +6,15 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from cfvqa_core.api.building import run_build
+from cfvqa_core.api.copying import copy_study
+from cfvqa_core.api.destination import forecast
+from cfvqa_core.api.revising import revise_draft
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.jobs.status import Job, job_folder, new_id, start
-from cfvqa_core.lifecycle.building import run_build
-from cfvqa_core.lifecycle.copying import copy_study
-from cfvqa_core.lifecycle.destination import forecast
-from cfvqa_core.lifecycle.revising import revise_draft
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.build_settings import BuildSettings

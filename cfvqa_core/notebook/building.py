@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from cfvqa_core.api.building import run_build
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.frames import add_frame
-from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.notebook.built_study import BuiltStudy

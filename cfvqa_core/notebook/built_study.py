@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
+from cfvqa_core.api.servers import server_address
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.base.markup import render
-from cfvqa_core.lifecycle.servers import server_address
 from cfvqa_core.notebook.server import start_server, stop_server
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 from cfvqa_core.participation.simulation import simulate
-from cfvqa_core.reporting.results import Results, read_results
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.settings import Settings
+from cfvqa_core.views.results import Results, read_results
 from cfvqa_core.web.server.links import FIRST_PORT, base_url, participant_path, stakeholder_path
 
 SHOWN_TESTS = 4

@@ -6,9 +6,9 @@ import sys
 import tempfile
 import time
 
+from cfvqa_core.api.servers import server_address
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.lifecycle.servers import server_address
 
 START_SECONDS = 120
 _started: dict[Workspace, subprocess.Popen[bytes]] = {}

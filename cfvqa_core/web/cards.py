@@ -7,9 +7,9 @@ from markupsafe import Markup
 
 from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.markup import data_url, render
-from cfvqa_core.reporting.pictures import corners, outline_image, panel_outline
 from cfvqa_core.study.episodes import Edit, Episode, Note, Panel
 from cfvqa_core.study.frozen import Study
+from cfvqa_core.views.pictures import corners, outline_image, panel_outline
 
 Shares = tuple[float, float, float, float]
 Outlines = Mapping[str, Sequence[Polygon]]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from cfvqa_core.lifecycle.overview import Overview
+from cfvqa_core.api.overview import Overview
 
 
 @dataclass(frozen=True)

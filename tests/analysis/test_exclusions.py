@@ -6,7 +6,7 @@ from cfvqa_core.analysis.comparison import compare_groups
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import open_log
-from cfvqa_core.reporting.summary import summarise
+from cfvqa_core.views.summary import summarise
 
 
 def analysed(live, rules):

@@ -9,7 +9,7 @@ from cfvqa_core import UserError
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
-from cfvqa_core.reporting.summary import summarise
+from cfvqa_core.views.summary import summarise
 
 
 def test_viewers_share_one_computation_until_the_data_changes(workspace, monkeypatch):

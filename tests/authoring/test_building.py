@@ -7,6 +7,7 @@ from fakes import QUESTIONS, block_image
 from protocol import check_protocol
 
 from cfvqa_core import UserError
+from cfvqa_core.api.building import run_build
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.authoring.building import build_episodes
 from cfvqa_core.authoring.tally import BUILDING
@@ -14,7 +15,6 @@ from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import decode
 from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.models.vqa.catalogue import load_vqa
 from cfvqa_core.study.frozen import read_study, study_names
 from cfvqa_core.study.settings import parse_settings

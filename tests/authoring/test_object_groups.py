@@ -10,11 +10,11 @@ from fakes import block_table
 from harness import dask_cluster
 from protocol import check_protocol
 
+from cfvqa_core.api.building import run_build
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import describe_models, make_report
-from cfvqa_core.lifecycle.building import run_build
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings
 

@@ -9,7 +9,7 @@ import pytest
 from fakes import QUESTIONS, block_image, block_model
 
 from cfvqa_core import UserError, build_study
-from cfvqa_core.lifecycle.servers import server_address
+from cfvqa_core.api.servers import server_address
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "study.ipynb"
 VISIT = """

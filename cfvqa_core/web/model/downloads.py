@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.evaluation.store import open_report
-from cfvqa_core.reporting.model_report.files import file_bytes
+from cfvqa_core.views.model_report.files import file_bytes
 from cfvqa_core.web.server import access, site
 
 

@@ -8,10 +8,10 @@ import tomlkit
 
 from cfvqa_core.evaluation.records import Question, Report
 from cfvqa_core.models.vqa.names import is_function
-from cfvqa_core.reporting.model_report import drawing
-from cfvqa_core.reporting.model_report.layout import Part, Section
-from cfvqa_core.reporting.model_report.names import model_labels
-from cfvqa_core.reporting.model_report.sections import chapters, method
+from cfvqa_core.views.model_report import drawing
+from cfvqa_core.views.model_report.layout import Part, Section
+from cfvqa_core.views.model_report.names import model_labels
+from cfvqa_core.views.model_report.sections import chapters, method
 from cfvqa_core.web.organiser.form import start_study
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import plain

@@ -10,8 +10,8 @@ from cfvqa_core.evaluation.records import Request
 from cfvqa_core.jobs import status
 from cfvqa_core.jobs.evaluating import needs_command_line, report_jobs, requested, start_report
 from cfvqa_core.jobs.status import Job
-from cfvqa_core.reporting.model_report.names import in_questions, report_title
-from cfvqa_core.reporting.model_report.sections import unfinished_note
+from cfvqa_core.views.model_report.names import in_questions, report_title
+from cfvqa_core.views.model_report.sections import unfinished_note
 from cfvqa_core.web.model.downloads import download_links
 from cfvqa_core.web.model.reading import show_contents
 from cfvqa_core.web.server import site

@@ -5,8 +5,8 @@ import streamlit as st
 from cfvqa_core.authoring.audit import Audit
 from cfvqa_core.authoring.references import reference_lines
 from cfvqa_core.authoring.tasks import task_named
-from cfvqa_core.reporting.wording import percent
 from cfvqa_core.study.frozen import Study
+from cfvqa_core.views.wording import percent
 from cfvqa_core.web.cards import table
 from cfvqa_core.web.widgets import plain
 

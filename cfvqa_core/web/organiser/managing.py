@@ -7,11 +7,11 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from cfvqa_core.api.copying import copy_study, free_name
+from cfvqa_core.api.packing import left_out, unpack_study
+from cfvqa_core.api.removing import Removal, plan_removal, remove_study
+from cfvqa_core.api.restoring import check_backup
 from cfvqa_core.base.files import scratch_folder
-from cfvqa_core.lifecycle.copying import copy_study, free_name
-from cfvqa_core.lifecycle.packing import left_out, unpack_study
-from cfvqa_core.lifecycle.removing import Removal, plan_removal, remove_study
-from cfvqa_core.lifecycle.restoring import check_backup
 from cfvqa_core.participation.log.response_log import postgres_url
 from cfvqa_core.study.frozen import Study, study_names
 from cfvqa_core.web.organiser.job_list import STUDIES, go_to

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
+from cfvqa_core.api.destination import forecast
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.jobs.building import start_build
-from cfvqa_core.lifecycle.destination import forecast
 from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.groups import most_telling

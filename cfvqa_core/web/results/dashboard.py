@@ -5,10 +5,10 @@ import streamlit as st
 from cfvqa_core.analysis.exclusions import Rules, study_rules, with_hand
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.markup import render
-from cfvqa_core.reporting import wording
-from cfvqa_core.reporting.figures.headline import groups_figure
-from cfvqa_core.reporting.figures.sections import sections
-from cfvqa_core.reporting.summary import summarise
+from cfvqa_core.views import wording
+from cfvqa_core.views.figures.headline import groups_figure
+from cfvqa_core.views.figures.sections import sections
+from cfvqa_core.views.summary import summarise
 from cfvqa_core.web.results.drawing import draw_figures
 from cfvqa_core.web.results.excluding import exclude_by_hand
 

@@ -16,10 +16,10 @@ from starlette.routing import Route
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.log.identity import find_study
-from cfvqa_core.reporting.brief import brief_html
-from cfvqa_core.reporting.export import export_zip
-from cfvqa_core.reporting.report import report_html
 from cfvqa_core.study.frozen import Study
+from cfvqa_core.views.brief import brief_html
+from cfvqa_core.views.export import export_zip
+from cfvqa_core.views.report import report_html
 from cfvqa_core.web.results.watching import live_results
 from cfvqa_core.web.server import access, site
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from cfvqa_core.base.markup import render
-from cfvqa_core.reporting.figures.figure import Figure
+from cfvqa_core.views.figures.figure import Figure
 from cfvqa_core.web.cards import card, grid, table
 
 

@@ -7,9 +7,9 @@ import streamlit as st
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.markup import render
 from cfvqa_core.participation.log.identity import open_study
-from cfvqa_core.reporting import side_by_side
-from cfvqa_core.reporting.brief import brief_body
 from cfvqa_core.study.frozen import study_names
+from cfvqa_core.views import side_by_side
+from cfvqa_core.views.brief import brief_body
 from cfvqa_core.web.results.dashboard import dashboard
 from cfvqa_core.web.results.downloads import download_links
 from cfvqa_core.web.results.drawing import draw_figures

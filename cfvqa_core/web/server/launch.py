@@ -12,11 +12,11 @@ import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from cfvqa_core.api.demo import fill_demo, install_demo
+from cfvqa_core.api.servers import serving
 from cfvqa_core.base.dotted import flatten
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import SHIPPED, Workspace
-from cfvqa_core.lifecycle.demo import fill_demo, install_demo
-from cfvqa_core.lifecycle.servers import serving
 from cfvqa_core.participation.log.identity import finish_removals
 from cfvqa_core.web.server import access, site
 from cfvqa_core.web.server.links import FIRST_PORT

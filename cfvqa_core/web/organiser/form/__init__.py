@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from cfvqa_core.api.dropped import dropped_from
 from cfvqa_core.authoring.tasks import task_named
-from cfvqa_core.lifecycle.dropped import dropped_from
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, SUGGESTED_MODELS
 from cfvqa_core.participation.duration import minutes_for
 from cfvqa_core.study.settings import parse_settings

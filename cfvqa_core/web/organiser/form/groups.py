@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cfvqa_core.lifecycle.demo import illustration
+from cfvqa_core.api.demo import illustration
 from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, Group
 from cfvqa_core.web.cards import card, grid, panel_outlines
 from cfvqa_core.web.organiser.form.fields import Fields

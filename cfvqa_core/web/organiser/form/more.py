@@ -9,9 +9,9 @@ from cfvqa_core.counterfactuals.regions import REGIONS
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.models.precision import fast_saving
 from cfvqa_core.participation.catalogue import language_names
-from cfvqa_core.reporting.wording import RULES
 from cfvqa_core.study.groups import ATTENTION_SOURCES
 from cfvqa_core.study.settings import EXCLUSIONS
+from cfvqa_core.views.wording import RULES
 from cfvqa_core.web.organiser.form.fields import Fields, Values
 from cfvqa_core.web.server import site
 

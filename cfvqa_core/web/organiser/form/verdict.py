@@ -6,20 +6,20 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.pilot import measure_pilot
 from cfvqa_core.analysis.planner import propose
 from cfvqa_core.analysis.power import Spread
+from cfvqa_core.api.destination import forecast
 from cfvqa_core.authoring.estimates import build_minutes, lesson_may_be_empty, likely_pool
 from cfvqa_core.authoring.feasibility import check_feasible
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.jobs.building import apply_settings, refuse_code
-from cfvqa_core.lifecycle.destination import forecast
 from cfvqa_core.models.precision import fast_saving
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
 from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.duration import minutes_for
 from cfvqa_core.participation.log.identity import open_study
-from cfvqa_core.reporting.plans import describe_pilot, describe_plan, describe_proposal
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import Settings, parse_settings
+from cfvqa_core.views.plans import describe_pilot, describe_plan, describe_proposal
 from cfvqa_core.web.organiser.form.fields import Fields, Values
 from cfvqa_core.web.organiser.job_list import STUDIES, go_to
 from cfvqa_core.web.server import site

@@ -1,0 +1,164 @@
+"""Build a study into a workspace, without disturbing one that people have joined."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cfvqa_core.api.copying import copy_study
+from cfvqa_core.api.destination import Action, Destination, destination, has_settings
+from cfvqa_core.api.revising import needs_building, revise_draft
+from cfvqa_core.authoring.building import Build, OnEpisode, build_episodes
+from cfvqa_core.authoring.references import lesson_score
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import new_folder, write_file
+from cfvqa_core.base.progress import Progress, silent
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.models.hub import is_folder
+from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.models.workers import Workers
+from cfvqa_core.participation.catalogue import check_languages
+from cfvqa_core.participation.log.identity import find_study, open_study
+from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.study.frozen import Study, fill_folder, new_key, stored_key, write_study
+from cfvqa_core.study.settings import Settings
+
+_DONE: dict[Action, str] = {
+    "new": "",
+    "unchanged": "{name} has these settings and episodes already, and stays as it is.",
+    "replaced": "This replaces the draft {name}. Its links keep working.",
+    "copied": "{asked} is in use and stays as it is, so this is a copy.",
+}
+
+
+@dataclass(frozen=True)
+class Built:
+    study: Study
+    action: Action
+    note: str
+    """What became of a study that had the name already, in sentences."""
+
+
+def run_build(
+    workspace: Workspace,
+    settings: Settings,
+    workers: Workers,
+    progress: Progress = silent,
+    model: ModelInfo | None = None,
+    on_episode: OnEpisode | None = None,
+) -> Built:
+    """A study that people have joined is never replaced: a changed one gets a numbered name."""
+    progress("Checking the data and the model", 0, 0)
+    # If any of these fails, say so before the long part.
+    check_languages(settings.languages, workspace.locales)
+    existing = find_study(workspace, settings.name)
+    open_log(workspace)
+    reusable = existing if existing and not needs_building(existing, settings) else None
+    if reusable and not model and not _is_worth_asking(reusable, settings):
+        return _keep_episodes(workspace, reusable, settings, "the model was not asked")
+    try:
+        build = build_episodes(workspace, settings, workers, progress, model, on_episode)
+    except UserError as error:
+        if not reusable or model or has_settings(reusable, settings):
+            raise
+        why = f"they could not be checked against the model ({error})"
+        return _keep_episodes(workspace, reusable, settings, why)
+    return _store(workspace, build)
+
+
+def _is_worth_asking(study: Study, settings: Settings) -> bool:
+    """Whether to ask the model, although no setting that decides the episodes has changed."""
+    if study.manifest.unpacked:
+        return False
+    # New weights can hide behind a function, an endpoint or a folder, but not behind a hub's name.
+    may_be_new = study.manifest.model.get("kind") in ("function", "endpoint")
+    return may_be_new or is_folder(settings.model) or has_settings(study, settings)
+
+
+def _keep_episodes(workspace: Workspace, earlier: Study, settings: Settings, why: str) -> Built:
+    def is_same(study: Study) -> bool:
+        return study.episodes == earlier.episodes and has_settings(study, settings)
+
+    found = destination(workspace, settings.name, is_same)
+    if found.action == "replaced":
+        revise_draft(workspace, earlier, settings)
+    elif found.action == "copied":
+        copy_study(workspace, earlier, found.name, settings)
+    kept = f"The episodes are those that {earlier.name} had, and {why}."
+    return _built(workspace, found, settings.name, kept)
+
+
+def _store(workspace: Workspace, build: Build) -> Built:
+    settings, log = build.manifest.settings, open_log(workspace)
+
+    def is_same(study: Study) -> bool:
+        """A draft also takes the credit of a new model that gave the same episodes."""
+        same = study.is_same_build(build.manifest.named(study.name).settings, build.episodes)
+        return same and (_has_model(study, build) or log.is_in_use(study))
+
+    found = destination(workspace, settings.name, is_same)
+    earlier = found.existing
+    if found.action == "unchanged":
+        _mend_images(open_study(workspace, found.name), build)
+    elif not earlier or found.action == "copied":
+        manifest = _with_card_edits(build, earlier).manifest.named(found.name)
+        folder = workspace.studies / found.name
+        write_study(folder, manifest, build.episodes, build.images, replace=False)
+    elif _has_episodes(earlier, build) and _has_model(earlier, build):
+        revise_draft(workspace, earlier, settings)
+    else:
+        _replace_draft(workspace, earlier, _with_card_edits(build, earlier))
+    return _built(workspace, found, settings.name, _model_change(earlier, build))
+
+
+def _has_episodes(study: Study, build: Build) -> bool:
+    return study.episodes == build.episodes and not needs_building(study, build.manifest.settings)
+
+
+def _has_model(study: Study, build: Build) -> bool:
+    def identity(model: Mapping[str, Any]) -> tuple[str, str]:
+        return model["revision"], model.get("precision", "exact")
+
+    return identity(study.manifest.model) == identity(build.manifest.model)
+
+
+def _mend_images(study: Study, build: Build) -> None:
+    for name in set(study.damaged_images()) & set(build.images):
+        write_file(study.image_path(name), build.images[name])
+
+
+def _with_card_edits(build: Build, earlier: Study | None) -> Build:
+    """Cards that the organiser reworded or dropped stay so."""
+    if not (build.manifest.lesson and earlier and earlier.manifest.lesson):
+        return build
+    lesson = build.manifest.lesson.edited_like(earlier.manifest.lesson)
+    references = build.manifest.references | {"lesson": lesson_score(build.episodes.pool, lesson)}
+    return replace(build, manifest=replace(build.manifest, lesson=lesson, references=references))
+
+
+def _replace_draft(workspace: Workspace, draft: Study, build: Build) -> None:
+    key = new_key()
+    # The log is locked only once the files are written, and stays so until they are in place.
+    with ExitStack() as until_replaced, new_folder(draft.folder) as folder:
+        fill_folder(folder, key, build.manifest, build.episodes, build.images.items())
+        log = until_replaced.enter_context(open_log(workspace).writing(draft))
+        if log.is_in_use() or stored_key(draft.folder) != draft.key:
+            raise UserError(f"{draft.name} was opened or changed just now. Build again.")
+        log.replace_study(key, draft.name)
+
+
+def _model_change(earlier: Study | None, build: Build) -> str:
+    if not earlier or needs_building(earlier, build.manifest.settings):
+        return ""
+    if earlier.episodes != build.episodes:
+        return f"The model or the data have changed since {earlier.name} was built."
+    if not _has_model(earlier, build):
+        return "The model has another revision now, but gave the same episodes."
+    return ""
+
+
+def _built(workspace: Workspace, found: Destination, asked: str, more: str) -> Built:
+    done = _DONE[found.action].format(name=found.name, asked=asked)
+    if found.action == "unchanged" and found.name != asked:
+        done = f"{asked} is in use and stays as it is. Its copy {done}"
+    return Built(open_study(workspace, found.name), found.action, f"{done} {more}".strip())

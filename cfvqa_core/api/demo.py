@@ -1,0 +1,64 @@
+"""The shipped studies: as illustrations, and in a workspace with simulated participants."""
+
+from cfvqa_core.api.copying import copy_study
+from cfvqa_core.authoring.examples import source_of
+from cfvqa_core.base.workspace import SAMPLE, Workspace
+from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.participation.simulation import simulate
+from cfvqa_core.study.episodes import Episode, Panel
+from cfvqa_core.study.frozen import Study, read_study
+from cfvqa_core.study.groups import Group, TaskName, most_telling
+
+
+def shipped_study(task: TaskName) -> Study:
+    """The demo of that task or, for a task that has none, the first."""
+    folder = SAMPLE / "studies" / f"demo-{task}"
+    return read_study(folder if folder.exists() else SAMPLE / "studies" / "demo-correctness")
+
+
+def is_demo(name: str) -> bool:
+    return (SAMPLE / "studies" / name).is_dir()
+
+
+def telling_episode(study: Study) -> tuple[Episode, str]:
+    """The episode and group that best show the idea: only the max edit changes a right answer."""
+    group = most_telling(study.settings.group_table.values()).code
+
+    def merit(episode: Episode) -> tuple[bool, bool, int]:
+        least, most = pair = episode.examples[group]
+        telling = episode.changes(most) and not episode.changes(least)
+        named = sum(bool(panel.edit and panel.edit.subject) for panel in pair)
+        return telling, bool(episode.original_correct), named
+
+    return max(study.episodes.pool, key=merit), group
+
+
+def illustration(group: Group) -> tuple[Study, tuple[Panel, ...]]:
+    """Pictures like those that the group sees: from the demo's nearest group."""
+    study = shipped_study(group.task)
+    shipped = study.settings.group_table
+    episode, edits = telling_episode(study)
+    alike = [code for code, each in shipped.items() if each.examples == group.examples]
+    if source_of(group).inpaints:
+        alike.append(edits)
+    panels = episode.examples[alike[0]] if alike else ()
+    return study, panels or (episode.original,)
+
+
+def install_demo(workspace: Workspace) -> list[Study]:
+    """Studies that are already there, and whether they are closed, stay as they are."""
+    studies, log = [], open_log(workspace)
+    for shipped in sorted((SAMPLE / "studies").iterdir()):
+        if not (workspace.studies / shipped.name).exists():
+            log.set_state(copy_study(workspace, read_study(shipped), shipped.name), "open")
+        studies.append(open_study(workspace, shipped.name))
+    return studies
+
+
+def fill_demo(workspace: Workspace, studies: list[Study]) -> None:
+    log = open_log(workspace)
+    for study in studies:
+        missing = study.settings.participants - log.people(study, "simulated")[1]
+        if missing > 0:
+            simulate(study, log, missing)

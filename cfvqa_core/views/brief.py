@@ -1,0 +1,144 @@
+"""One page for a stakeholder: the question, an example, the answer, how sure it is, and what next."""
+
+import datetime
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from cfvqa_core.analysis.decision import Decision, decide
+from cfvqa_core.analysis.exclusions import study_rules
+from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.power import Size, plan
+from cfvqa_core.authoring.tasks import task_named
+from cfvqa_core.base.markup import render
+from cfvqa_core.participation.catalogue import words_in
+from cfvqa_core.participation.steps.lesson import lesson_for
+from cfvqa_core.participation.wording import card_text, lesson_ending
+from cfvqa_core.study.episodes import Episode, Panel
+from cfvqa_core.study.frozen import Study
+from cfvqa_core.views import wording
+from cfvqa_core.views.figures.headline import groups_figure
+from cfvqa_core.views.pictures import Picture, panel_outline
+from cfvqa_core.views.summary import summarise
+from cfvqa_core.views.verdict import describe_obstacle
+from cfvqa_core.views.wording import count_of, in_sentence
+
+WORTH_FINDING = 0.05  # about the size of the paper's differences
+
+
+def brief_html(live: LiveResults) -> str:
+    """A file of its own, which prints on one sheet."""
+    title = f"{live.study.name}: brief{' (simulated)' if live.simulated else ''}"
+    return render("views/templates/page.html", title=title, body=live.shared(brief_body))
+
+
+def brief_body(live: LiveResults) -> Markup:
+    study, rules = live.study, study_rules(live)
+    settings, decision = study.settings, live.shared(decide, rules)
+    group = decision.main.group if decision.main else settings.groups[0]
+    # A practice episode, so that a reader who later takes part has seen no test's outcome.
+    example = study.episodes.practice[0]
+    return render(
+        "views/templates/brief.html",
+        study=study,
+        today=datetime.date.today().isoformat(),
+        simulated=wording.SIMULATED if live.simulated else "",
+        question=_question(decision, study.labels),
+        summary=live.shared(summarise),
+        predicts=task_named(settings.task).predicts,
+        group=in_sentence(study.labels[group]),
+        example=example,
+        pictures=_pictures(study, example, group),
+        lesson=_lesson(study, group),
+        chart=live.shared(groups_figure, rules),
+        how_sure=how_sure(decision, study.labels, settings.participants),
+        next_step=next_step(decision, study.labels, Size.of(settings), live.simulated),
+    )
+
+
+def how_sure(decision: Decision, labels: dict[str, str], planned: int) -> str:
+    sentences = [f"{decision.finished:,} of {planned:,} planned people have finished."]
+    main = decision.main
+    if main and main.low is not None and main.high is not None:
+        sentences.append(
+            f"With other people and other episodes, the difference would probably lie between "
+            f"{_gap(main.low)} and {_gap(main.high)}."
+        )
+    elif decision.obstacle:
+        sentences.append(f"Chance cannot be judged, because {describe_obstacle(decision, labels)}.")
+    if decision.outcome == "too early":
+        sentences.append("Early figures swing widely.")
+    if decision.stopped_early:
+        sentences.append("The study was stopped early, which makes a chance result more likely.")
+    return " ".join(sentences)
+
+
+def next_step(decision: Decision, labels: dict[str, str], size: Size, simulated: bool) -> str:
+    if simulated:
+        return "Decide nothing from this rehearsal. Open the study, and send people its link."
+    if not (main := decision.main):
+        return "Run the study again with a second group, so that there is something to compare."
+    if decision.outcome == "too early":
+        return "Decide nothing yet. Keep sending the link until every group has its planned people."
+    if decision.obstacle:
+        return "Find out why from the study's People table, mend that, and run the study again."
+    if decision.outcome == "inconclusive":
+        return f"Do not conclude that the two are equally good. {_larger_study(size)}"
+    better = main.group if decision.outcome == "better" else main.against
+    return (
+        f"To help people predict this model, prefer {in_sentence(labels[better])}. Check again with "
+        "the people who will use it, and whenever the model changes."
+    )
+
+
+def _larger_study(size: Size) -> str:
+    needed = plan(replace(size, groups=2), WORTH_FINDING).needed
+    points = f"{WORTH_FINDING * 100:.0f} points"
+    if needed is None:
+        return (
+            f"To find a difference of {points}, run a new study with more episodes and more people."
+        )
+    if needed <= size.people:
+        return f"A difference of {points} or more would probably have shown, so choose by cost."
+    return (
+        f"To find a difference of {points}, a new study of these two groups needs about "
+        f"{count_of(needed, 'person', 'people')}."
+    )
+
+
+def _gap(difference: float) -> str:
+    return f"{abs(difference) * 100:.1f} points {'worse' if difference < 0 else 'better'}"
+
+
+def _question(decision: Decision, labels: dict[str, str]) -> str:
+    if not (main := decision.main):
+        return "How well do people predict the model?"
+    group, against = in_sentence(labels[main.group]), in_sentence(labels[main.against])
+    return f"Do people predict the model better with {group} than with {against}?"
+
+
+def _pictures(study: Study, episode: Episode, group: str) -> list[Picture]:
+    def shown(panel: Panel, title: str, *notes: str) -> Picture:
+        return Picture(study.image(panel.image), title, notes, panel_outline(panel))
+
+    def answered(panel: Panel, title: str) -> Picture:
+        asked = [panel.question] if panel.question != episode.original.question else []
+        return shown(panel, title, *asked, f"The model said: {panel.answer}.")
+
+    examples = [answered(panel, "Example") for panel in episode.examples.get(group, ())]
+    examples += [
+        Picture(study.image(note.image) if note.image else None, "Example", (note.text,))
+        for note in episode.notes.get(group, ())
+    ]
+    outcome = task_named(study.settings.task).describe_test(episode)
+    test = shown(episode.test, "Test, to predict", outcome)
+    return [answered(episode.original, "Original"), *examples, test]
+
+
+def _lesson(study: Study, group: str) -> list[str]:
+    """The sentences of the lesson, if that group is taught one."""
+    if not (lesson := lesson_for(study, group)):
+        return []
+    words = words_in("en", study.workspace.locales)
+    cards = [card_text(card, words, study.settings.languages[0]) for card in lesson.cards]
+    return [*cards, lesson_ending(lesson, words)]

@@ -1,0 +1,111 @@
+"""A methods paragraph, from a study's manifest."""
+
+from collections.abc import Iterator
+
+from cfvqa_core.authoring.tasks import task_named
+from cfvqa_core.study.episodes import PRACTICE
+from cfvqa_core.study.frozen import Manifest, Study
+from cfvqa_core.study.settings import Settings
+from cfvqa_core.views.wording import count_of, in_sentence
+
+
+def methods(study: Study) -> str:
+    settings = study.settings
+    task = task_named(settings.task)
+    groups = ", ".join(f"{in_sentence(label)} ({code})" for code, label in study.labels.items())
+    sentences = [
+        f"Following Alipour et al. (2021), participants predicted {task.predicts}.",
+        *_materials(study.manifest),
+        f"The groups were {groups}.",
+        *_lesson(study.manifest),
+        *_procedure(settings),
+        *_asked(settings),
+        *_analysis(settings, task.tests_an_edit),
+    ]
+    return " ".join(sentences)
+
+
+def _materials(manifest: Manifest) -> Iterator[str]:
+    model = manifest.model
+    yield (
+        f"The model was {model['name']} (revision {model['revision'][:16]}), on the data set "
+        f"{manifest.settings.dataset}."
+    )
+    if model["prompt"]:
+        yield f"Its prompt was \u201c{model['prompt']}\u201d."
+    if model.get("precision", "exact") != "exact":
+        yield f"It ran at {model['precision']} precision, which can change a few answers."
+    if segmenter := manifest.segmenter:
+        yield (
+            f"Objects were outlined by {segmenter['outliner']} (revision "
+            f"{segmenter['outliner_revision'][:16]}), and named by {segmenter['detector']} (revision "
+            f"{segmenter['detector_revision'][:16]})."
+        )
+    if inpainter := manifest.inpainter:
+        yield f"The inpainter was {inpainter['label']} (revision {inpainter['revision'][:19]})."
+    if manifest.attention:
+        attention = manifest.attention.replace("human", manifest.maps_by)
+        yield f"The tested regions were {manifest.settings.regions}, ranked by {attention} attention."
+
+
+def _lesson(manifest: Manifest) -> Iterator[str]:
+    if lesson := manifest.lesson:
+        yield (
+            f"The lesson had {count_of(len(lesson.cards), 'card')}, found and confirmed on separate "
+            "images that were never screened for the pool."
+        )
+    if manifest.references.get("test_alone") is not None:
+        yield (
+            "The reference line is a linear observer's cross-validated score on the pool, from what "
+            "the test shows."
+        )
+
+
+def _asked(settings: Settings) -> Iterator[str]:
+    if settings.languages != ["en"]:
+        yield f"The study's languages were {', '.join(settings.languages)}."
+    if settings.label_examples:
+        yield "Each example was captioned with what was done to it."
+    if settings.understanding_check:
+        yield "A check of understanding followed the instructions."
+    if settings.confidence:
+        yield "With each prediction, people said how sure they were, on three levels."
+    if settings.questions:
+        yield f"They were also asked {count_of(len(settings.questions), 'question')}."
+
+
+def _procedure(settings: Settings) -> Iterator[str]:
+    if settings.design == "between":
+        yield "Each person was assigned at consent to one of the least filled groups."
+    else:
+        yield (
+            "Each person met every group, in blocks in Williams order, so learning may carry "
+            "over between groups."
+        )
+    yield (
+        f"Of {settings.participants} planned participants, each was to answer {PRACTICE} practice "
+        f"episodes, then {settings.episodes} from an outcome-balanced pool of {settings.pool} "
+        f"(seed {settings.seed}), with {settings.attention_checks} attention checks and no feedback."
+    )
+
+
+def _analysis(settings: Settings, by_box: bool) -> Iterator[str]:
+    reasons = {
+        "unfinished": "did not finish",
+        "failed-check": "failed an attention check",
+        "failed-understanding": "answered the check of understanding wrongly",
+        "too-fast": f"had a median time under {settings.fastest_seconds:g} s",
+    }
+    if declared := [reasons[rule] for rule in settings.exclude]:
+        yield f"People were excluded if they {', or '.join(declared)}."
+    averaged = ", averaged over the tested regions that have both" if by_box else ""
+    yield f"Normalized accuracy is the mean of the accuracies on the two outcomes{averaged}."
+    yield (
+        "Intervals are 95% t intervals, clustered by participant and by episode with a "
+        "small-sample correction."
+    )
+    if main := settings.main_contrast:
+        yield (
+            f"The declared contrast was {main[0]} against {main[1]}; Holm's correction covers all "
+            "contrasts."
+        )

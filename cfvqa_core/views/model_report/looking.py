@@ -1,0 +1,138 @@
+"""The sections on whether a model looks at the image, and at the right thing in it."""
+
+from collections.abc import Sequence
+
+from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.evaluation import scores
+from cfvqa_core.evaluation.records import ModelResult, Probe, Removal, Report
+from cfvqa_core.evaluation.scores import Answered, Estimate
+from cfvqa_core.views.model_report import charts
+from cfvqa_core.views.model_report.layout import Part, Picture, Section, gallery
+from cfvqa_core.views.model_report.names import KINDS, in_questions
+from cfvqa_core.views.wording import count_of
+
+MOST_ALIKE = 3
+MOST_SURPRISES = 4
+
+
+def blank_accuracy(report: Report, result: ModelResult) -> Estimate | None:
+    blanks = scores.judged_alike(result.blank_replies, result.replies)
+    return scores.accuracy(scores.answered(report.questions, blanks))
+
+
+def looking_section(report: Report, result: ModelResult) -> Section:
+    pairs = scores.answered(report.questions, result.replies)
+    blanks = scores.judged_alike(result.blank_replies, result.replies)
+    seeing, blind = scores.accuracy(pairs[: len(blanks)]), blank_accuracy(report, result)
+    gain = scores.difference(report.questions, blanks, result.replies)
+    parts, summary = [], "It has not been asked with a blank image yet."
+    if result.blank_error:
+        summary = f"It could not be asked with a blank image. {result.blank_error}"
+    elif seeing and blind and gain:
+        verdict = "Yes." if gain.low > 0 else "There is no clear sign that the image helps it."
+        summary = (
+            f"{verdict} With a blank image it is right on {blind.value:.0%} of the same questions, "
+            f"against {seeing.value:.0%} with the real one."
+        )
+        parts.append(_blank_part(pairs[: len(blanks)], scores.answered(report.questions, blanks)))
+    elif blanks:
+        summary = "This cannot be told, since no answer can be judged fairly."
+    parts += _alike_parts(pairs)
+    return Section("Looking", "Does it look at the image?", summary, parts)
+
+
+def _blank_part(seeing: Sequence[Answered], blind: Sequence[Answered]) -> Part:
+    by_kind = {
+        name: scores.accuracy_by(pairs, lambda question: KINDS[question.kind])
+        for name, pairs in (("Real image", seeing), ("Blank image", blind))
+    }
+    same = sum(
+        normalise(real.answer) == normalise(blank.answer)
+        for (_, real), (_, blank) in zip(seeing, blind, strict=True)
+    )
+    return Part(
+        "With the image, and with plain grey in its place",
+        "What it scores with a blank image comes from guessing by the question alone. On "
+        f"{same / len(seeing):.0%} of questions it gives the same answer either way.",
+        charts.shares_by_model(by_kind),
+    )
+
+
+def _alike_parts(pairs: Sequence[Answered]) -> list[Part]:
+    alike = scores.answered_alike(pairs)
+    heading = Part(
+        "Questions that it answers alike whatever the image",
+        f"It gives one answer, at least twice wrongly, to {in_questions(len(alike))} of those that were "
+        f"asked about {scores.ALIKE_IMAGES} or more images."
+        if alike
+        else f"None was found. It takes a question asked about {scores.ALIKE_IMAGES} or more images, "
+        "with one answer for all that is at least twice wrong.",
+    )
+    return [heading, *map(_alike_part, alike[:MOST_ALIKE])]
+
+
+def _alike_part(group: Sequence[Answered]) -> Part:
+    (question, reply), wrong = group[0], [pair for pair in group if pair[1].correct is False]
+    return Part(
+        text=f"\u201c{question.text}\u201d It says \u201c{reply.answer}\u201d all {len(group)} times, "
+        f"and is wrong on {len(wrong)}.",
+        pictures=gallery(wrong),
+    )
+
+
+def change_rates(report: Report, result: ModelResult) -> tuple[Estimate | None, Estimate | None]:
+    """On removing the object that matters most, and the one that matters least."""
+    images = [report.questions[probe.row].image for probe in result.probes]
+    return (
+        scores.change_rate([probe.most for probe in result.probes], images),
+        scores.change_rate([probe.least for probe in result.probes], images),
+    )
+
+
+def objects_section(report: Report, result: ModelResult) -> Section:
+    tab, title = "Objects", "Does it look at the right thing?"
+    most, least = change_rates(report, result)
+    if not (most and least):
+        if not report.request.edits:
+            return Section(tab, title, "This was not tested. Ask for some edits to find out.")
+        return Section(tab, title, "No removal so far shows whether the answer changes.")
+    summary = (
+        f"In {count_of(len(result.probes), 'image')}, removing the object that matters most changes its "
+        f"answer {most.value:.0%} of the time, and removing an irrelevant one {least.value:.0%}."
+    )
+    method = (
+        f"Objects are ranked by the model's own {result.attention} attention. The one that matters most is "
+        "the first of the top few whose removal changes the answer, or else the top one. The irrelevant "
+        "one is the least attended. Look at the pictures to judge whether these are the right things."
+    )
+    if flat := sum(not probe.signal for probe in result.probes):
+        method += (
+            f" On {count_of(flat, 'image')} the attention had no signal, so the ranks mean nothing."
+        )
+    rates = {"Matters most": most, "Irrelevant": least}
+    parts = [Part("How often the answer changes", method, charts.shares(rates, "Answer changed"))]
+    cases = {
+        "Surprising: an irrelevant object changed the answer": [
+            (probe, probe.least) for probe in result.probes if probe.least.changed
+        ],
+        "Surprising: the answer held without the object that matters most": [
+            (probe, probe.most) for probe in result.probes if probe.most.changed is False
+        ],
+        "As expected: the answer went with the object": [
+            (probe, probe.most) for probe in result.probes if probe.most.changed
+        ],
+    }
+    for heading, found in cases.items():
+        if found:
+            shown = [_before_and_after(report, result, *each) for each in found[:MOST_SURPRISES]]
+            pictures = [picture for pair in shown for picture in pair]
+            parts.append(Part(f"{heading} ({len(found)})", pictures=pictures))
+    return Section(tab, title, summary, parts)
+
+
+def _before_and_after(
+    report: Report, result: ModelResult, probe: Probe, removal: Removal
+) -> tuple[Picture, Picture]:
+    question, replies = report.questions[probe.row], {"Model": result.replies[probe.row]}
+    after = f"After removing: {removal.subject}" if removal.subject else "After"
+    return Picture(question, replies, "Before"), Picture(question, {}, after, removal)

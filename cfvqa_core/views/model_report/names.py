@@ -1,0 +1,78 @@
+"""Plain words for slices, findings, estimates and models."""
+
+import re
+
+from cfvqa_core.evaluation.records import Finding, Report, Slice, SliceKind
+from cfvqa_core.evaluation.scores import Estimate
+from cfvqa_core.views.wording import count_of
+
+KINDS = {
+    "count": "Counting",
+    "colour": "Colours",
+    "yes/no": "Yes or no",
+    "position": "Positions",
+    "other": "Open questions",
+}
+_SLICES: dict[SliceKind, str] = {
+    "question-word": "Questions with the word \u201c{value}\u201d",
+    "answer": "When the true answer is \u201c{value}\u201d",
+    "count-at-least": "Counting {value} or more",
+    "rare-answer": "When the true answer is rare (up to {value} times in the data set)",
+    "topic": "Questions like \u201c{value}\u201d",
+    "own-answer": "When it answers \u201c{value}\u201d",
+    "column": "Where {column} is \u201c{value}\u201d",
+    "column-at-most": "Where {column} is {value} or less",
+    "column-at-least": "Where {column} is {value} or more",
+}
+
+
+def in_questions(count: int) -> str:
+    return count_of(count, "question")
+
+
+def slice_name(of: Slice) -> str:
+    if of.kind == "question-type":
+        return KINDS[of.value]
+    if of == Slice("rare-answer", "1"):
+        return "When the true answer is rare (once in the data set)"
+    return _SLICES[of.kind].format(value=of.value, column=of.column)
+
+
+def finding_text(finding: Finding) -> str:
+    return (
+        f"{slice_name(finding.slice)}: right on {finding.accuracy:.0%} of "
+        f"{in_questions(len(finding.rows))}, against {finding.elsewhere:.0%} elsewhere"
+    )
+
+
+def likely_range(estimate: Estimate) -> str:
+    return f"{estimate.low:.0%} to {estimate.high:.0%}"
+
+
+def model_labels(report: Report) -> list[str]:
+    """Short names, made longer only where two would be the same."""
+    names = [result.model["name"] for result in report.results]
+    short = [re.split(r"[/\\#:]|<locals>\.", name.rstrip("/\\"))[-1] for name in names]
+    revisions = [result.model["revision"][:12] for result in report.results]
+    revised = [f"{name}@{revision}" for name, revision in zip(short, revisions, strict=True)]
+    numbered = [f"{name} ({number})" for number, name in enumerate(short, 1)]
+    choices = (short, names, revised, numbered)
+    return next(labels for labels in choices if len(set(labels)) == len(names))
+
+
+def report_title(report: Report) -> str:
+    return f"{' and '.join(model_labels(report))} on {report.request.dataset}"
+
+
+def made_with(report: Report) -> str:
+    """The models, their precision and what made the edits, in a line."""
+    parts = [
+        f"Model: {model['name']} (revision {model['revision'][:16]}, {model['precision']} precision)"
+        for model in (result.model for result in report.results)
+    ]
+    if report.inpainter and report.segmenter:
+        parts += [
+            f"Inpainter: {report.inpainter['label']}",
+            f"Objects: {report.segmenter['label']}",
+        ]
+    return " · ".join([*parts, report.made_on])

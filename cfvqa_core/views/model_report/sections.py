@@ -1,0 +1,79 @@
+"""A report's sections in order, and the notes that go with the whole of it."""
+
+from cfvqa_core.evaluation.records import Report
+from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
+from cfvqa_core.views.model_report.comparison import SIDE_BY_SIDE, comparison_section
+from cfvqa_core.views.model_report.confidence import confidence_section
+from cfvqa_core.views.model_report.layout import Section
+from cfvqa_core.views.model_report.looking import looking_section, objects_section
+from cfvqa_core.views.model_report.names import (
+    finding_text,
+    in_questions,
+    made_with,
+    model_labels,
+)
+from cfvqa_core.views.model_report.performance import (
+    accuracy_section,
+    strengths_section,
+    weaknesses_section,
+)
+from cfvqa_core.views.wording import count_of
+
+_SECTIONS = (
+    accuracy_section,
+    weaknesses_section,
+    strengths_section,
+    looking_section,
+    objects_section,
+    confidence_section,
+)
+
+
+def chapters(report: Report) -> dict[str, list[Section]]:
+    """The comparison, if there is one, and then the sections of each model that has answered."""
+    found = {SIDE_BY_SIDE: [comparison_section(report)]} if len(report.results) > 1 else {}
+    for label, result in zip(model_labels(report), report.results, strict=True):
+        if result.replies:
+            found[label] = [section(report, result) for section in _SECTIONS]
+    return found
+
+
+def as_text(report: Report) -> str:
+    """Each section's answer, and every finding."""
+    results = dict(zip(model_labels(report), report.results, strict=True))
+    blocks = []
+    for label, sections in chapters(report).items():
+        lines = [label, *(f"  {section.title} {section.summary}" for section in sections)]
+        if result := results.get(label):
+            lines += [f"  Weakness: {finding_text(each)}." for each in result.findings.weaknesses]
+            lines += [f"  Strength: {finding_text(each)}." for each in result.findings.strengths]
+        blocks.append("\n".join(lines))
+    return "\n\n".join([*blocks, method(report)])
+
+
+def unfinished_note(report: Report) -> str:
+    if report.finished:
+        return ""
+    arrived = sum(len(result.replies) for result in report.results)
+    wanted = len(report.questions) * len(report.results)
+    if arrived == wanted:
+        return "This report is not finished. It has every answer, but not every check on the image."
+    return f"This report is not finished. It has {arrived:,} of {wanted:,} answers, and may still change."
+
+
+def method(report: Report) -> str:
+    images = len({question.image for question in report.questions})
+    tried = max(result.findings.tried for result in report.results)
+    has_votes = any(reply.vqa_accuracy is not None for reply in report.results[0].replies)
+    sentences = [
+        f"The report covers {len(report.questions):,} of the data set's "
+        f"{in_questions(report.dataset_size)}, on {count_of(images, 'image')}.",
+        "Intervals are 95% ones, and allow for several questions on one image.",
+        f"Weaknesses and strengths were sought among {count_of(tried, 'group')} of questions. Each was "
+        "found on half of the images and confirmed on the other half, and its figures are from both.",
+    ]
+    if report.topics_error:
+        sentences.append(f"Questions were not grouped by topic. {report.topics_error}")
+    if has_votes and DEFAULT_MODEL in report.request.models:
+        sentences.append(BLIP_NOTE)
+    return " ".join([*sentences, made_with(report)])

@@ -1,0 +1,114 @@
+"""A report as plain data: a summary for JSON, and a row for each answer."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from cfvqa_core.evaluation import scores
+from cfvqa_core.evaluation.records import Finding, ModelResult, Report
+from cfvqa_core.evaluation.scores import Estimate
+from cfvqa_core.views.model_report.comparison import difference_from_first
+from cfvqa_core.views.model_report.looking import blank_accuracy, change_rates
+from cfvqa_core.views.model_report.names import finding_text, model_labels, slice_name
+
+Row = dict[str, Any]
+FINDING_LISTS = ("weaknesses", "strengths", "doubtful_answers")
+
+
+def summary(report: Report) -> Row:
+    return {
+        "report": report.name,
+        "dataset": report.request.dataset,
+        "questions": len(report.questions),
+        "models": [_model_summary(report, result) for result in report.results],
+        "comparisons": [
+            {"model": result.model["name"], "against": report.results[0].model["name"]}
+            | _with_interval("difference", difference_from_first(report, result))
+            for result in report.results[1:]
+        ],
+        "inpainter": report.inpainter,
+    }
+
+
+def _value(estimate: Estimate | None) -> float | None:
+    return estimate.value if estimate else None
+
+
+def _with_interval(name: str, estimate: Estimate | None) -> Row:
+    low, high = (estimate.low, estimate.high) if estimate else (None, None)
+    judged = estimate.questions if estimate else 0
+    return {name: _value(estimate), "low": low, "high": high, "judged": judged}
+
+
+def _model_summary(report: Report, result: ModelResult) -> Row:
+    accuracy = scores.accuracy(scores.answered(report.questions, result.replies))
+    most, least = change_rates(report, result)
+    return {
+        "model": result.model["name"],
+        "revision": result.model["revision"],
+        "precision": result.model["precision"],
+        **_with_interval("accuracy", accuracy),
+        "unclear": sum(reply.correct is None for reply in result.replies),
+        "vqa_accuracy": scores.mean_vqa_accuracy(result.replies),
+        "blank_accuracy": _value(blank_accuracy(report, result)),
+        "edits": len(result.probes),
+        "changed_by_max": _value(most),
+        "changed_by_min": _value(least),
+        **{name: _findings(getattr(result.findings, name)) for name in FINDING_LISTS},
+    }
+
+
+def _findings(findings: Sequence[Finding]) -> list[Row]:
+    return [
+        {
+            "text": finding_text(finding),
+            "accuracy": finding.accuracy,
+            "questions": len(finding.rows),
+            "elsewhere": finding.elsewhere,
+        }
+        for finding in findings
+    ]
+
+
+def answer_rows(report: Report) -> list[Row]:
+    """A row for each model and question. The user's own columns come last."""
+    own_columns = list(
+        dict.fromkeys(name for question in report.questions for name in question.extra)
+    )
+    rows = []
+    for label, result in zip(model_labels(report), report.results, strict=True):
+        for question, row in zip(report.questions, _model_rows(report, result), strict=False):
+            row = {"model": label} | row
+            for name in own_columns:
+                row[f"{name} (yours)" if name in row else name] = question.extra.get(name)
+            rows.append(row)
+    return rows
+
+
+def _model_rows(report: Report, result: ModelResult) -> Iterator[Row]:
+    weak_in = defaultdict(list)
+    for finding in result.findings.weaknesses:
+        for row in finding.rows:
+            weak_in[row].append(slice_name(finding.slice))
+    blanks, probes = (
+        dict(enumerate(result.blank_replies)),
+        {each.row: each for each in result.probes},
+    )
+    for row, (question, reply) in enumerate(scores.answered(report.questions, result.replies)):
+        blank, probe = blanks.get(row), probes.get(row)
+        yield {
+            "item": question.id,
+            "image": question.image,
+            "question": question.text,
+            "question_type": question.kind,
+            "true_answer": question.truth,
+            "model_answer": reply.answer,
+            "model_confidence": reply.confidence,
+            "correct": reply.correct,
+            "vqa_accuracy": reply.vqa_accuracy,
+            "blank_answer": blank and blank.answer,
+            "blank_correct": blank and blank.correct,
+            "answer_without_max": probe and probe.most.answer,
+            "answer_without_min": probe and probe.least.answer,
+            "weaknesses": "; ".join(weak_in[row]),
+        }

@@ -1,0 +1,91 @@
+"""What a study can detect, in sentences."""
+
+import math
+
+from cfvqa_core.analysis.pilot import Pilot
+from cfvqa_core.analysis.planner import Proposal, allows_within
+from cfvqa_core.analysis.power import ASSUMED, Size, Spread, plan
+from cfvqa_core.study.groups import group_label
+from cfvqa_core.study.settings import Settings
+from cfvqa_core.views.wording import count_of
+
+_ONE_GROUP = "With one group there is nothing to compare. Add a control group."
+_CARRY_OVER = (
+    "What people learn in one block carries over to the next, which can shrink differences."
+)
+
+
+def describe_proposal(proposal: Proposal) -> list[str]:
+    """What it can detect first, then what it is and why."""
+    settings, groups = proposal.settings, len(proposal.settings.groups)
+    if groups < 2:
+        return [_ONE_GROUP]
+    lines = [_detection(settings.participants, proposal.detectable)]
+    if proposal.added_control:
+        lines.append("A group that sees no examples was added, to compare yours with.")
+    if proposal.left_out:
+        names = ", ".join(group_label(code) for code in proposal.left_out)
+        lines.append(f"There are too few people for every group, so this leaves out: {names}.")
+    visit = f"{settings.episodes} episodes, in about {count_of(proposal.minutes, 'minute')}"
+    if settings.design == "within":
+        every = "both" if groups == 2 else f"all {groups}"
+        lines.append(f"Everyone meets {every} groups and answers {visit}. {_CARRY_OVER}")
+    else:
+        reason = (
+            ""
+            if allows_within(settings)
+            else " A lesson cannot be unlearnt, so nobody meets a second."
+        )
+        lines.append(f"Each person joins one of the {groups} groups and answers {visit}.{reason}")
+    limit = " The data set may not fill more. With more images, smaller differences would show."
+    lines.append(
+        f"The pool has {settings.pool} episodes.{limit if proposal.limited_by_data else ''}"
+    )
+    if groups > 2:
+        lines.append("Comparing fewer groups would detect smaller differences.")
+    return lines
+
+
+def describe_pilot(pilot: Pilot) -> str:
+    spread = pilot.spread
+    people = math.hypot(spread.person, spread.person_by_group) * 100
+    episodes = math.hypot(spread.episode, spread.episode_by_group) * 100
+    rough = " So few people give only rough figures." if pilot.people < 30 else ""
+    return (
+        f"Measured on {pilot.people:,} people: {spread.accuracy:.0%} of guesses were right, people "
+        f"differed by about {people:.0f} points, and episodes by about {episodes:.0f}.{rough}"
+    )
+
+
+def _detection(people: int, difference: float | None) -> str:
+    if not difference:
+        verb = "is" if people == 1 else "are"
+        who = count_of(people, "person", "people")
+        return f"{who} {verb} too few to detect any difference between these groups."
+    return (
+        f"{people:,} people can detect a difference of about {difference * 100:.0f} points, "
+        "four times in five. The paper's differences were 1.5 to 7 points."
+    )
+
+
+def describe_plan(settings: Settings, wanted: float = 0.05, spread: Spread = ASSUMED) -> list[str]:
+    """For settings that were chosen by hand, and the difference that would matter."""
+    size = Size.of(settings)
+    if size.groups < 2:
+        return [_ONE_GROUP]
+    found = plan(size, wanted, spread)
+    lines = [_detection(size.people, found.detectable)]
+    if found.needed:
+        lines.append(f"Detecting {wanted * 100:.0f} points takes about {found.needed:,} people.")
+    if found.pool_is_the_limit or not found.needed:
+        lines.append(
+            f"The pool is the limit: with {size.pool} episodes, no number of people can detect "
+            f"less than {found.floor * 100:.1f} points. Build more episodes."
+        )
+    if size.within:
+        lines.append(_CARRY_OVER)
+    elif allows_within(settings) and (not found.detectable or found.detectable > wanted):
+        lines.append(
+            "Fewer groups, or everyone seeing every group, would get more from the same people."
+        )
+    return lines

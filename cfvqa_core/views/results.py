@@ -1,0 +1,110 @@
+"""A study's results for a script or a notebook."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import altair as alt
+import pandas as pd
+
+from cfvqa_core.analysis.exclusions import study_rules
+from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.trials_file import TrialsFile
+from cfvqa_core.base.markup import render
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.study.groups import group_label
+from cfvqa_core.views import wording
+from cfvqa_core.views.figures.figure import Figure
+from cfvqa_core.views.figures.headline import accuracy_figure, groups_figure
+from cfvqa_core.views.figures.sections import sections
+from cfvqa_core.views.summary import Summary, open_source, summarise_source
+from cfvqa_core.views.tidy import tidy_tables
+from cfvqa_core.views.verdict import Verdict
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Results:
+    """What `cfvqa results` prints and `cfvqa export` writes, as it was when it was read."""
+
+    name: str
+    summary: Summary
+    figures: list[Figure]
+    """The headline first."""
+    trials: pd.DataFrame
+    participants: pd.DataFrame = field(default_factory=pd.DataFrame)
+    codebook: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def simulated(self) -> bool:
+        return self.summary.simulated
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """None for a trials file, which declares no plan."""
+        return self.summary.verdict
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        return pd.DataFrame([asdict(each) for each in self.summary.groups])
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        return pd.DataFrame([asdict(each) for each in self.summary.contrasts])
+
+    @property
+    def chart(self) -> alt.LayerChart:
+        """Each group's normalized accuracy."""
+        return self._altair(self.figures[0])
+
+    @property
+    def charts(self) -> dict[str, alt.LayerChart]:
+        """The results page's charts, by title."""
+        return {each.title: self._altair(each) for each in self.figures if each.chart}
+
+    def _altair(self, figure: Figure) -> alt.LayerChart:
+        title = f"{figure.title} (simulated)" if self.simulated else figure.title
+        chart = alt.LayerChart.from_dict((figure.chart or {}) | {"data": {"values": []}})
+        return chart.properties(data=pd.DataFrame(figure.rows), title=title, width=520)
+
+    def __repr__(self) -> str:
+        said = f" {self.verdict.title}. {self.verdict.sentence}" if self.verdict else ""
+        return f"<Results of {self.name}{' (simulated)' if self.simulated else ''}.{said}>"
+
+    def _repr_html_(self) -> str:
+        return render(
+            "views/templates/notebook.html",
+            name=self.name,
+            summary=self.summary,
+            headline=self.figures[0],
+            simulated=wording.SIMULATED if self.simulated else "",
+        )
+
+
+def read_results(
+    study: str | Path,
+    *,
+    workspace: str | Path | None = None,
+    simulated: bool = False,
+) -> Results:
+    """The results of a study, by its name, or of a trials file."""
+    name = str(study)
+    source = open_source(Workspace.find(workspace), name, simulated)
+    if isinstance(source, TrialsFile):
+        return _of_file(Path(name).name, source)
+    return source.compute(_of_study)
+
+
+def _of_study(live: LiveResults) -> Results:
+    settings, rules = live.study.settings, study_rules(live)
+    figures = [groups_figure(live, rules)]
+    for section in sections(settings, organiser=True).values():
+        figures += section(live, rules)
+    tables = tidy_tables(live.database, settings, live.simulated)
+    frames = {name: table.read_pandas() for name, table in tables.items()}
+    return Results(live.study.name, summarise_source(live), figures, **frames)
+
+
+def _of_file(name: str, file: TrialsFile) -> Results:
+    summary = summarise_source(file)
+    labels = {code: group_label(code) for code in file.groups}
+    trials = file.database.sql("FROM trials").to_arrow_table().to_pandas()
+    return Results(name, summary, [accuracy_figure(summary.groups, labels)], trials)

@@ -1,0 +1,89 @@
+"""The export's three tables, as streams that hold only a few thousand rows at a time."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow
+
+from cfvqa_core.analysis.attendance import status_of_people
+from cfvqa_core.analysis.database import Database
+from cfvqa_core.analysis.exclusions import excluded, with_hand
+from cfvqa_core.study.questions import Question
+from cfvqa_core.study.settings import Settings
+from cfvqa_core.views.codebook import codebook
+
+TRIALS_AT_ONCE = 25_000
+# The prefixes keep a spreadsheet from reading an id such as 12e345 as a number.
+_PEOPLE = """
+SELECT 'p' || participant AS participant, participant AS id, arm, {status} AS status, responses,
+    failed_checks, median_ms, external_id, comment, language, failed_understanding, excluded_because,
+    if(finished_at IS NULL, NULL, code) AS completion_code,
+    epoch_ms((joined_at * 1000)::BIGINT) AS joined_at,
+    epoch_ms((finished_at * 1000)::BIGINT) AS finished_at,
+    {excluded} AS excluded, {simulated} AS simulated,
+    row_number() OVER (ORDER BY people.joined_at, people.participant) AS place
+FROM people
+"""
+_TRIALS = """
+SELECT p.participant, "group", 'e' || episode AS episode, t.outcome, guess, guess = t.outcome AS correct,
+    position, ms, t.box, t.question_type, question, model_answer,
+    epoch_ms((answered_at * 1000)::BIGINT) AS answered_at, excluded, simulated,
+    confidence, model_confidence, test_image, test_image_file, true_answer
+FROM trials t JOIN some_people p ON p.id = t.participant JOIN episodes USING (episode)
+ORDER BY place, position
+"""
+
+
+def tidy_tables(
+    database: Database, settings: Settings, simulated: bool
+) -> dict[str, pyarrow.RecordBatchReader]:
+    """Trials, participants and the codebook. Read them while the snapshot `database` is open."""
+    book = codebook(settings.questions, settings.languages[0])
+    query = _PEOPLE.format(
+        status=status_of_people(settings.abandon_minutes),
+        excluded=excluded(with_hand(settings.exclude)),
+        simulated=simulated,
+    )
+    people = database.sql(f"{query} ORDER BY place").to_arrow_table()
+    meanings = [
+        {"table": table, "column": column, "meaning": meaning}
+        for table, columns in book.items()
+        for column, meaning in columns.items()
+    ]
+    participants = _with_replies(database, people, list(book["participants"]), settings.questions)
+    return {
+        "trials": _trials(database, people, list(book["trials"]), settings.episodes),
+        "participants": participants.to_reader(10_000),
+        "codebook": pyarrow.Table.from_pylist(meanings).to_reader(),
+    }
+
+
+def _trials(
+    database: Database, people: pyarrow.Table, columns: list[str], episodes: int
+) -> pyarrow.RecordBatchReader:
+    """Sorting every trial at once would hold them all, so they are fetched a few people at a time."""
+
+    def trials_of(some_people: pyarrow.Table) -> pyarrow.Table:
+        database.register("some_people", some_people)
+        return database.sql(_TRIALS).to_arrow_table().select(columns)
+
+    def batches() -> Iterator[pyarrow.RecordBatch]:
+        step = max(1, TRIALS_AT_ONCE // episodes)
+        for start in range(0, len(people), step):
+            yield from trials_of(people.slice(start, step)).to_batches()
+
+    return pyarrow.RecordBatchReader.from_batches(trials_of(people.slice(0, 0)).schema, batches())
+
+
+def _with_replies(
+    database: Database, people: pyarrow.Table, columns: list[str], questions: Sequence[Question]
+) -> pyarrow.Table:
+    database.register("everyone", people)
+    asked = {question.id for question in questions}
+    table = people.select([column for column in columns if column not in asked])
+    for question in questions:
+        numbered = question.kind == "scale" and not question.options
+        query = f"""SELECT {"try_cast(value AS INT)" if numbered else "value"} FROM everyone
+            LEFT JOIN (FROM replies WHERE question = ?) r ON r.participant = id ORDER BY place"""
+        replies = database.sql(query, params=[question.id]).to_arrow_table()
+        table = table.append_column(question.id, replies.column(0))
+    return table

@@ -1,0 +1,107 @@
+"""The verdict on the main contrast, in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cfvqa_core.analysis.attendance import excluded_by_hand
+from cfvqa_core.analysis.decision import Cause, Decision, Outcome, decide
+from cfvqa_core.analysis.exclusions import BY_HAND, Rules, study_rules
+from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.views.wording import count_of, in_sentence, point_interval, quoted
+
+TIE = 0.0005  # a smaller difference reads as 0.0 points
+_TITLES = {
+    "too early": "Too early",
+    "inconclusive": "Inconclusive",
+    "better": "A clear gain",
+    "worse": "A clear loss",
+}
+_CAUSES: dict[Cause, str] = {
+    "excluded": "everyone who took part in {groups} is excluded",
+    "nobody": "there are no responses in {groups}",
+    "unfinished": "nobody in {groups} has finished",
+    "one-outcome": "the responses in {groups} do not cover both outcomes",
+    "one-person": "only one person counts in {groups}",
+    "no-variation": "scores do not vary within the groups",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    stopped_early: bool
+    title: str
+    sentence: str
+    finished: int
+    planned: int
+
+
+@dataclass(frozen=True)
+class HandExclusions:
+    """How many people the organiser excluded by hand, and the verdict if they are counted."""
+
+    people: int
+    verdict_with_them: Verdict
+
+    @property
+    def sentence(self) -> str:
+        verb = "was" if self.people == 1 else "were"
+        return (
+            f"{count_of(self.people, 'person', 'people')} {verb} excluded by hand. Without such "
+            f"exclusions the verdict is: {self.verdict_with_them.title}. "
+            f"{self.verdict_with_them.sentence}"
+        )
+
+
+def verdict(live: LiveResults, rules: Rules) -> Verdict:
+    decision = live.shared(decide, rules)
+    title = _TITLES[decision.outcome]
+    return Verdict(
+        decision.outcome,
+        decision.stopped_early,
+        f"{title} (stopped early)" if decision.stopped_early else title,
+        _sentence(decision, live.study.labels, "simulated people" if live.simulated else "people"),
+        decision.finished,
+        live.study.settings.participants,
+    )
+
+
+def hand_exclusions(live: LiveResults) -> HandExclusions | None:
+    if not (people := len(live.shared(excluded_by_hand))):
+        return None
+    return HandExclusions(people, verdict(live, study_rules(live) - {BY_HAND}))
+
+
+def describe_obstacle(decision: Decision, labels: Mapping[str, str]) -> str:
+    """Completes "because", when the main contrast has no difference or no interval."""
+    if not (obstacle := decision.obstacle):
+        return ""
+    one = f"the group {quoted(labels[obstacle.groups[0]])}"
+    both = "each group" if obstacle.cause == "one-person" else "either group"
+    return _CAUSES[obstacle.cause].format(groups=one if len(obstacle.groups) == 1 else both)
+
+
+def _sentence(decision: Decision, labels: Mapping[str, str], people: str) -> str:
+    if not (main := decision.main):
+        return "This study has one group, so there is nothing to compare."
+    group, against = in_sentence(labels[main.group]), in_sentence(labels[main.against])
+    early, because = decision.outcome == "too early", describe_obstacle(decision, labels)
+    if main.difference is None:
+        return f"There is {'not yet a' if early else 'no'} way to compare {group} with {against}: {because}."
+    who = f"So far, {people}" if early else people.capitalize()
+    tied = abs(main.difference) < TIE
+    if tied:
+        found = f"{who} predicted the model equally well with {group} and with {against}"
+    else:
+        change = f"{abs(main.difference) * 100:.1f} points {'better' if main.difference > 0 else 'worse'}"
+        found = f"{who} predicted the model {change} with {group} than with {against}"
+    if because:
+        return f"{found}. There is no interval, because {because}."
+    found += f" (95% interval {point_interval(main.low, main.high)})"
+    if decision.outcome != "inconclusive":
+        return f"{found}."
+    return (
+        f"{found}, but a real difference could lie in that range."
+        if tied
+        else f"{found}, which could be chance."
+    )

@@ -1,0 +1,22 @@
+from blocks import with_blocks
+from fakes import fake_study
+from visiting import take
+
+from cfvqa_core.api.demo import install_demo
+from cfvqa_core.api.overview import Overview, overview
+from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.participation.visits import Visits
+
+
+def test_the_demo_is_no_progress(workspace):
+    install_demo(workspace)
+    assert overview(workspace) == Overview(0, 0, 0, 0) and overview(workspace).stage == "data"
+
+
+def test_the_stage_follows_the_work(workspace):
+    log = open_log(with_blocks(workspace.root))
+    stages = [overview(workspace).stage]
+    study = fake_study(workspace, log, pool=4)
+    stages.append(overview(workspace).stage)
+    take(Visits(study, log))
+    assert [*stages, overview(workspace).stage] == ["model", "study", "results"]
