@@ -61,8 +61,9 @@ class CachedModel:
     def answers(self, image: bytes, questions: Sequence[str]) -> list[Answer]:
         return self._ask(image, [AnswerRequest(question) for question in questions])
 
-    def answer(self, image: bytes, question: str) -> Answer:
-        return self.answers(image, [question])[0]
+    def answer(self, image: bytes | None, question: str) -> Answer:
+        """With no image, a chat model or a function gets the text alone, in no prompt."""
+        return self.answers(image or b"", [question])[0]
 
     def look(
         self, image: bytes, question: str, methods: Sequence[str]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.images import decode
@@ -31,7 +32,7 @@ class LoadedModel:
             self._model = load_vqa(info)
 
     def ask(self, image: bytes, requests: Sequence[Request]) -> Reply:
-        picture = decode(image)
+        picture: Any = decode(image) if image else None
         with self._watch():
             results = [request.run(self._model, picture) for request in requests]
         return Reply(results, dict(self._files.stamps))

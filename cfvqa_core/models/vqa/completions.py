@@ -5,32 +5,24 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from cfvqa_core.models.vqa.failures import quote
+from cfvqa_core.models.vqa.answer import Answer, Failure, whole_reply
 
 THOUGHT_START, THOUGHT_END = "<think>", "</think>"
+FAILURES: dict[str, Failure] = {"content_filter": "filtered", "length": "too-long"}
 
 
 @dataclass(frozen=True)
 class Completion:
     answer: str
-    """Without the reasoning that came before it."""
     confidence: float | None
     finish_reason: str | None
     refusal: str | None
 
     @property
-    def problem(self) -> str | None:
-        """Why this is no answer, as sentences."""
+    def said(self) -> Answer:
         if self.refusal:
-            return f'It refused to answer: "{quote(str(self.refusal))}" Leave that image out.'
-        if self.finish_reason == "content_filter":
-            return "The server's content filter stopped the answer. Leave that image out."
-        if self.finish_reason == "length":
-            return (
-                "It reached its token limit before it finished its answer. "
-                "Have the server make it reason less, or use a model that answers directly."
-            )
-        return None
+            return whole_reply(str(self.refusal), None, "refused")
+        return whole_reply(self.answer, self.confidence, FAILURES.get(self.finish_reason or ""))
 
 
 def read_completion(body: str) -> Completion | None:
@@ -39,10 +31,9 @@ def read_completion(body: str) -> Completion | None:
         choice = json.loads(body)["choices"][0]
         message = choice["message"]
         text = _text(message.get("content"))
-        answer = after_thought(text).removesuffix(".")
         tokens = (choice.get("logprobs") or {}).get("content") or []
         confidence = _confidence(tokens, text)
-        return Completion(answer, confidence, choice.get("finish_reason"), message.get("refusal"))
+        return Completion(text, confidence, choice.get("finish_reason"), message.get("refusal"))
     except (ValueError, LookupError, TypeError, AttributeError):
         return None
 

@@ -75,7 +75,8 @@ class VQAModel(ABC):
         self.info = info
 
     @abstractmethod
-    def answer(self, image: Image.Image, question: str) -> Answer: ...
+    def answer(self, image: Any, question: str) -> Answer:
+        """With None for the image, a chat model gets the text alone, in no prompt."""
 
     def probability(self, image: Image.Image, question: str, answer: str) -> float | None:
         """The confidence in a given answer, or None if the model cannot be asked for it."""

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from cfvqa_core.base.errors import UserError
 
-LONGEST_ANSWER = 1000  # characters
 LONGEST_QUOTE = 300
 
 
@@ -25,18 +24,6 @@ def about_image(name: str) -> Iterator[None]:
 def failure(model: str, question: str, what: str) -> ModelError:
     """`what` is one or more whole sentences."""
     return ModelError(f"{model} failed on {question!r}. {what}")
-
-
-def check_text(model: str, question: str, answer: str) -> None:
-    if not answer:
-        problem = "It returned an empty answer."
-    elif len(answer) > LONGEST_ANSWER:
-        problem = f"It returned {len(answer):,} characters, and the limit is {LONGEST_ANSWER:,}."
-    elif any(character == "\0" or "\ud800" <= character <= "\udfff" for character in answer):
-        problem = f"It returned {quote(ascii(answer))}, which is not readable text."
-    else:
-        return
-    raise failure(model, question, f"{problem} An answer should be a word or a phrase.")
 
 
 def quote(text: str) -> str:

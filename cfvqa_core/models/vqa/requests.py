@@ -1,8 +1,10 @@
 """What can be asked of a model about one image, and how each result is stored."""
 
 import io
+import json
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,21 +25,20 @@ class AnswerRequest:
 
     @property
     def key(self) -> tuple[str, ...]:
-        return ("answer", self.question, "")
+        return ("reply", self.question)
 
-    def run(self, model: VQAModel, image: Image.Image) -> bytes:
+    def run(self, model: VQAModel, image: Any) -> bytes:
         said = model.answer(image, self.question)
-        return _to_npy(np.array([said.answer, _to_text(said.confidence)]))
+        confidence = _to_number(_to_text(said.confidence))
+        return json.dumps([said.answer, confidence, said.failure]).encode()
 
     @staticmethod
     def read(stored: bytes) -> Answer:
-        answer, confidence = _from_npy(stored)
-        return Answer(str(answer), _to_number(confidence))
+        return Answer(*json.loads(stored))
 
     @staticmethod
     def is_whole(stored: bytes) -> bool:
-        array = _whole_array(stored, (2,), "U")
-        return array is not None and _is_probability(array[1]) and str(array[0]).isprintable()
+        return False
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,8 @@ KINDS = {
     "blip": Kind("BlipForQuestionAnswering", methods=("gradient", "last-layer")),
     "vilt": Kind("ViltForQuestionAnswering", methods=("gradient", "last-layer"), version=1),
     "chat": Kind(
-        "(?!Blip|T5|Bart).*ForConditionalGeneration", prompt=SHORT_ANSWER_PROMPT, version=1
+        "(?!Blip|T5|Bart).*ForConditionalGeneration", prompt=SHORT_ANSWER_PROMPT, version=2
     ),
-    "endpoint": Kind(prompt=SHORT_ANSWER_PROMPT, version=1),
+    "endpoint": Kind(prompt=SHORT_ANSWER_PROMPT, version=2),
     "function": Kind(version=1),
 }

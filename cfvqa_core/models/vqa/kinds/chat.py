@@ -8,10 +8,11 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
 from cfvqa_core.models.kernels import use_fastest_linear
+from cfvqa_core.models.vqa.answer import whole_reply
 from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
 from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT
 
-MAX_ANSWER_TOKENS = 16
+MAX_ANSWER_TOKENS = 2048
 
 
 class Model(VQAModel):
@@ -35,20 +36,20 @@ class Model(VQAModel):
             use_fastest_linear(encoder)
 
     @torch.no_grad()
-    def answer(self, image: Image.Image, question: str) -> Answer:
+    def answer(self, image: Image.Image | None, question: str) -> Answer:
         for token in self._processor.tokenizer.all_special_tokens:
             question = question.replace(token, " ")
-        content = [
-            {"type": "image"},
-            {"type": "text", "text": SHORT_ANSWER_PROMPT.format(question=question)},
-        ]
+        content = [{"type": "text", "text": question}]
+        if image:
+            prompt = SHORT_ANSWER_PROMPT.format(question=question)
+            content = [{"type": "image"}, {"type": "text", "text": prompt}]
         text = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
         start = self._processor.tokenizer.bos_token
         inputs = self._processor(
             text=text,
-            images=[image.convert("RGB")],
+            images=[image.convert("RGB")] if image else None,
             add_special_tokens=not (start and text.startswith(start)),  # most templates write it
             return_tensors="pt",
         )
@@ -62,4 +63,5 @@ class Model(VQAModel):
         tokens = output.sequences[0, -len(output.logits) :]
         chances = torch.cat(output.logits).float().softmax(-1)[range(len(tokens)), tokens]
         answer = self._processor.decode(tokens, skip_special_tokens=True)
-        return Answer(answer.strip().removesuffix("."), float(chances.prod()))
+        cut_off = len(tokens) == MAX_ANSWER_TOKENS
+        return whole_reply(answer, float(chances.prod()), "too-long" if cut_off else None)

@@ -13,7 +13,7 @@ from PIL import Image
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.models.vqa.completions import Completion, read_completion, server_message
 from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
-from cfvqa_core.models.vqa.failures import ModelError, check_text, failure, quote
+from cfvqa_core.models.vqa.failures import ModelError, failure, quote
 from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT
 from cfvqa_core.models.vqa.time_limit import HOW_TO_RAISE, seconds_an_answer
 
@@ -46,15 +46,12 @@ class Model(VQAModel):
         )
         self._options: Options = {"temperature": 0, "logprobs": True, "max_tokens": TOKEN_LIMITS[0]}
 
-    def answer(self, image: Image.Image, question: str) -> Answer:
+    def answer(self, image: Image.Image | None, question: str) -> Answer:
         messages = _messages(image, question)
         completion = self._complete(messages, question)
         while completion.finish_reason == "length" and self._allow_more_tokens():
             completion = self._complete(messages, question)
-        if problem := completion.problem:
-            raise self._failure(question, problem)
-        check_text(self.info.name, question, completion.answer)
-        return Answer(completion.answer, completion.confidence)
+        return completion.said
 
     def _allow_more_tokens(self) -> bool:
         for name in LIMIT_NAMES:
@@ -71,6 +68,8 @@ class Model(VQAModel):
                 body = self._post(messages, options, question)
                 break
             except openai.APIStatusError as error:
+                if error.code == "content_filter":
+                    return Completion("", None, "content_filter", None)
                 if refused := _refused_option(error, options):
                     options = _without(options, refused)
                 elif error.status_code in (400, 422) and "logprobs" in options:
@@ -130,7 +129,9 @@ class Model(VQAModel):
         return failure(self.info.name, question, what)
 
 
-def _messages(image: Image.Image, question: str) -> list[dict[str, object]]:
+def _messages(image: Image.Image | None, question: str) -> list[dict[str, object]]:
+    if image is None:
+        return [{"role": "user", "content": [{"type": "text", "text": question}]}]
     png = io.BytesIO()  # lossless, so that the model sees the pixels that participants see
     image.convert("RGB").save(png, "PNG", compress_level=1)
     picture = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

@@ -7,8 +7,9 @@ from typing import Any, TypeGuard
 
 from PIL import Image
 
+from cfvqa_core.models.vqa.answer import whole_reply
 from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
-from cfvqa_core.models.vqa.failures import check_text, failure, quote
+from cfvqa_core.models.vqa.failures import failure, quote
 from cfvqa_core.models.vqa.user_code import import_function
 
 
@@ -17,10 +18,10 @@ class Model(VQAModel):
         super().__init__(info)
         self._function = import_function(info.name) if info.function is None else info.function
 
-    def answer(self, image: Image.Image, question: str) -> Answer:
+    def answer(self, image: Image.Image | None, question: str) -> Answer:
         name = self.info.name
         try:
-            result = self._function(image.convert("RGB"), question)
+            result = self._function(image and image.convert("RGB"), question)
         except SystemExit as error:
             exited = f"It exited with {quote(repr(error.code))} {_place(error)}. Fix the function."
             raise failure(name, question, exited) from error
@@ -35,16 +36,19 @@ class Model(VQAModel):
                 f"It returned {quote(reprlib.repr(result))}. "
                 "Return the answer as text, or (answer, confidence from 0 to 1).",
             )
-        check_text(name, question, said.answer)
         return said
 
 
 def _as_answer(result: Any) -> Answer | None:
     match result:
-        case str(answer) | (str(answer), None) | Answer(str(answer), None):
-            return Answer(answer.strip())
+        case None | (None, _):
+            return whole_reply("")
+        case Answer(str(answer), None, cause):
+            return whole_reply(answer, None, cause)
+        case str(answer) | (str(answer), None):
+            return whole_reply(answer)
         case (str(answer), chance) | Answer(str(answer), chance) if _is_probability(chance):
-            return Answer(answer.strip(), float(chance))
+            return whole_reply(answer, float(chance))
     return None
 
 
