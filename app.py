@@ -1,15 +1,29 @@
 """The app: navigation by role, and the HTTP routes."""
 
 import streamlit as st
+from starlette.routing import Route
 
-from cfvqa_core.web.server.access import viewer_is_organiser
+from cfvqa_core.web.components import WEB
+from cfvqa_core.web.model import downloads as report_downloads
+from cfvqa_core.web.organiser import managing_routes
+from cfvqa_core.web.participant import routes as participant_routes
+from cfvqa_core.web.results import downloads as result_downloads
+from cfvqa_core.web.server.access import is_organiser, sign_in
 from cfvqa_core.web.server.launch import lifespan
-from cfvqa_core.web.server.routes import ROUTES
 from cfvqa_core.web.widgets import page_style
+
+ROUTES = [
+    *participant_routes.ROUTES,
+    *result_downloads.ROUTES,
+    *report_downloads.ROUTES,
+    *managing_routes.ROUTES,
+    Route("/organiser", sign_in),
+]
 
 
 def main() -> None:
-    st.set_page_config(page_icon=":material/compare:", layout="wide")
+    # A browser would fetch a Material icon from Google, whether named here or taken from the page.
+    st.set_page_config(page_icon=WEB / "styles" / "icon.svg", layout="wide")
     # Every page checks the role itself; hiding the navigation is only tidiness.
     pages = [
         st.Page("pages/home.py", title="Home", icon=":material/home:", default=True),
@@ -23,7 +37,9 @@ def main() -> None:
         st.Page("pages/participant.py", title="Predict the AI", visibility="hidden"),
     ]
     guest = "view" in st.query_params or (st.context.url or "").endswith("/participant")
-    page = st.navigation(pages, position="top" if not guest and viewer_is_organiser() else "hidden")
+    page = st.navigation(
+        pages, position="top" if not guest and is_organiser(st.context) else "hidden"
+    )
     page_style()
     page.run()
 

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from cfvqa_core.api.demo import shipped_study, telling_episode
+from cfvqa_core.api.links import participant_path
 from cfvqa_core.api.overview import overview
 from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.web.cards import show_episode
 from cfvqa_core.web.path import show_path
 from cfvqa_core.web.server import site
 from cfvqa_core.web.server.access import require_organiser
-from cfvqa_core.web.server.links import participant_path
 from cfvqa_core.web.widgets import explained
 
 require_organiser()

@@ -93,22 +93,30 @@ def browser():
         "Chromium is not on PATH",
     )
     quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=path, args=[f"--disable-{each}" for each in quiet]
+            executable_path=path, args=[only_loopback, *(f"--disable-{each}" for each in quiet)]
         )
 
 
 @pytest.fixture
 def new_page(browser):
-    """Opens a page in a browser profile of its own."""
+    """Opens a page in a browser profile of its own: a guest's, or that of the servers' organiser."""
     contexts, errors = [], []
 
-    def make(width=1366, height=650, **options):
+    def note_other_host(request):
+        if request.failure == "net::ERR_NAME_NOT_RESOLVED":
+            errors.append(f"A page asked another host for {request.url}")
+
+    def make(width=1366, height=650, guest=False, **options):
         contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
         page = contexts[-1].new_page()
         page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("requestfailed", note_other_host)
+        for running in () if guest else Server.running:
+            running.sign_in(page)
         return page
 
     yield make

@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
+from typing import ClassVar
 
 import pytest
 import urllib3
@@ -84,6 +85,8 @@ def serving(handler):
 
 
 class Server:
+    running: ClassVar[set["Server"]] = set()
+
     def __init__(
         self,
         workspace,
@@ -104,9 +107,11 @@ class Server:
         )
         wait_until(lambda: listening(self.port) or self.process.poll() is not None)
         assert self.http.request("GET", f"{self.url}/_stcore/health").status == 200
+        Server.running.add(self)
         return self
 
     def kill(self):
+        Server.running.discard(self)
         self.process.kill()
         self.process.wait()
         self.http.clear()
@@ -115,6 +120,19 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
+
+    @property
+    def key(self):
+        return self.log.secret("organiser_key")
+
+    def sign_in(self, page):
+        """Make this page's browser the organiser's."""
+        page.request.get(f"{self.url}/organiser?key={self.key}", max_redirects=0)
+
+    def get(self, path, guest=False):
+        """With the organiser's key, unless it is a guest who asks."""
+        headers = {} if guest else {"Authorization": f"Bearer {self.key}"}
+        return self.http.request("GET", self.url + path, headers=headers)
 
     def post(self, study, action, headers=None, **body):
         url = f"{self.url}/api/studies/{study.name}/{action}"

@@ -12,6 +12,7 @@ import pytest
 from harness import cfvqa
 
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.api.links import stakeholder_path
 from cfvqa_core.api.packing import unpack_study
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.datasets.images import load_image
@@ -23,7 +24,6 @@ from cfvqa_core.participation.visits import Visits
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.views.export import export_study
 from cfvqa_core.views.summary import summarise
-from cfvqa_core.web.server.links import stakeholder_path
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.zip"))
 

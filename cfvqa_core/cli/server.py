@@ -1,4 +1,4 @@
-"""Commands that start the app."""
+"""Commands that start the app, and let the organiser in."""
 
 from typing import Annotated
 
@@ -7,7 +7,9 @@ from typer import Option
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.cli.terminal import (
+    JsonOption,
     WorkspaceOption,
+    report,
 )
 
 commands = typer.Typer()
@@ -43,3 +45,12 @@ def serve(
         browser=not no_browser,
         new_key=new_key,
     )
+
+
+@commands.command()
+def link(json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
+    """Print the organiser's secret link."""
+    from cfvqa_core.api.links import organiser_link
+
+    secret = organiser_link(Workspace.find(workspace))
+    report(json, {"link": secret}, secret)

@@ -98,9 +98,9 @@ def set_state(
     json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
+    from cfvqa_core.api.links import participant_path
     from cfvqa_core.participation.log.identity import open_study
     from cfvqa_core.participation.log.response_log import open_log
-    from cfvqa_core.web.server.links import participant_path
 
     place = Workspace.find(workspace)
     opened, log = open_study(place, study), open_log(place)
@@ -118,9 +118,9 @@ def share(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Make or revoke the stakeholders' read-only link."""
+    from cfvqa_core.api.links import stakeholder_path
     from cfvqa_core.participation.log.identity import open_study
     from cfvqa_core.participation.log.response_log import open_log
-    from cfvqa_core.web.server.links import stakeholder_path
 
     place = Workspace.find(workspace)
     token = open_log(place).share(open_study(place, study), revoke)

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from cfvqa_core.api.links import current_address, participant_path, stakeholder_path
 from cfvqa_core.api.servers import server_address
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.base.markup import render
@@ -17,7 +18,6 @@ from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.settings import Settings
 from cfvqa_core.views.results import Results, read_results
-from cfvqa_core.web.server.links import FIRST_PORT, base_url, participant_path, stakeholder_path
 
 SHOWN_TESTS = 4
 
@@ -73,7 +73,7 @@ class BuiltStudy:
     @property
     def link(self) -> str:
         """For participants. With no server running, it is the one that `cfvqa serve` would give."""
-        return self._address() + participant_path(self._study)
+        return current_address(self._study.workspace) + participant_path(self._study)
 
     def open(self) -> str:
         """Let people in, and give their link."""
@@ -85,7 +85,9 @@ class BuiltStudy:
 
     def share(self) -> str:
         """The stakeholders' read-only link."""
-        return self._address() + stakeholder_path(str(self._log.share(self._study)))
+        return current_address(self._study.workspace) + stakeholder_path(
+            str(self._log.share(self._study))
+        )
 
     def serve(
         self, host: str = "127.0.0.1", port: int | None = None, public_url: str | None = None
@@ -106,9 +108,6 @@ class BuiltStudy:
     @property
     def _log(self) -> ResponseLog:
         return open_log(self._study.workspace)
-
-    def _address(self) -> str:
-        return server_address(self._study.workspace) or base_url("127.0.0.1", FIRST_PORT)
 
     def _heading(self) -> str:
         groups = ", ".join(self._study.labels.values())

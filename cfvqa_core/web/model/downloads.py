@@ -30,8 +30,8 @@ def download_links(name: str) -> dict[str, _Form]:
 
 
 def _download(request: Request) -> Response:
-    if not access.download_is_organisers(request):
-        return PlainTextResponse("Only the organiser can download this.", 403)
+    if not access.is_organiser(request):
+        return access.refusal()
     name, file = request.path_params["report"], request.path_params["file"]
     if file not in _FORMS:
         return PlainTextResponse(f"There is no such download. Try {', '.join(_FORMS)}.", 404)

@@ -38,8 +38,8 @@ def _backup(request: Request) -> Response:
 
 def _download(request: Request, name: str, write: Callable[[IO[bytes]], object]) -> Response:
     """The zip is finished before it is sent, so that a failure is a message and not half a file."""
-    if not access.download_is_organisers(request):
-        return PlainTextResponse("Only the organiser can download this.", 403)
+    if not access.is_organiser(request):
+        return access.refusal()
     file = tempfile.TemporaryFile(dir=site.workspace().data)  # noqa: SIM115, as _send closes it
     try:
         write(file)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from cfvqa_core.api.destination import forecast
+from cfvqa_core.api.links import preview_path
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.jobs.building import start_build
 from cfvqa_core.study.episodes import PRACTICE
@@ -14,7 +15,6 @@ from cfvqa_core.web.cards import show_episode
 from cfvqa_core.web.organiser.audit_view import show_audit
 from cfvqa_core.web.organiser.lesson_review import show_lesson
 from cfvqa_core.web.server import site
-from cfvqa_core.web.server.links import preview_path
 from cfvqa_core.web.widgets import explained, plain
 
 PAGE = 6

@@ -3,11 +3,11 @@
 import segno
 import streamlit as st
 
+from cfvqa_core.api.links import participant_path, stakeholder_path
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.web.organiser.job_list import NEW_STUDY, go_to
 from cfvqa_core.web.organiser.managing import study_menu
 from cfvqa_core.web.server import site
-from cfvqa_core.web.server.links import participant_path, stakeholder_path
 from cfvqa_core.web.widgets import explained, plain
 
 STATES = {

@@ -128,7 +128,7 @@ async def _act(request: Request) -> Response:
         problem = error.errors()[0]
         return _refuse(422, f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}.")
     if action in ("arrive", "join", "decline", "withdraw"):
-        organiser = access.is_organiser(request.headers, request.cookies, peer)
+        organiser = access.is_organiser(request)
         if not organiser and (given.get("mode", "real") != "real" or given.get("group")):
             return _refuse(403, "Only the organiser can preview or simulate a study.")
         if not organiser and not _joining_limit.admits(peer):

@@ -89,8 +89,8 @@ def _allowed_study(request: Request, download: Download) -> Study | Response:
         return (
             study if download.page else PlainTextResponse("Only the organiser has the data.", 403)
         )
-    if not access.download_is_organisers(request):
-        return PlainTextResponse("Open the link that you were sent, or the organiser's link.", 403)
+    if not access.is_organiser(request):
+        return access.refusal()
     return find_study(site.workspace(), name) or PlainTextResponse("There is no such study.", 404)
 
 

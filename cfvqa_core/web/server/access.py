@@ -1,82 +1,64 @@
 """Who is asking: the organiser, a stakeholder, or anyone else."""
 
 import secrets
-from collections.abc import Mapping
 from functools import cache
-from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from streamlit.runtime.context import ContextProxy
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.study.frozen import Study, study_names
 from cfvqa_core.web.server import site
-from cfvqa_core.web.server.links import is_loopback
 
-_FORWARDING = (
-    "forwarded",
-    "x-forwarded-",
-    "x-real-ip",
-    "via",
-    "cf-connecting-ip",
-    "true-client-ip",
+NO_KEY = (
+    "If you run this server, open the organiser's link. The server printed it when it started, and "
+    "`cfvqa link` prints it again in the workspace's folder."
 )
 
 
 @cache
-def organiser_key() -> str:
+def _organiser_key() -> str:
     return site.log().secret("organiser_key")
 
 
-def cookie_name() -> str:
+def _cookie_name() -> str:
     """Browsers share cookies between ports, so each workspace has a name of its own."""
-    return f"cfvqa-{digest(organiser_key(), length=8)}"
+    return f"cfvqa-{digest(_organiser_key(), length=8)}"
 
 
-def is_key(given: str) -> bool:
-    return secrets.compare_digest(given.encode(errors="replace"), organiser_key().encode())
+def _is_key(given: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), _organiser_key().encode())
 
 
-def is_organiser(headers: Mapping[str, str], cookies: Mapping[str, str], peer: str | None) -> bool:
-    """By the secret, or by being a browser on this machine while the server is private."""
-    headers = {name.lower(): value for name, value in headers.items()}
-    if is_key(cookies.get(cookie_name(), "")) or is_key(
-        headers.get("authorization", "").removeprefix("Bearer ")
-    ):
-        return True
-    try:
-        hosts = (
-            urlsplit(f"//{headers.get('host', '')}").hostname,
-            urlsplit(headers.get("origin", "")).hostname,
-        )
-    except ValueError:
-        return False
-    forwarded = any(name.startswith(_FORWARDING) for name in headers)
-    return site.is_private() and not forwarded and all(map(is_loopback, (peer, *hosts)))
+def is_organiser(request: Request | ContextProxy) -> bool:
+    """By the key alone. A proxy or a tunnel makes a stranger's request look like a local one."""
+    bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+    return _is_key(request.cookies.get(_cookie_name(), "")) or _is_key(bearer)
 
 
-def download_is_organisers(request: Request) -> bool:
-    """For a link that is followed. It sends no Origin, and another site cannot read what it gives."""
-    headers = {"origin": f"//{request.headers.get('host', '')}"} | dict(request.headers)
-    return is_organiser(headers, request.cookies, request.client.host if request.client else "")
+def refusal() -> Response:
+    return PlainTextResponse(f"Only the organiser may have this. {NO_KEY}", 403)
 
 
-def viewer_is_organiser() -> bool:
-    # Streamlit gives a loopback peer's address as None.
-    return is_organiser(
-        st.context.headers, st.context.cookies, st.context.ip_address or "localhost"
-    )
+async def sign_in(request: Request) -> Response:
+    """Trade the key in the link for a cookie, so that it leaves the address bar."""
+    if not _is_key(request.query_params.get("key", "")):
+        return PlainTextResponse(f"This link has the wrong key. {NO_KEY}", 403)
+    response = RedirectResponse("./", 303)
+    secure = request.url.scheme == "https"
+    response.set_cookie(_cookie_name(), _organiser_key(), 30 * 86_400, httponly=True, secure=secure)
+    return response
 
 
 def require_organiser() -> None:
-    if not viewer_is_organiser():
-        st.title("You need a link")
-        st.write(
-            "If you were asked to take part in a study or to see its results, open the link that you "
-            "were sent. If you run this server, open the organiser's link that it printed when it started."
-        )
+    if not is_organiser(st.context):
+        st.title("You need a link", anchor=False)
+        st.write("To take part in a study or to see its results, open the link that you were sent.")
+        st.write(NO_KEY)
         st.stop()
 
 

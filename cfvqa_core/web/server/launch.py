@@ -13,13 +13,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from cfvqa_core.api.demo import fill_demo, install_demo
+from cfvqa_core.api.links import FIRST_PORT, organiser_link
 from cfvqa_core.api.servers import serving
 from cfvqa_core.base.dotted import flatten
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import SHIPPED, Workspace
 from cfvqa_core.participation.log.identity import finish_removals
-from cfvqa_core.web.server import access, site
-from cfvqa_core.web.server.links import FIRST_PORT
+from cfvqa_core.web.server import site
 
 # `streamlit run app.py` does not pass through `launch`, and gives the demo.
 _wanted = {"demo": True, "browser": False}
@@ -75,15 +75,12 @@ def _begin() -> None:
     if _wanted["demo"]:
         studies = install_demo(site.workspace())
         threading.Thread(target=fill_demo, args=(site.workspace(), studies), daemon=True).start()
-    link = f"{site.address()}/organiser?key={access.organiser_key()}"
+    link = organiser_link(site.workspace())
     print(
-        f"\ncfvqa is running at {site.address()}\nThe organiser's link, to keep secret: {link}\n",
-        flush=True,
+        f"\ncfvqa is running. Open the organiser's link, and keep it secret:\n{link}\n", flush=True
     )
     if _wanted["browser"]:
-        threading.Timer(
-            0.5, webbrowser.open, [site.address() if site.is_private() else link]
-        ).start()
+        threading.Timer(0.5, webbrowser.open, [link]).start()
 
 
 def _free_port(host: str, wanted: int | None) -> int:

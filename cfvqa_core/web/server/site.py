@@ -4,9 +4,9 @@ from functools import cache
 
 import streamlit as st
 
+from cfvqa_core.api.links import base_url, is_loopback, public_url
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
-from cfvqa_core.web.server.links import base_url, is_loopback, public_url
 
 
 @cache

@@ -103,7 +103,7 @@ def test_the_report_downloads_as_one_file(report_page):
 
 
 def test_a_stranger_sees_no_report(server, new_page):
-    page = new_page(extra_http_headers={"X-Forwarded-For": "203.0.113.9"})
+    page = new_page(guest=True)
     page.goto(f"{server.url}/model")
     expect(page.get_by_role("heading", name="You need a link")).to_be_visible()
     expect(page.get_by_text("How good is it?")).to_be_hidden()
@@ -111,10 +111,9 @@ def test_a_stranger_sees_no_report(server, new_page):
 
 def test_a_stranger_cannot_download_a_report(server, place):
     name = evaluate("blocks", block_model, questions=3, workspace=place.root).report.name
-    address = f"{server.url}/api/reports/{name}/rows.csv"
-    assert server.http.request("GET", address).data.startswith(b"model,item,")
-    for headers in ({"X-Forwarded-For": "203.0.113.9"}, {"Origin": "https://example.org"}):
-        assert server.http.request("GET", address, headers=headers).status == 403
+    path = f"/api/reports/{name}/rows.csv"
+    assert server.get(path).data.startswith(b"model,item,")
+    assert server.get(path, guest=True).status == 403
 
 
 def test_a_lessons_card_is_reworded_and_then_dropped(server, place, workers, new_page):

@@ -17,8 +17,6 @@ from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.study.frozen import study_names
 
-FORWARDED = {"X-Forwarded-For": "127.0.0.1"}  # or this machine counts as the organiser's
-
 
 @pytest.fixture(scope="module")
 def pilot(server):
@@ -71,10 +69,8 @@ def test_a_study_is_copied_handed_over_and_removed(server, pilot, new_page, tmp_
 
 @pytest.mark.parametrize("path", ["/api/backup", "/api/packs/pilot"])
 def test_only_the_organiser_can_download(server, pilot, path):
-    for headers in (FORWARDED, {"Host": "study.test"}, {"Origin": "https://study.test"}):
-        assert server.http.request("GET", server.url + path, headers=headers).status == 403
-    key = {"Authorization": f"Bearer {server.log.secret('organiser_key')}"}
-    reply = server.http.request("GET", server.url + path, headers=FORWARDED | key)
+    assert server.get(path, guest=True).status == 403
+    reply = server.get(path)
     assert "cfvqa.json" in zipfile.ZipFile(io.BytesIO(reply.data)).namelist()
 
 

@@ -112,38 +112,10 @@ def test_images_need_the_pass_and_belong_to_the_study(server, study):
 
 @pytest.mark.parametrize("mode", ["preview", "simulated"])
 def test_only_the_organiser_previews_or_simulates(server, study, mode):
-    local = {"Origin": server.url}
-    allowed = [local, {"Authorization": f"Bearer {server.log.secret('organiser_key')}"}]
-    refused = [
-        {},
-        {"Origin": "http://elsewhere.test"},
-        local | {"Host": "tunnel.test"},
-        *(
-            local | {name: "127.0.0.1"}
-            for name in ("X-Forwarded-For", "Forwarded", "X-Real-IP", "Via")
-        ),
-        {"Authorization": f"Bearer {server.log.share(study)}"},
-        {"Authorization": f"Bearer {server.join(study)[0]}"},
-    ]
-    assert [
-        server.post(study, "arrive", headers, mode=mode).status for headers in allowed + refused
-    ] == [200] * 2 + [403] * 9
-
-
-def test_with_a_public_url_being_local_is_not_enough(workspace):
-    with Server(workspace, "--public-url", "https://study.test") as server:
-        study = fake_study(workspace, server.log)
-        assert server.post(study, "arrive", {"Origin": server.url}, mode="preview").status == 403
-        assert server.http.request("GET", f"{server.url}/organiser?key=guess").status == 403
-        signed_in = server.http.request(
-            "GET", f"{server.url}/organiser?key={server.log.secret('organiser_key')}"
-        )
-        cookie = signed_in.headers["Set-Cookie"]
-        assert "HttpOnly" in cookie
-        assert (
-            server.post(study, "arrive", {"Cookie": cookie.split(";")[0]}, mode="preview").status
-            == 200
-        )
+    keys = [server.key, "", server.log.share(study), server.join(study)[0]]
+    sent = [{"Origin": server.url, "Authorization": f"Bearer {key}".strip()} for key in keys]
+    statuses = [server.post(study, "arrive", headers, mode=mode).status for headers in sent]
+    assert statuses == [200, 403, 403, 403]
 
 
 def test_an_office_gets_in_and_a_flood_does_not(workspace):

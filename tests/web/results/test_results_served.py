@@ -14,7 +14,6 @@ from responding import QUESTIONS, add_person
 from cfvqa_core.participation.simulation import simulate
 
 GROUPS = ["CG-NoExp", "CF-Grad"]
-FROM_ELSEWHERE = {"X-Forwarded-For": "203.0.113.7"}
 FILES = ["report.html", "brief.html", "csv.zip", "parquet.zip", "duckdb.zip"]
 
 
@@ -37,10 +36,8 @@ def study(server):
     return study
 
 
-def fetch(server, file, query="", name="pilot", headers=None):
-    return server.http.request(
-        "GET", f"{server.url}/api/results/{name}/{file}?{query}", headers=headers
-    )
+def fetch(server, file, query="", name="pilot"):
+    return server.get(f"/api/results/{name}/{file}?{query}", guest="view=" in query)
 
 
 def test_the_organiser_downloads_the_three_tables(server, study):
@@ -65,21 +62,13 @@ def test_many_downloads_at_once_all_arrive(server, study):
 
 
 @pytest.mark.parametrize("file", FILES)
-@pytest.mark.parametrize(
-    "headers", [FROM_ELSEWHERE, {"Origin": "https://site.test"}, {"Host": "site.test"}]
-)
-def test_a_stranger_downloads_nothing(server, study, file, headers):
-    assert fetch(server, file, headers=headers).status == 403
-
-
-def test_the_organisers_key_works_from_elsewhere(server, study):
-    headers = FROM_ELSEWHERE | {"Authorization": f"Bearer {server.log.secret('organiser_key')}"}
-    assert fetch(server, "csv.zip", headers=headers).status == 200
+def test_a_stranger_downloads_nothing(server, study, file):
+    assert server.get(f"/api/results/pilot/{file}", guest=True).status == 403
 
 
 def test_a_stakeholder_gets_the_pages_and_no_data(server, study):
     view = f"view={server.log.share(study)}"
-    statuses = [fetch(server, file, view, headers=FROM_ELSEWHERE).status for file in FILES]
+    statuses = [fetch(server, file, view).status for file in FILES]
     assert statuses == [200, 200, 403, 403, 403]
 
 
@@ -146,7 +135,7 @@ def test_a_filtered_view_is_marked_until_it_is_reset(server, study, new_page):
 
 
 def test_a_stakeholders_page_holds_no_ones_words_and_no_other_study(server, study, new_page):
-    page, sent = new_page(extra_http_headers=FROM_ELSEWHERE), []
+    page, sent = new_page(guest=True), []
     page.on(
         "websocket", lambda socket: socket.on("framereceived", lambda frame: sent.append(frame))
     )

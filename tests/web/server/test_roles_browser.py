@@ -73,7 +73,7 @@ def test_each_role_through_a_proxy(server, proxy, new_page):
     fake_study(server.workspace, server.log, "private-study")
     visits = Visits(study, server.log)
     visits.comment(take(visits, link={"workerId": "WORKER77"})[0], "My own words")
-    guest = new_page(ignore_https_errors=True)
+    guest = new_page(guest=True, ignore_https_errors=True)
 
     begin(guest, f"{proxy}/participant?study=shared-study&workerId=W2")
     play(guest, range(3))
@@ -115,7 +115,7 @@ def test_each_role_through_a_proxy(server, proxy, new_page):
     server.log.share(study, revoke=True)
     expect(guest.get_by_text("This link no longer works")).to_be_visible()
 
-    organiser = new_page(ignore_https_errors=True)
+    organiser = new_page(guest=True, ignore_https_errors=True)
     organiser.goto(f"{proxy}/organiser?key={server.log.secret('organiser_key')}")
     for path, heading in PAGES.items():
         organiser.goto(f"{proxy}/{path}")
@@ -125,6 +125,6 @@ def test_each_role_through_a_proxy(server, proxy, new_page):
 @pytest.mark.parametrize("path", PAGES)
 def test_a_page_checks_the_role_as_the_first_request_after_a_start(workspace, new_page, path):
     with Server(workspace, "--public-url", "https://study.test") as server:
-        page = new_page()
+        page = new_page(guest=True)
         page.goto(f"{server.url}/{path}")
         expect(page.get_by_role("heading", name="You need a link")).to_be_visible()

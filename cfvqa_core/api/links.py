@@ -1,10 +1,13 @@
-"""The links that people are sent."""
+"""The links that people are sent, and the organiser's own."""
 
 import os
 import socket
 from ipaddress import ip_address
 from urllib.parse import urlencode
 
+from cfvqa_core.api.servers import server_address
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.recruitment import link_suffix
 from cfvqa_core.study.frozen import Study
 
@@ -21,6 +24,18 @@ def preview_path(study: Study, group: str) -> str:
 
 def stakeholder_path(token: str) -> str:
     return f"/results?view={token}"
+
+
+def organiser_link(workspace: Workspace) -> str:
+    """It holds the key, so it is a secret."""
+    return (
+        f"{current_address(workspace)}/organiser?key={open_log(workspace).secret('organiser_key')}"
+    )
+
+
+def current_address(workspace: Workspace) -> str:
+    """That of a running server, else the one that `cfvqa serve` would take."""
+    return server_address(workspace) or base_url("127.0.0.1", FIRST_PORT)
 
 
 def public_url() -> str:
