@@ -12,12 +12,12 @@ from pathlib import Path
 
 from running import demo_copy
 
-from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import FRESH_SECONDS, LiveResults
+from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log import schema
-from cfvqa_core.participation.log.plans import Turn, write_plan
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
+from cfvqa_core.participation.log.schema import Turn, write_plan
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.views.figures.headline import groups_figure
 from cfvqa_core.views.figures.sections import sections

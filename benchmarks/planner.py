@@ -20,7 +20,7 @@ from running import demo_copy
 from cfvqa_core.analysis.planner import propose
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.assignment import arms, choose_arm, draw_plan
-from cfvqa_core.participation.log.plans import write_plan
+from cfvqa_core.participation.log.schema import write_plan
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.settings import Settings, parse_settings
 

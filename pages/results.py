@@ -4,8 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from cfvqa_core.web.results.controls import offer_downloads, pick_responses
-from cfvqa_core.web.results.views import pick_view, show_view
+from cfvqa_core.web.results.page import offer_downloads, pick_responses, pick_view, show_view
 from cfvqa_core.web.server.access import require_organiser, shared_study
 from cfvqa_core.web.widgets import explained, pick_study, plain
 

@@ -1,4 +1,4 @@
-"""Accuracy and time in detail: by outcome, by episode, and by any other split."""
+"""Accuracy and time in detail: by outcome, by episode, by confidence, and by any other split."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from typing import Any
 from scipy.special import ndtri
 
 from cfvqa_core.analysis.database import Records, records
-from cfvqa_core.analysis.estimates import GroupResult, group_result, moments
-from cfvqa_core.analysis.exclusions import Rules, included_trials
+from cfvqa_core.analysis.estimates import GroupResult, Mean, group_result, mean_of_people, moments
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules, included_trials
 
 
 @dataclass(frozen=True)
@@ -108,3 +108,42 @@ def episodes_by_ease(live: LiveResults, rules: Rules) -> Records:
         ORDER BY (hits + 1) / (responses + 2) DESC, episode
         """,
     )
+
+
+def accuracy_by_confidence(live: LiveResults, rules: Rules) -> Records:
+    """The plain share of right guesses, for each group and level."""
+    return records(
+        live.database,
+        f"""
+        SELECT "group", confidence, avg((guess = outcome)::INT) AS accuracy, count(*) AS responses
+        FROM ({included_trials(rules)}) WHERE confidence IS NOT NULL GROUP BY ALL ORDER BY ALL
+        """,
+    )
+
+
+def self_knowledge(live: LiveResults, rules: Rules) -> dict[str, Mean]:
+    """By group: the chance that a person was surer of a right guess than of a wrong one.
+
+    Ties count half, so a habit of being sure earns nothing. Only people with both count.
+    """
+    query = f"""
+        WITH levels AS (
+            SELECT "group", participant, confidence, count(*) FILTER (guess = outcome) AS hits,
+                count(*) FILTER (guess <> outcome) AS misses
+            FROM ({included_trials(rules)}) WHERE confidence IS NOT NULL GROUP BY ALL
+        ),
+        ranked AS (
+            SELECT *, sum(misses) OVER (PARTITION BY "group", participant ORDER BY confidence)
+                - misses / 2 AS less_sure_misses
+            FROM levels
+        ),
+        scores AS (
+            SELECT "group", sum(hits * less_sure_misses) / (sum(hits) * sum(misses)) AS score
+            FROM ranked GROUP BY "group", participant HAVING sum(hits) > 0 AND sum(misses) > 0
+        )
+        SELECT "group", avg(score), stddev_samp(score), count(*) FROM scores GROUP BY ALL
+    """
+    return {
+        group: mean_of_people(mean, deviation, people, (0, 1))
+        for group, mean, deviation, people in live.database.execute(query).fetchall()
+    }

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from cfvqa_core.analysis.database import Database
-from cfvqa_core.analysis.exclusions import included_trials, study_rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import included_trials, study_rules
 from cfvqa_core.analysis.power import Spread
 
 FEWEST_PEOPLE = 6

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from cfvqa_core.analysis.power import ASSUMED, Size, Spread, detectable
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.participation.duration import minutes_for
+from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.groups import GROUPS
 from cfvqa_core.study.settings import Settings
 

@@ -6,8 +6,8 @@ from statistics import fmean, stdev
 
 from cfvqa_core.analysis.accuracy import accuracy_of
 from cfvqa_core.analysis.estimates import GroupResult, Mean, mean_of_people
-from cfvqa_core.analysis.exclusions import Rules, included_people, included_trials
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules, included_people, included_trials
 
 LANGUAGE = "language"
 """Counted like a question. No question may take this id."""

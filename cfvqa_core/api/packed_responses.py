@@ -16,8 +16,8 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.participation.assignment import arms
 from cfvqa_core.participation.log import schema
-from cfvqa_core.participation.log.plans import check_plan
 from cfvqa_core.participation.log.response_log import ResponseLog
+from cfvqa_core.participation.log.schema import check_plan
 from cfvqa_core.study.frozen import Study
 
 BY_HAND = "Excluded by hand"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from cfvqa_core.participation.log.plans import Turn, count_shown
+from cfvqa_core.participation.log.schema import Turn, count_shown
 from cfvqa_core.study.balance import Balancer
 from cfvqa_core.study.episodes import Episode
 from cfvqa_core.study.frozen import Study

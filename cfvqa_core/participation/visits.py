@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
+from cfvqa_core.participation.arrival import Reason, closed_midway, consent_screen, notice
 from cfvqa_core.participation.assignment import (
     arms,
     choose_arm,
@@ -16,17 +17,20 @@ from cfvqa_core.participation.assignment import (
     without_leavers,
 )
 from cfvqa_core.participation.catalogue import Words, choose_language, words_in
-from cfvqa_core.participation.log.plans import read_plan, write_plan
 from cfvqa_core.participation.log.response_log import Mode, ResponseLog, Row, State
+from cfvqa_core.participation.log.schema import read_plan, write_plan
 from cfvqa_core.participation.log.writer import Writer
-from cfvqa_core.participation.notices import Reason, closed_midway, notice
-from cfvqa_core.participation.recruitment import REFILLING_SITES, is_preview
-from cfvqa_core.participation.steps.consent import consent_screen
-from cfvqa_core.participation.steps.contract import Form, Screen, Values, Visit
+from cfvqa_core.participation.recruitment import (
+    REFILLING_SITES,
+    Ticket,
+    Tickets,
+    UnknownVisitor,
+    is_preview,
+)
+from cfvqa_core.participation.steps.forms import typed_text
 from cfvqa_core.participation.steps.prediction import Prediction, feedback
-from cfvqa_core.participation.steps.questions import typed_text
 from cfvqa_core.participation.steps.sequence import current_screen, current_steps
-from cfvqa_core.participation.tickets import Ticket, Tickets, UnknownVisitor
+from cfvqa_core.participation.steps.step import Form, Screen, Values, Visit
 from cfvqa_core.study.frozen import Study
 
 _CODE_LETTERS = "ACDEFHJKMNPRTWXY"
@@ -212,7 +216,7 @@ class Visits:
         settings, orders, now = self._settings, arms(self._settings), time.time()
         previewed = (arm for arm, groups in orders.items() if groups[0] == ticket.preview_group)
         arm = next(previewed, None) or choose_arm(settings, places, self._rng)
-        earlier = log.plans(self.study, arm if settings.design == "between" else None)
+        earlier = log.schema(self.study, arm if settings.design == "between" else None)
         own_code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
         log.add_person(
             id=ticket.person,

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from cfvqa_core.analysis.decision import Decision, decide
-from cfvqa_core.analysis.exclusions import study_rules
+from cfvqa_core.analysis.comparison import Decision, decide
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.analysis.power import Size, plan
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.markup import render

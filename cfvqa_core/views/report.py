@@ -3,8 +3,8 @@ what a stakeholder may see."""
 
 import datetime
 
-from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.base.markup import render
 from cfvqa_core.views import wording
 from cfvqa_core.views.figures.headline import groups_figure

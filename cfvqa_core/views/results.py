@@ -6,8 +6,8 @@ from pathlib import Path
 import altair as alt
 import pandas as pd
 
-from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.analysis.trials_file import TrialsFile
 from cfvqa_core.base.markup import render
 from cfvqa_core.base.workspace import Workspace

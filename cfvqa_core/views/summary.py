@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cfvqa_core.analysis.attendance import taking_part_now
 from cfvqa_core.analysis.comparison import compare, compare_groups
 from cfvqa_core.analysis.estimates import Contrast, GroupResult, moments
-from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import study_rules, taking_part_now
 from cfvqa_core.analysis.trials_file import TrialsFile, read_trials
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace

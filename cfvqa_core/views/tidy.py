@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow
 
-from cfvqa_core.analysis.attendance import status_of_people
 from cfvqa_core.analysis.database import Database
-from cfvqa_core.analysis.exclusions import excluded, with_hand
+from cfvqa_core.analysis.people import excluded, status_of_people, with_hand
 from cfvqa_core.study.questions import Question
 from cfvqa_core.study.settings import Settings
 from cfvqa_core.views.codebook import codebook

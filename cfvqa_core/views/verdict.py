@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cfvqa_core.analysis.attendance import excluded_by_hand
-from cfvqa_core.analysis.decision import Cause, Decision, Outcome, decide
-from cfvqa_core.analysis.exclusions import BY_HAND, Rules, study_rules
+from cfvqa_core.analysis.comparison import Cause, Decision, Outcome, decide
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import BY_HAND, Rules, excluded_by_hand, study_rules
 from cfvqa_core.views.wording import count_of, in_sentence, point_interval, quoted
 
 TIE = 0.0005  # a smaller difference reads as 0.0 points

@@ -3,9 +3,14 @@ import time
 from fakes import fake_study
 from responding import add_person, mixed_crowd
 
-from cfvqa_core.analysis.attendance import arrivals, find_people, people_by_arm, taking_part_now
-from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import (
+    arrivals,
+    find_people,
+    people_by_arm,
+    study_rules,
+    taking_part_now,
+)
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
 

@@ -5,7 +5,7 @@ from fakes import fake_study
 from responding import add_person
 from scipy import stats
 
-from cfvqa_core.analysis.confidence import accuracy_by_confidence, self_knowledge
+from cfvqa_core.analysis.accuracy import accuracy_by_confidence, self_knowledge
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.participation.log.response_log import open_log
 

@@ -5,7 +5,7 @@ import pytest
 from cfvqa_core import UserError
 from cfvqa_core.analysis.planner import CLOSE_ENOUGH, propose
 from cfvqa_core.analysis.power import Size, Spread, detectable
-from cfvqa_core.participation.duration import minutes_for
+from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.settings import parse_settings
 
 

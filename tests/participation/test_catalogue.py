@@ -9,6 +9,7 @@ import pytest
 
 import cfvqa_core
 from cfvqa_core import UserError
+from cfvqa_core.participation.arrival import Reason
 from cfvqa_core.participation.catalogue import (
     ENGLISH,
     LOCALES,
@@ -18,13 +19,12 @@ from cfvqa_core.participation.catalogue import (
     language_names,
     words_in,
 )
-from cfvqa_core.participation.notices import Reason
 from cfvqa_core.participation.recruitment import REFILLING_SITES
-from cfvqa_core.participation.steps.panels import CONFIDENCE_LEVELS
+from cfvqa_core.participation.steps.step import CONFIDENCE_LEVELS
 from cfvqa_core.study.groups import GROUPS, TaskName
 from cfvqa_core.study.lesson import RuleKind
 from cfvqa_core.study.visit_settings import CONSENT
-from cfvqa_core.web.participant.languages import preferred_languages
+from cfvqa_core.web.participant.page import preferred_languages
 
 PACKAGE = Path(cfvqa_core.__file__).parent
 # The code "qaa" is reserved for private use, so it stands for a language that is never shipped.

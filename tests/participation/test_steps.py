@@ -10,7 +10,7 @@ from visiting import take, understood
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.simulation import simulate
-from cfvqa_core.participation.steps.contract import InvalidReply
+from cfvqa_core.participation.steps.step import InvalidReply
 from cfvqa_core.participation.visits import OutOfTurn, Visits
 
 

@@ -14,9 +14,9 @@ from visiting import take
 from cfvqa_core import UserError
 from cfvqa_core.participation.assignment import williams_orders
 from cfvqa_core.participation.log import schema
-from cfvqa_core.participation.log.plans import read_plan
+from cfvqa_core.participation.log.schema import read_plan
+from cfvqa_core.participation.recruitment import UnknownVisitor
 from cfvqa_core.participation.simulation import simulate
-from cfvqa_core.participation.tickets import UnknownVisitor
 from cfvqa_core.participation.visits import OutOfTurn, Visits
 
 

@@ -6,7 +6,7 @@ from fakes import fake_study
 from responding import add_person
 
 from cfvqa_core import UserError
-from cfvqa_core.analysis.decision import Decision
+from cfvqa_core.analysis.comparison import Decision
 from cfvqa_core.analysis.estimates import Contrast
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.power import Size

@@ -1,1 +1,1 @@
-"""The steps of a visit: one file for each kind, and their order in sequence.py."""
+"""The steps of a visit: what one is, their kinds, and their order."""

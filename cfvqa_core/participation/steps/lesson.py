@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from cfvqa_core.participation.log.plans import Turn
-from cfvqa_core.participation.steps.contract import Reading, Screen, Visit
-from cfvqa_core.participation.steps.panels import answered
+from cfvqa_core.participation.log.schema import Turn
+from cfvqa_core.participation.steps.step import Reading, Screen, Visit, answered
 from cfvqa_core.participation.wording import card_text, lesson_ending
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.lesson import Card, Lesson

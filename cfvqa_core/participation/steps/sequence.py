@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator
 
-from cfvqa_core.participation.log.plans import Turn
-from cfvqa_core.participation.steps.comment import Comment
-from cfvqa_core.participation.steps.contract import Form, Reading, Screen, Step, Stop, Visit
-from cfvqa_core.participation.steps.end import End
-from cfvqa_core.participation.steps.instructions import Instructions, OwnInstructions
+from cfvqa_core.participation.log.schema import Turn
+from cfvqa_core.participation.steps.forms import Comment, End, Questions, UnderstandingCheck
 from cfvqa_core.participation.steps.lesson import LessonCards, lesson_for
-from cfvqa_core.participation.steps.prediction import Prediction
-from cfvqa_core.participation.steps.questions import Questions
-from cfvqa_core.participation.steps.understanding import UnderstandingCheck
+from cfvqa_core.participation.steps.prediction import Instructions, OwnInstructions, Prediction
+from cfvqa_core.participation.steps.step import Form, Reading, Screen, Step, Stop, Visit
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.questions import Question
 

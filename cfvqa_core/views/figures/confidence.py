@@ -1,8 +1,8 @@
 """Whether people know when they know, by group."""
 
-from cfvqa_core.analysis.confidence import accuracy_by_confidence, self_knowledge
-from cfvqa_core.analysis.exclusions import Rules
+from cfvqa_core.analysis.accuracy import accuracy_by_confidence, self_knowledge
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules
 from cfvqa_core.views import charts
 from cfvqa_core.views.figures.figure import Figure, dot, group_series
 from cfvqa_core.views.wording import DASH, percent

@@ -1,10 +1,9 @@
 """The contrasts between groups."""
 
-from cfvqa_core.analysis.comparison import compare_groups
-from cfvqa_core.analysis.decision import SIGNIFICANT
+from cfvqa_core.analysis.comparison import SIGNIFICANT, compare_groups
 from cfvqa_core.analysis.estimates import Contrast
-from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules
 from cfvqa_core.views import charts
 from cfvqa_core.views.figures.figure import Figure, dot
 from cfvqa_core.views.figures.paper import beside_the_paper

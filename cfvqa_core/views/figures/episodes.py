@@ -2,8 +2,8 @@
 
 from cfvqa_core.analysis.accuracy import episodes_by_ease
 from cfvqa_core.analysis.database import Records
-from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.authoring.trivial_rules import trivial_scores
 from cfvqa_core.study.frozen import Study

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from cfvqa_core.analysis.comparison import compare_groups
 from cfvqa_core.analysis.estimates import GroupResult
-from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.views import charts
 from cfvqa_core.views.figures.figure import ACCURACY, Figure, accuracy_dot, dot

@@ -1,8 +1,8 @@
 """Whether people tell the outcomes apart, or only lean towards one."""
 
 from cfvqa_core.analysis.accuracy import ByOutcome, by_outcome
-from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.views import charts
 from cfvqa_core.views.figures.figure import Figure, dot

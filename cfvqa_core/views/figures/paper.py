@@ -3,8 +3,8 @@
 from cfvqa_core.analysis.accuracy import by_outcome, pooled_accuracy, split_accuracy
 from cfvqa_core.analysis.comparison import compare_groups
 from cfvqa_core.analysis.estimates import GroupResult
-from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.study.episodes import BOXES
 from cfvqa_core.views.figures.figure import Figure

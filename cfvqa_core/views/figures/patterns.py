@@ -6,8 +6,8 @@ from typing import Any
 
 from cfvqa_core.analysis.accuracy import seconds_taken, split_accuracy
 from cfvqa_core.analysis.database import Records
-from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.study.episodes import BOXES
 from cfvqa_core.views import charts

@@ -1,8 +1,7 @@
 """How many came, consented, finished and were analysed."""
 
-from cfvqa_core.analysis.attendance import arrivals, comments, people_by_arm
-from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules, arrivals, comments, people_by_arm
 from cfvqa_core.participation.assignment import arms
 from cfvqa_core.views.figures.figure import Figure
 

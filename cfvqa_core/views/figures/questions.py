@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from cfvqa_core.analysis import replies
-from cfvqa_core.analysis.exclusions import Rules, study_rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules, study_rules
 from cfvqa_core.analysis.replies import EVERYONE, FEWEST_SHOWN, LANGUAGE, Counts, large_enough
 from cfvqa_core.study.questions import Question
 from cfvqa_core.study.settings import Settings

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from cfvqa_core.analysis.exclusions import Rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules
 from cfvqa_core.study.settings import Settings
 from cfvqa_core.views.figures import (
     confidence,

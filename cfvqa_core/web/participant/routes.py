@@ -13,16 +13,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.participation.arrival import notice
 from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.participation.log.response_log import Mode
-from cfvqa_core.participation.notices import notice
-from cfvqa_core.participation.steps.contract import InvalidReply
-from cfvqa_core.participation.steps.panels import CONFIDENCE_LEVELS
-from cfvqa_core.participation.tickets import UnknownVisitor
+from cfvqa_core.participation.recruitment import UnknownVisitor
+from cfvqa_core.participation.steps.step import CONFIDENCE_LEVELS, InvalidReply
 from cfvqa_core.participation.visits import OutOfTurn, Visits
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.questions import MAX_QUESTIONS
-from cfvqa_core.web.participant.languages import preferred_languages, words_without_study
+from cfvqa_core.web.participant.page import preferred_languages, words_without_study
 from cfvqa_core.web.server import access, site
 
 MAX_BODY_BYTES = 16_384

@@ -1,16 +1,25 @@
 """Draw a study's results. Viewers share the queries and the charts, so ten cost little more than one."""
 
+import datetime
+from collections.abc import Sequence
+from typing import Any
+
 import streamlit as st
 
-from cfvqa_core.analysis.exclusions import Rules, study_rules, with_hand
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import Rules, excluded_by_hand, find_people, study_rules, with_hand
 from cfvqa_core.base.markup import render
+from cfvqa_core.participation.log.response_log import MAX_REASON
 from cfvqa_core.views import wording
+from cfvqa_core.views.figures.figure import Figure
 from cfvqa_core.views.figures.headline import groups_figure
 from cfvqa_core.views.figures.sections import sections
 from cfvqa_core.views.summary import summarise
-from cfvqa_core.web.results.drawing import draw_figures
-from cfvqa_core.web.results.excluding import exclude_by_hand
+from cfvqa_core.web.cards import card, grid, table
+from cfvqa_core.web.server import site
+from cfvqa_core.web.widgets import explained, plain
+
+LISTED = 200
 
 
 def dashboard(live: LiveResults, token: str | None) -> None:
@@ -63,3 +72,83 @@ def _pick_rules(live: LiveResults) -> Rules:
                 )
                 st.button("Use the study's rules", on_click=reset)
     return with_hand(chosen)
+
+
+def draw_figures(
+    figures: Sequence[Figure], place: str, simulated: bool, filtered: bool = False
+) -> None:
+    """`place` names these figures on the page, so that a refresh updates a chart where it stands."""
+    for number, figure in enumerate(figures):
+        marks = {"simulated": simulated, "with your filters": filtered and figure.follows_filters}
+        shown = [mark for mark, applies in marks.items() if applies]
+        st.html(render("web/results/figure.html", figure=figure, marks=shown))
+        if figure.pictures:
+            cards = [
+                card(each.image, each.title, outlines={"": each.outline}, notes=each.notes)
+                for each in figure.pictures
+            ]
+            st.html(grid(cards))
+        elif figure.rows and figure.chart:
+            st.vega_lite_chart(figure.table, figure.chart, width="stretch", key=f"{place}-{number}")
+        elif figure.rows:
+            st.html(table(figure.rows))
+
+
+def exclude_by_hand(live: LiveResults) -> None:
+    st.html(render("web/results/excluding.html"))
+    for person, reason in live.shared(excluded_by_hand).items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**p{person}** is excluded: {plain(reason)}", width="content")
+            if st.button("Undo", key=f"undo-{person}"):
+                site.log().undo_exclusion(live.study, person)
+                _show_change(live)
+    if chosen := _pick_person(live):
+        with st.form(f"exclude-{chosen}", border=False), explained():
+            reason = st.text_input(
+                "Reason", max_chars=MAX_REASON, placeholder="Helped to build the study"
+            )
+            if st.form_submit_button("Exclude this person", type="primary"):
+                site.log().exclude(live.study, chosen, reason)
+                _show_change(live)
+
+
+def _pick_person(live: LiveResults) -> str | None:
+    found = live.shared(find_people, "", LISTED)
+    if len(found) == LISTED:
+        search = st.text_input(
+            f"The latest {LISTED} are listed. Search all by id or completion code"
+        )
+        found = live.shared(find_people, search, LISTED)
+    people = {each["participant"]: each for each in found}
+    person = st.selectbox(
+        "Person to exclude",
+        people,
+        index=None,
+        format_func=lambda person: _name(people[person]),
+        placeholder="Choose by id, completion code or time",
+        key=f"person-{live.study.key}",
+    )
+    if person in people:
+        st.caption(plain(_details(people[person])))
+        return person
+    return None
+
+
+def _name(person: dict[str, Any]) -> str:
+    joined = datetime.datetime.fromtimestamp(person["joined_at"], datetime.UTC)
+    parts = (f"p{person['participant']}", person["external_id"], f"code {person['code']}")
+    return f"{' · '.join(filter(None, parts))} · joined {joined:%d %b, %H:%M} UTC"
+
+
+def _details(person: dict[str, Any]) -> str:
+    details = [f"{person['status'].capitalize()}."]
+    if person["median_ms"] is not None:
+        details.append(f"A median of {person['median_ms'] / 1000:.1f} s for an episode.")
+    if person["comment"]:
+        details.append(f"Their comment: {person['comment']}")
+    return " ".join(details)
+
+
+def _show_change(live: LiveResults) -> None:
+    live.refresh()
+    st.rerun()

@@ -1,4 +1,4 @@
-"""The route that serves a study's report, brief and data, to those whose role allows it."""
+"""The live results that pages share, and the route that serves their report, brief and data."""
 
 import tempfile
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import anyio
+import streamlit as st
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -20,7 +21,6 @@ from cfvqa_core.study.frozen import Study
 from cfvqa_core.views.brief import brief_html
 from cfvqa_core.views.export import export_zip
 from cfvqa_core.views.report import report_html
-from cfvqa_core.web.results.watching import live_results
 from cfvqa_core.web.server import access, site
 
 MOST_WAITING = 50
@@ -110,3 +110,13 @@ def _respond(study: Study, simulated: bool, file: str) -> Response:
 
 
 ROUTES = [Route("/api/results/{study}/{file}", _download)]
+
+
+def live_results(study: Study, simulated: bool) -> LiveResults:
+    # A draft's texts and questions can change while it keeps its key.
+    return _live(study, (study.key, study.name, repr(study.manifest)), simulated)
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _live(_study: Study, identity: tuple[str, ...], simulated: bool) -> LiveResults:
+    return LiveResults(_study, site.log(), simulated)

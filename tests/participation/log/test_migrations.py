@@ -16,8 +16,8 @@ from alembic.migration import MigrationContext
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.migrations import format_2
-from cfvqa_core.participation.log.plans import read_plan, write_plan
 from cfvqa_core.participation.log.response_log import ResponseLog, postgres_url
+from cfvqa_core.participation.log.schema import read_plan, write_plan
 
 RELEASED = Path(__file__).parents[2] / "released" / "format-1.zip"
 

@@ -7,8 +7,8 @@ from fakes import fake_study
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log import schema
-from cfvqa_core.participation.log.plans import Turn, count_shown, read_plan, write_plan
 from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.participation.log.schema import Turn, count_shown, read_plan, write_plan
 
 
 @pytest.fixture

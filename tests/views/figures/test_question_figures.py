@@ -5,8 +5,8 @@ import pytest
 from fakes import fake_study
 from responding import QUESTIONS, add_person
 
-from cfvqa_core.analysis.exclusions import study_rules
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.views.brief import brief_html

@@ -7,7 +7,7 @@ import streamlit as st
 from cfvqa_core.api.dropped import dropped_from
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, SUGGESTED_MODELS
-from cfvqa_core.participation.duration import minutes_for
+from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.settings import parse_settings
 from cfvqa_core.web.explorer.probing import MODEL_HELP
 from cfvqa_core.web.organiser.form import more, verdict

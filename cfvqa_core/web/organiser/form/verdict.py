@@ -14,8 +14,8 @@ from cfvqa_core.jobs.building import apply_settings, refuse_code
 from cfvqa_core.models.precision import fast_saving
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
+from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.participation.catalogue import check_languages
-from cfvqa_core.participation.duration import minutes_for
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import Settings, parse_settings

@@ -1,15 +1,35 @@
-"""Which languages a browser asks for, and the words that its page starts with."""
+"""The browser component that shows a visit, and the words that it starts with."""
 
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 
+import streamlit as st
+
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.catalogue import LOCALES, Words, choose_language, words_in
 from cfvqa_core.participation.log.identity import find_study
+from cfvqa_core.web.components import component, source
+from cfvqa_core.web.server import site
 
+_SCRIPTS = (
+    "calls.js",
+    "elements.js",
+    "steps/forms.js",
+    "steps/readings.js",
+    "steps/prediction.js",
+    "participant.js",
+)
 _WISH = re.compile(r"([A-Za-z][\w-]*)\s*(?:;\s*q=([01](?:\.\d*)?))?")
+
+
+def participant() -> None:
+    """The whole visit. It talks to the routes, so Streamlit's connection may come and go."""
+    st.html(f"<style>{source('participant/browser/bare_page.css')}</style>")
+    mount = component("participant", "participant", _SCRIPTS, "participant.css")
+    words = page_words(site.workspace(), st.query_params.get("study", ""), st.context.headers)
+    mount(key="participant", data=words)
 
 
 def preferred_languages(headers: Mapping[str, str]) -> list[str]:

@@ -1,3 +1,57 @@
+// The screens around the episodes, and the forms that they hold.
+
+STAGES.consent = (screen, visit) => {
+  const minutes = formatNumber(screen.minutes, { style: "unit", unit: "minute", unitDisplay: "long" });
+  return sheet(
+    title(t("consent.title")),
+    el("p", { class: "quiet" }, t("consent.length", { rounds: screen.episodes, minutes })),
+    el("p", { class: "own-text" }, screen.text),
+    actions(
+      button(t("consent.agree"), () => visit.join()),
+      button(t("consent.decline"), () => visit.send("decline"), "plain")));
+};
+
+STAGES.notice = (screen) => sheet(title(screen.title), el("p", {}, screen.text));
+
+STAGES.questions = (screen, visit) => {
+  const marked = (question) => (question.required ? question : { ...question, text: `${question.text} ${t("questions.optional")}` });
+  return sheet(
+    title(screen.when === "before" ? t("questions.before") : t("questions.after")),
+    questionForm(screen.questions.map(marked), visit, (values) => visit.reply(screen, values), submitButton(t("continue"))));
+};
+
+STAGES.understanding = (screen, visit) => {
+  const question = { id: "choice", kind: "choice", text: t("understanding.question"), options: screen.options, required: true };
+  const send = ({ choice }) => visit.reply(screen, { choice, tries: screen.tries });
+  const reread = button(t("understanding.reread"), () => visit.reread(screen), "plain");
+  return sheet(
+    title(t("understanding.title")),
+    screen.explanation && el("p", { class: "explanation", tabindex: -1, "data-start": true }, t("understanding.wrong", screen)),
+    questionForm([question], visit, send, submitButton(t("continue")), reread));
+};
+
+STAGES.comment = (screen, visit) => {
+  const question = { id: "comment", kind: "text", text: t("comment.label") };
+  const send = ({ comment }) => visit.send("comment", { text: comment });
+  return sheet(title(t("comment.title")), questionForm([question], visit, send, submitButton(t("comment.finish"))));
+};
+
+STAGES.done = (screen) =>
+  sheet(
+    title(t("end.title")),
+    el("p", { class: "score" }, t("end.score", { score: screen.score, total: screen.out_of })),
+    el("p", {}, t("end.text")),
+    el("p", { class: "quiet" }, t("end.code")),
+    el("p", { class: "code" }, screen.code),
+    screen.submit ? mturkForm(screen.submit) : screen.return_link && returnLink(screen.return_link));
+
+const returnLink = (href) => actions(el("a", { class: "primary", href, rel: "noreferrer" }, t("end.return")));
+
+function mturkForm({ action, fields }) {
+  const hidden = Object.entries(fields).map(([name, value]) => el("input", { type: "hidden", name, value }));
+  return el("form", { method: "post", action }, hidden, actions(submitButton(t("end.submit"))));
+}
+
 // Forms of questions. What is entered is kept as a draft, so that a reload loses nothing.
 
 const LONGEST_TEXT = 2000;

@@ -1,4 +1,4 @@
-"""The three ways to look at a study's results, each kept up to date."""
+"""The results page: its controls, and its three views, each kept up to date."""
 
 from collections.abc import Callable
 
@@ -7,13 +7,11 @@ import streamlit as st
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.markup import render
 from cfvqa_core.participation.log.identity import open_study
-from cfvqa_core.study.frozen import study_names
+from cfvqa_core.study.frozen import Study, study_names
 from cfvqa_core.views import side_by_side
 from cfvqa_core.views.brief import brief_body
-from cfvqa_core.web.results.dashboard import dashboard
-from cfvqa_core.web.results.downloads import download_links
-from cfvqa_core.web.results.drawing import draw_figures
-from cfvqa_core.web.results.watching import live_results
+from cfvqa_core.web.results.dashboard import dashboard, draw_figures
+from cfvqa_core.web.results.downloads import download_links, live_results
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained
 
@@ -21,6 +19,7 @@ REFRESH_SECONDS = 3
 MOST_BESIDE = 3
 View = Callable[[LiveResults, str | None], None]
 """Takes the stakeholder's token, or None for the organiser."""
+_RESPONSES = {"real": "Real", "simulated": "Simulated"}
 
 
 def pick_view(organiser: bool) -> View:
@@ -64,3 +63,31 @@ def _side_by_side(live: LiveResults, _: str | None) -> None:
     beside = {each: live_results(open_study(workspace, each), live.simulated) for each in chosen}
     found = side_by_side.side_by_side({name: live} | beside)
     draw_figures(side_by_side.figures(found), "beside", live.simulated)
+
+
+def pick_responses(study: Study) -> LiveResults:
+    """Real responses, unless the viewer chooses simulated ones, or there are no others yet."""
+    if not site.log().people(study, "simulated")[0]:
+        return live_results(study, simulated=False)
+    key, first = f"responses-{study.key}", "real" if site.log().people(study)[0] else "simulated"
+    in_address = st.query_params.get("responses")
+    default = in_address if in_address in _RESPONSES else first
+
+    def keep() -> None:
+        st.query_params["responses"] = st.session_state[key]
+
+    choice = st.segmented_control(
+        "Responses",
+        _RESPONSES,
+        format_func=_RESPONSES.__getitem__,
+        default=default,
+        key=key,
+        required=True,
+        on_change=keep,
+    )
+    return live_results(study, simulated=choice == "simulated")
+
+
+def offer_downloads(live: LiveResults, token: str | None) -> None:
+    with st.popover("Download", icon=":material/download:"):
+        st.html(render("web/results/downloads.html", links=download_links(live, token)))

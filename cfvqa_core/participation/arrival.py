@@ -1,0 +1,68 @@
+"""What someone is told on arriving: what they would consent to, or why they cannot go on.
+
+Consent is not in the list of steps, since agreeing is what draws a person's plan.
+"""
+
+from typing import Literal
+
+from cfvqa_core.participation.catalogue import Words
+from cfvqa_core.participation.steps.step import Screen
+from cfvqa_core.study.settings import Settings
+from cfvqa_core.study.texts import in_language
+from cfvqa_core.study.visit_settings import CONSENT
+
+Reason = Literal[
+    "unknown", "draft", "closed", "full", "no-id", "not-accepted", "declined", "withdrawn"
+]
+# After these a person cannot finish, and must give back the place that a recruiting site holds.
+_FINAL: tuple[Reason, ...] = ("draft", "closed", "full", "declined", "withdrawn")
+EPISODES_A_MINUTE = 5
+QUESTIONS_A_MINUTE = 4
+
+
+def notice(reason: Reason, words: Words, recruitment: str = "link") -> Screen:
+    return _notice(reason, words.say(f"notices.{reason}.text"), words, recruitment)
+
+
+def closed_midway(words: Words, recruitment: str) -> Screen:
+    """For someone who had joined, and is told what became of their answers."""
+    text = words.say("notices.closed.midway")
+    return _notice("closed", text, words, recruitment) | {"joined": True}
+
+
+def _notice(reason: Reason, text: str, words: Words, recruitment: str) -> Screen:
+    if reason in _FINAL and words.has(f"recruiting.{recruitment}"):
+        advice = words.say(f"recruiting.{recruitment}")
+    else:
+        advice = words.say(f"notices.{reason}.advice")
+    return {
+        "stage": "notice",
+        "reason": reason,
+        "title": words.say(f"notices.{reason}.title"),
+        "text": f"{text} {advice}".strip(),
+    }
+
+
+def minutes_for(settings: Settings) -> int:
+    """The same for every group, so that it gives none away."""
+    sources = {group.examples for group in settings.group_table.values()}
+    introduction = 1 + ("lesson" in sources) + settings.understanding_check / 2
+    questions = len(settings.questions) / QUESTIONS_A_MINUTE
+    return round(introduction + questions + settings.episodes / EPISODES_A_MINUTE)
+
+
+def consent_screen(settings: Settings, words: Words) -> Screen:
+    return {
+        "stage": "consent",
+        "text": _text(settings, words),
+        "episodes": settings.episodes,
+        "minutes": minutes_for(settings),
+    }
+
+
+def _text(settings: Settings, words: Words) -> str:
+    if settings.consent != CONSENT:
+        return in_language(settings.consent, words.language, settings.languages[0])
+    if settings.questions:
+        return f"{words.say('consent.text')}\n\n{words.say('consent.questions')}"
+    return words.say("consent.text")

@@ -1,1 +1,0 @@
-STAGES.notice = (screen) => sheet(title(screen.title), el("p", {}, screen.text));
