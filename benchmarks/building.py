@@ -18,7 +18,7 @@ import tomlkit
 import torch
 from running import CFVQA
 
-from cfvqa_core.api.building import run_build
+from cfvqa_core.api.builds import run_build
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.models.precision import fast_dtype

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cfvqa_core.api.built_study import build_study
     from cfvqa_core.base.box import Box
     from cfvqa_core.base.errors import UserError
     from cfvqa_core.base.region import Region
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
     from cfvqa_core.counterfactuals.regions.boxes import find_boxes
     from cfvqa_core.models.inpainting import load_inpainter
     from cfvqa_core.models.vqa.catalogue import load_vqa
-    from cfvqa_core.notebook.building import build_study
     from cfvqa_core.views.model_report.notebook import evaluate
     from cfvqa_core.views.results import read_results
 
@@ -31,7 +31,7 @@ _MODULES = {
     "Box": "base.box",
     "Region": "base.region",
     "UserError": "base.errors",
-    "build_study": "notebook.building",
+    "build_study": "api.built_study",
     "evaluate": "views.model_report.notebook",
     "find_boxes": "counterfactuals.regions.boxes",
     "load_inpainter": "models.inpainting",

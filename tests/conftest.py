@@ -10,7 +10,7 @@ from harness import Server, need
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
-from cfvqa_core.api.building import run_build
+from cfvqa_core.api.builds import run_build
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.participation.log.response_log import open_log

@@ -13,7 +13,7 @@ from harness import cfvqa
 
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.api.links import stakeholder_path
-from cfvqa_core.api.packing import unpack_study
+from cfvqa_core.api.packs import unpack_study
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.datasets.images import load_image
 from cfvqa_core.evaluation.store import is_own, open_report, report_names

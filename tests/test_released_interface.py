@@ -9,7 +9,7 @@ from harness import Server
 from playwright.sync_api import expect
 from released import interface
 
-from cfvqa_core.api.building import run_build
+from cfvqa_core.api.builds import run_build
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.identity import open_study

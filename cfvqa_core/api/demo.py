@@ -1,6 +1,6 @@
 """The shipped studies: as illustrations, and in a workspace with simulated participants."""
 
-from cfvqa_core.api.copying import copy_study
+from cfvqa_core.api.studies import copy_study
 from cfvqa_core.authoring.examples import source_of
 from cfvqa_core.base.workspace import SAMPLE, Workspace
 from cfvqa_core.participation.log.identity import open_study

@@ -34,7 +34,7 @@ def build(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Build a frozen study. Run it again to resume."""
-    from cfvqa_core.api.building import run_build
+    from cfvqa_core.api.builds import run_build
     from cfvqa_core.authoring.audit import audit
     from cfvqa_core.models.workers import start_workers
     from cfvqa_core.study.settings import read_settings

@@ -30,7 +30,7 @@ def copy(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Copy a study's episodes and settings, as a draft with no responses."""
-    from cfvqa_core.api.copying import copy_study
+    from cfvqa_core.api.studies import copy_study
     from cfvqa_core.participation.log.identity import open_study
 
     place = Workspace.find(workspace)
@@ -51,7 +51,7 @@ def remove(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Remove a study, and erase its responses and links. It asks first."""
-    from cfvqa_core.api.removing import plan_removal, remove_study
+    from cfvqa_core.api.studies import plan_removal, remove_study
 
     place = Workspace.find(workspace)
     removal = plan_removal(place, study)
@@ -72,7 +72,7 @@ def pack(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write a zip with which someone else can run the study, or recompute its results."""
-    from cfvqa_core.api.packing import left_out, pack_study
+    from cfvqa_core.api.packs import left_out, pack_study
     from cfvqa_core.participation.log.identity import open_study
 
     packed = open_study(Workspace.find(workspace), study)
@@ -94,8 +94,8 @@ def unpack(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Add a packed study to the workspace. Nothing in it is run."""
-    from cfvqa_core.api.holdings import holdings
-    from cfvqa_core.api.packing import unpack_study
+    from cfvqa_core.api.packs import unpack_study
+    from cfvqa_core.api.studies import holdings
     from cfvqa_core.participation.log.response_log import open_log
 
     place = Workspace.find(workspace)
@@ -120,7 +120,7 @@ def unpack(
 @commands.command()
 def backup(file: ZipArgument, json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
     """Save all that cannot be computed again. It is safe while the server runs."""
-    from cfvqa_core.api.backing_up import back_up
+    from cfvqa_core.api.backups import back_up
     from cfvqa_core.participation.log.response_log import postgres_url
 
     with progress_bar() as progress:
@@ -143,11 +143,11 @@ def restore(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Put a backup in place of the workspace's data, and keep what it replaces. It asks first."""
-    from cfvqa_core.api import restoring
+    from cfvqa_core.api import backups
 
     place = Workspace.find(workspace)
-    done = restoring.restore(place, file, lambda loss: confirm(loss, "Restore it?", yes))
-    outcome = restoring.LOG_OUTCOMES[done.log]
+    done = backups.restore(place, file, lambda loss: confirm(loss, "Restore it?", yes))
+    outcome = backups.LOG_OUTCOMES[done.log]
     report(
         json,
         asdict(done) | {"kept": done.kept and str(done.kept), "note": outcome},

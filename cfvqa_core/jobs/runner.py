@@ -10,12 +10,12 @@ from pathlib import Path
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import TimeLeft
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.jobs import building, evaluating, importing
+from cfvqa_core.jobs import builds, evaluating, importing
 from cfvqa_core.jobs.status import Job, job_folder, list_jobs, save
 
 # Each does its job, and gives the name of what it made.
 WORK = {
-    "build": building.build,
+    "build": builds.build,
     "add": importing.add,
     "get": importing.get,
     "evaluate": evaluating.evaluate,

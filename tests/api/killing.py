@@ -31,9 +31,9 @@ from fakes import block_table, fake_study
 from pilots import SMALL, make_pilot, run
 from visiting import take
 
-import cfvqa_core.api.packing
-import cfvqa_core.api.removing
-import cfvqa_core.api.restoring
+import cfvqa_core.api.backups
+import cfvqa_core.api.packs
+import cfvqa_core.api.studies
 import cfvqa_core.participation.log.migrations.format_2  # noqa: F401  (once, not in every fork)
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import dataset_names

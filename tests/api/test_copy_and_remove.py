@@ -4,8 +4,7 @@ import shutil
 import pytest
 from pilots import COMMENT, all_bytes, make_pilot, responses, run
 
-from cfvqa_core.api.holdings import holdings
-from cfvqa_core.api.removing import plan_removal
+from cfvqa_core.api.studies import holdings, plan_removal
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.cli.terminal import confirm
 from cfvqa_core.participation.log.identity import open_study

@@ -8,7 +8,7 @@ from pilots import COMMENT, SMALL, make_pilot, responses, run
 from visiting import take
 
 from cfvqa_core.api import archives
-from cfvqa_core.api.holdings import holdings
+from cfvqa_core.api.studies import holdings
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log import schema

@@ -6,10 +6,8 @@ from fakes import block_model, fake_study
 from pilots import SMALL, run
 from visiting import take
 
-from cfvqa_core.api.building import run_build
-from cfvqa_core.api.destination import forecast
-from cfvqa_core.api.holdings import holdings
-from cfvqa_core.api.revising import revise_draft
+from cfvqa_core.api.builds import forecast, run_build
+from cfvqa_core.api.studies import holdings, revise_draft
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.participation.log.identity import open_study

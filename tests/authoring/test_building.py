@@ -7,7 +7,7 @@ from fakes import QUESTIONS, block_image
 from protocol import check_protocol
 
 from cfvqa_core import UserError
-from cfvqa_core.api.building import run_build
+from cfvqa_core.api.builds import run_build
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.authoring.building import build_episodes
 from cfvqa_core.authoring.tally import BUILDING

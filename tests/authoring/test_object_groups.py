@@ -10,7 +10,7 @@ from fakes import block_table
 from harness import dask_cluster
 from protocol import check_protocol
 
-from cfvqa_core.api.building import run_build
+from cfvqa_core.api.builds import run_build
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.evaluation.records import Request

@@ -3,9 +3,9 @@ import pytest
 from blocks import BASE, CHANGE
 
 from cfvqa_core import UserError
-from cfvqa_core.api.building import run_build
+from cfvqa_core.api.builds import run_build
 from cfvqa_core.datasets.images import decode
-from cfvqa_core.jobs.building import start_build
+from cfvqa_core.jobs.builds import start_build
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import parse_settings

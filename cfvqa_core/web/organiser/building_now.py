@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cfvqa_core.jobs.building import made_so_far, made_so_far_folder
+from cfvqa_core.jobs.builds import made_so_far, made_so_far_folder
 from cfvqa_core.jobs.status import Job, list_jobs
 from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.groups import most_telling

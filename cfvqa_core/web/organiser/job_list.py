@@ -5,7 +5,7 @@ from collections.abc import Collection
 import streamlit as st
 
 from cfvqa_core.jobs import status as jobs
-from cfvqa_core.jobs.building import closing_note
+from cfvqa_core.jobs.builds import closing_note
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
 

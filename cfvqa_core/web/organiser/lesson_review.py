@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from cfvqa_core.api.revising import revise_draft
+from cfvqa_core.api.studies import revise_draft
 from cfvqa_core.authoring.references import lesson_score
 from cfvqa_core.participation.catalogue import language_names, words_in
 from cfvqa_core.participation.wording import card_text, lesson_ending

@@ -7,10 +7,9 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from cfvqa_core.api.copying import copy_study, free_name
-from cfvqa_core.api.packing import left_out, unpack_study
-from cfvqa_core.api.removing import Removal, plan_removal, remove_study
-from cfvqa_core.api.restoring import check_backup
+from cfvqa_core.api.backups import check_backup
+from cfvqa_core.api.packs import left_out, unpack_study
+from cfvqa_core.api.studies import Removal, copy_study, free_name, plan_removal, remove_study
 from cfvqa_core.base.files import scratch_folder
 from cfvqa_core.participation.log.response_log import postgres_url
 from cfvqa_core.study.frozen import Study, study_names

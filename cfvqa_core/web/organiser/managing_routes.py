@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from cfvqa_core.api.backing_up import write_backup
-from cfvqa_core.api.packing import write_pack
+from cfvqa_core.api.backups import write_backup
+from cfvqa_core.api.packs import write_pack
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.web.server import access, site

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from cfvqa_core.api.destination import forecast
+from cfvqa_core.api.builds import forecast
 from cfvqa_core.api.links import preview_path
 from cfvqa_core.authoring.audit import audit
-from cfvqa_core.jobs.building import start_build
+from cfvqa_core.jobs.builds import start_build
 from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.groups import most_telling

@@ -11,7 +11,7 @@ from harness import serving
 from playwright.sync_api import expect
 
 from cfvqa_core import evaluate
-from cfvqa_core.api.building import run_build
+from cfvqa_core.api.builds import run_build
 from cfvqa_core.datasets.images import decode
 from cfvqa_core.evaluation.store import open_report, report_names
 from cfvqa_core.participation.log.identity import open_study

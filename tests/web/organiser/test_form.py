@@ -20,7 +20,7 @@ def form(workspace, monkeypatch):
     """Opens the form. `form.started` gathers the settings of the builds that it would start."""
     monkeypatch.setattr(site, "workspace", lambda: workspace)
     monkeypatch.setattr(
-        "cfvqa_core.jobs.building.start_build", lambda _, settings: started.append(settings)
+        "cfvqa_core.jobs.builds.start_build", lambda _, settings: started.append(settings)
     )
     monkeypatch.setattr(verdict, "check_feasible", lambda *_: None)
     monkeypatch.setattr(verdict, "describe_model", lambda *_: None)

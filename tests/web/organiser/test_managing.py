@@ -10,8 +10,7 @@ from harness import wait_until
 from playwright.sync_api import expect
 from visiting import take
 
-from cfvqa_core.api.backing_up import back_up
-from cfvqa_core.api.restoring import restore
+from cfvqa_core.api.backups import back_up, restore
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.visits import Visits

@@ -10,7 +10,7 @@ from visiting import begin, play
 
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.jobs import status as jobs
-from cfvqa_core.jobs.building import start_build
+from cfvqa_core.jobs.builds import start_build
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import parse_settings

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cfvqa_core.api.dropped import dropped_from
+from cfvqa_core.api.builds import dropped_from
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, SUGGESTED_MODELS
 from cfvqa_core.participation.arrival import minutes_for

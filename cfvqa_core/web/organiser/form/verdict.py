@@ -6,11 +6,11 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.pilot import measure_pilot
 from cfvqa_core.analysis.planner import propose
 from cfvqa_core.analysis.power import Spread
-from cfvqa_core.api.destination import forecast
+from cfvqa_core.api.builds import forecast
 from cfvqa_core.authoring.estimates import build_minutes, lesson_may_be_empty, likely_pool
 from cfvqa_core.authoring.feasibility import check_feasible
 from cfvqa_core.datasets.dataset import Dataset
-from cfvqa_core.jobs.building import apply_settings, refuse_code
+from cfvqa_core.jobs.builds import apply_settings, refuse_code
 from cfvqa_core.models.precision import fast_saving
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL

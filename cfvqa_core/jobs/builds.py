@@ -6,10 +6,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from cfvqa_core.api.building import run_build
-from cfvqa_core.api.copying import copy_study
-from cfvqa_core.api.destination import forecast
-from cfvqa_core.api.revising import revise_draft
+from cfvqa_core.api.builds import forecast, run_build
+from cfvqa_core.api.studies import copy_study, revise_draft
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress

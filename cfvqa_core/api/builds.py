@@ -1,13 +1,17 @@
-"""Build a study into a workspace, without disturbing one that people have joined."""
+"""Build a study into a workspace. One that is open or has responses is never replaced."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
-from cfvqa_core.api.copying import copy_study
-from cfvqa_core.api.destination import Action, Destination, destination, has_settings
-from cfvqa_core.api.revising import needs_building, revise_draft
+from cfvqa_core.api.studies import (
+    copy_study,
+    is_taken,
+    needs_building,
+    numbered_names,
+    revise_draft,
+)
 from cfvqa_core.authoring.building import Build, OnEpisode, build_episodes
 from cfvqa_core.authoring.references import lesson_score
 from cfvqa_core.base.errors import UserError
@@ -18,10 +22,94 @@ from cfvqa_core.models.hub import is_folder
 from cfvqa_core.models.vqa.contract import ModelInfo
 from cfvqa_core.models.workers import Workers
 from cfvqa_core.participation.catalogue import check_languages
-from cfvqa_core.participation.log.identity import find_study, open_study
+from cfvqa_core.participation.log.identity import find_study, finish_removals, open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.frozen import Study, fill_folder, new_key, stored_key, write_study
 from cfvqa_core.study.settings import Settings
+
+Action = Literal["new", "unchanged", "replaced", "copied"]
+
+
+@dataclass(frozen=True)
+class Destination:
+    action: Action
+    name: str
+    """The study that results, which is a numbered copy if `existing` is in use."""
+    existing: Study | None
+    """The study that has the name that was asked for."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    action: Action
+    name: str
+    keeps_episodes: bool
+    """Only settings that need no model changed, so `revise_draft` or `copy_study` can do it at once."""
+    sentence: str
+
+
+def destination(workspace: Workspace, name: str, is_same: Callable[[Study], bool]) -> Destination:
+    finish_removals(workspace)
+    if not (existing := find_study(workspace, name)):
+        return Destination("new", name, None)
+    if is_same(existing):
+        return Destination("unchanged", name, existing)
+    if not open_log(workspace).is_in_use(existing):
+        return Destination("replaced", name, existing)
+    for other in numbered_names(name):
+        if not is_taken(workspace, other):
+            break
+        if (copy := _readable(workspace, other)) and is_same(copy):
+            return Destination("unchanged", other, existing)
+    return Destination("copied", other, existing)
+
+
+def forecast(workspace: Workspace, settings: Settings) -> Forecast:
+    """What building these settings would do, as far as can be told without asking the model."""
+    found = destination(workspace, settings.name, lambda study: has_settings(study, settings))
+    keeps_episodes = False
+    if found.existing and found.action != "unchanged":
+        keeps_episodes = not needs_building(found.existing, settings)
+    sentence = _will_happen(workspace, found, settings.name)
+    if keeps_episodes:
+        sentence += " The episodes stay the same."
+    return Forecast(found.action, found.name, keeps_episodes, sentence)
+
+
+def has_settings(study: Study, settings: Settings) -> bool:
+    """Apart from the name."""
+    return study.settings.chosen() == settings.chosen() | {"name": study.name}
+
+
+def _will_happen(workspace: Workspace, found: Destination, asked: str) -> str:
+    match found.action:
+        case "new":
+            return f"This makes a new draft, {asked}."
+        case "replaced":
+            return (
+                f"This replaces the draft {asked}. Its links keep working, and any simulated "
+                "responses are erased."
+            )
+        case "copied":
+            return (
+                f"{asked} is open or has responses, so it stays as it is. "
+                f"This makes a new draft, {found.name}."
+            )
+    in_use = found.existing and open_log(workspace).is_in_use(found.existing)
+    otherwise = "a new draft is made beside it" if in_use else "the draft is replaced"
+    return (
+        f"{found.name} has these settings already, and stays as it is. Only if the model or the data "
+        f"now give other episodes, {otherwise}."
+    )
+
+
+def _readable(workspace: Workspace, name: str) -> Study | None:
+    """Damage to an earlier copy does not stand in the way of another."""
+    try:
+        return find_study(workspace, name)
+    except UserError:
+        return None
+
 
 _DONE: dict[Action, str] = {
     "new": "",
@@ -162,3 +250,14 @@ def _built(workspace: Workspace, found: Destination, asked: str, more: str) -> B
     if found.action == "unchanged" and found.name != asked:
         done = f"{asked} is in use and stays as it is. Its copy {done}"
     return Built(open_study(workspace, found.name), found.action, f"{done} {more}".strip())
+
+
+def dropped_from(workspace: Workspace, names: Iterable[str], dataset: str, task: str) -> list[str]:
+    """The ids dropped in any of the studies of these names that have this data set and task."""
+    found = (find_study(workspace, name) for name in dict.fromkeys(names))
+    alike = [
+        study.settings
+        for study in found
+        if study and (study.settings.dataset, study.settings.task) == (dataset, task)
+    ]
+    return list(dict.fromkeys(episode for settings in alike for episode in settings.dropped))

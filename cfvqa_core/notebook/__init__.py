@@ -1,1 +1,0 @@
-"""Studies from Python: what the commands do, with objects that show well in a notebook."""
