@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -46,6 +46,10 @@ def add(
     attention_column: Annotated[
         str | None, Option(help="The header of the attention maps'.")
     ] = None,
+    answers: Annotated[
+        Literal["votes", "accepted"] | None,
+        Option(help="Whether several answers to a question are people's votes, or each right."),
+    ] = None,
     preview: Annotated[
         bool, Option("--preview", help="Show how the first rows are read, and add nothing.")
     ] = False,
@@ -61,7 +65,7 @@ def add(
     chosen = {column: [title] for column, title in titles.items() if title}
     if answer_column:
         chosen["answer"] = answer_column
-    source = Source(path, images, table, chosen)
+    source = Source(path, images, table, chosen, answers)
     try:
         if preview:
             return _report_preview(importing.preview(Workspace.find(workspace), source), json)

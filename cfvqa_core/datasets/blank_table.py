@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.readers.columns import REQUIRED
 from cfvqa_core.datasets.readers.folders import files_in, is_image
-from cfvqa_core.datasets.readers.question_columns import REQUIRED
 
 
 def start_table(path: str, names: Sequence[str]) -> bytes:

@@ -19,17 +19,20 @@ from cfvqa_core.base.workspace import SAMPLE, Workspace, is_name
 from cfvqa_core.datasets.images import load_map
 from cfvqa_core.datasets.text.questions import normalise_question
 
-FORMAT = 1
+FORMAT = 2  # 1 has no accepted answers, so that every list of answers in it is votes
 PAINTED_FORMAT = 1  # in their folder's name, since the sample's have no manifest beside them
 # A file of its own, since a release that does not know of extra columns can then read the rest.
 EXTRA_FILE = "extra.jsonl"
 SKIPPED_FILE = "skipped.csv"
-_STORED = ("id", "image", "question", "answer", "answers", "maps")
+_STORED = ("id", "image", "question", "answer", "answers", "maps", "accepted")
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One question about one image. `answers` holds all that were given, `answer` the commonest."""
+    """One question about one image. `answers` holds the votes, and `answer` the commonest.
+
+    Any choices are part of `question`, and the answers are then the texts of choices.
+    """
 
     id: str
     image: str
@@ -144,20 +147,21 @@ def open_dataset(workspace: Workspace, name: str) -> Dataset:
 @lru_cache(maxsize=8)
 def _read(name: str, folder: Path, painted: Path, written: int) -> Dataset:
     manifest = read_manifest(folder / "dataset.json", FORMAT)
-    items = _read_items(folder)
+    items = read_items(folder)
     with reading(folder / "dataset.json"):
         skipped = tuple(Skipped(**row) for row in manifest["skipped"])
         notes = tuple(manifest.get("notes", ()))
         return Dataset(name, folder, painted, items, manifest["maps_by"], skipped, notes)
 
 
-def _read_items(folder: Path) -> tuple[Item, ...]:
+def read_items(folder: Path) -> tuple[Item, ...]:
     """Equal texts are shared, since a million items repeat a few thousand images and answers."""
     extras, items = _read_extras(folder / EXTRA_FILE), []
     with reading(folder / "items.jsonl"), (folder / "items.jsonl").open(encoding="utf-8") as lines:
         for row in map(json.loads, lines):
             row["image"], row["answer"] = sys.intern(row["image"]), sys.intern(row["answer"])
             row["answers"], row["maps"] = tuple(map(sys.intern, row["answers"])), tuple(row["maps"])
+            row["accepted"] = tuple(row.get("accepted", ()))
             items.append(Item(**row, extra=extras.get(row["id"], {})))
     return tuple(items)
 

@@ -14,10 +14,10 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder, scratch_folder
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.dataset import EXTRA_FILE, Dataset, dataset_names, open_dataset
+from cfvqa_core.datasets.dataset import EXTRA_FILE, Dataset, dataset_names, open_dataset, read_items
 from cfvqa_core.datasets.importing import check_new_name
+from cfvqa_core.datasets.readers.columns import settle_columns
 from cfvqa_core.datasets.readers.entries import Reading
-from cfvqa_core.datasets.readers.question_columns import settle_columns
 from cfvqa_core.datasets.readers.question_table import read_questions
 from cfvqa_core.datasets.readers.records import Header, Record
 from cfvqa_core.datasets.storing import write_dataset
@@ -60,7 +60,7 @@ def _read(frame: "pd.DataFrame", columns: Mapping[str, str], scratch: Path) -> R
     header, reading = tuple(map(str, frame.columns)), Reading()
     chosen = {name: [title] for name, title in columns.items()}
     found = settle_columns("The data frame", header, chosen)
-    read_questions(_records(frame, header), found, _OwnFiles(), scratch, reading)
+    read_questions(_records(frame, header), found, None, _OwnFiles(), scratch, reading)
     return reading
 
 
@@ -98,7 +98,7 @@ class _OwnFiles:
 
 
 def _take_over(stored: Dataset, folder: Path, replace: bool) -> None:
-    if _have_same_content(stored.folder, folder):
+    if _have_same_content(stored, folder):
         raise _Unchanged
     if not replace:
         raise UserError(
@@ -114,9 +114,11 @@ def _take_over(stored: Dataset, folder: Path, replace: bool) -> None:
             shutil.copytree(stored.painted_folder / item.id, kept)
 
 
-def _have_same_content(stored: Path, new: Path) -> bool:
-    files = [new / "items.jsonl", new / EXTRA_FILE, *new.glob("*/*")]
-    return all(_same_file(file, stored / file.relative_to(new)) for file in files)
+def _have_same_content(stored: Dataset, new: Path) -> bool:
+    files = [new / EXTRA_FILE, *new.glob("*/*")]
+    return stored.items == read_items(new) and all(
+        _same_file(file, stored.folder / file.relative_to(new)) for file in files
+    )
 
 
 def _same_file(first: Path, second: Path) -> bool:

@@ -9,10 +9,9 @@ from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import NAME_RULE, Workspace, is_name
 from cfvqa_core.datasets.dataset import Dataset, Skipped, dataset_names, open_dataset
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.datasets.readers.columns import Found, UnclearColumns
+from cfvqa_core.datasets.readers.columns import Found, UnclearColumns, guess_columns
 from cfvqa_core.datasets.readers.entries import Entry
 from cfvqa_core.datasets.readers.layouts import Opened, Source
-from cfvqa_core.datasets.readers.question_columns import guess_columns
 from cfvqa_core.datasets.readers.records import Header
 from cfvqa_core.datasets.storing import check_text, write_dataset
 

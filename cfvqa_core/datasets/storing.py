@@ -14,12 +14,12 @@ from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import FORMAT, SKIPPED_FILE, Item, Skipped, write_items
 from cfvqa_core.datasets.images import load_image, load_map
 from cfvqa_core.datasets.readers.entries import Entry
-from cfvqa_core.datasets.text.answers import commonest, differ
-from cfvqa_core.datasets.text.questions import MAX_QUESTION, normalise_question
+from cfvqa_core.datasets.text.answers import commonest, normalise
+from cfvqa_core.datasets.text.choices import split_choices
+from cfvqa_core.datasets.text.questions import MAX_QUESTION, normalise_question, tidied
 
-MAX_ANSWER = 200
+MAX_ANSWER = 20_000
 CONTRADICTIONS_LISTED = 1000
-_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")  # as models were trained
 
 
 def write_dataset(
@@ -45,12 +45,18 @@ def write_dataset(
     if not questions.by_id:
         reasons = "".join(f"\n{each.where}: {each.reason}" for each in skipped[:3])
         raise UserError(f"No question could be read, so nothing was added.{reasons}")
-    write_items(folder, (asked.item(key) for key, asked in questions.by_id.items()))
+    items = [asked.item(key) for key, asked in questions.by_id.items()]
+    write_items(folder, items)
     manifest = {
         "format": FORMAT,
         "maps_by": maps_by,
         "skipped": [asdict(each) for each in skipped],
-        "notes": [*notes, *_bare_letters(entries), *_contradictions(questions.by_id.values())],
+        "notes": [
+            *notes,
+            *_accepted_note(items),
+            *_bare_letters(items),
+            *_contradictions(questions.by_id.values()),
+        ],
     }
     with (folder / "dataset.json").open("w", encoding="utf-8") as file:
         json.dump(manifest, file, indent=1)
@@ -72,7 +78,9 @@ def skipped_table(skipped: Iterable[Skipped]) -> bytes:
 
 def check_text(entry: Entry) -> None:
     if len(entry.question) > MAX_QUESTION or max(map(len, entry.answers)) > MAX_ANSWER:
-        raise UserError(f"Keep questions to {MAX_QUESTION} characters and answers to {MAX_ANSWER}.")
+        raise UserError(
+            f"Keep questions to {MAX_QUESTION:,} characters and answers to {MAX_ANSWER:,}."
+        )
     if not any(map(str.isalnum, entry.question)):
         raise UserError("The question has no words. Write one.")
 
@@ -86,11 +94,22 @@ class _Asked:
     rows: list[Entry]
 
     def item(self, key: str) -> Item:
-        answers = tuple(answer for row in self.rows for answer in row.answers)
-        question = " ".join(self.rows[-1].question.translate(_STRAIGHT_QUOTES).split())
-        return Item(
-            key, self.image, question, commonest(answers), answers, self.maps, self._extra()
-        )
+        question, extra = tidied(self.rows[-1].question), self._extra()
+        if accepted := self._accepted():
+            several = accepted if len(accepted) > 1 else ()
+            return Item(
+                key, self.image, question, accepted[0], accepted[:1], self.maps, extra, several
+            )
+        votes = tuple(vote for row in self.rows for vote in _votes(row))
+        return Item(key, self.image, question, commonest(votes), votes, self.maps, extra)
+
+    def _accepted(self) -> tuple[str, ...]:
+        """There are none if a row votes for another answer, since all the rows are then votes."""
+        accepted = [answer for row in self.rows if row.accepted for answer in row.answers]
+        votes = (vote for row in self.rows if not row.accepted for vote in row.answers)
+        if accepted and set(map(normalise, votes)) - set(map(normalise, accepted)):
+            return ()
+        return tuple(dict.fromkeys(accepted))
 
     def _extra(self) -> Mapping[str, str]:
         """The cells on which the rows agree. A voter's name, say, is no fact about the question."""
@@ -103,9 +122,9 @@ class _Asked:
 
     def contradiction(self) -> str | None:
         first, *others = self.rows
-        for other in others:
-            ours, theirs = commonest(first.answers), commonest(other.answers)
-            if differ(ours, theirs):
+        for other in () if others and self._accepted() else others:
+            ours, theirs = commonest(_votes(first)), commonest(_votes(other))
+            if normalise(ours) != normalise(theirs):
                 return (
                     f"{first.where} and {other.where} contradict each other: "
                     f"{ours!r} and {theirs!r} for {first.question!r} about {self.image}."
@@ -113,9 +132,23 @@ class _Asked:
         return None
 
 
-def _bare_letters(entries: Iterable[Entry | Skipped]) -> list[str]:
-    answers = (answer for each in entries if isinstance(each, Entry) for answer in each.answers)
-    if not all(answer in set("ABCDE") for answer in answers):
+def _votes(row: Entry) -> tuple[str, ...]:
+    return row.answers[:1] if row.accepted else row.answers
+
+
+def _accepted_note(items: Sequence[Item]) -> list[str]:
+    if not (count := sum(bool(item.accepted) for item in items)):
+        return []
+    return [
+        f"For {count:,} question{'s' * (count > 1)}, any of several answers counts as right. "
+        "If those are people's votes, add the data set again and say so (--answers votes)."
+    ]
+
+
+def _bare_letters(items: Sequence[Item]) -> list[str]:
+    if not all(
+        item.answer in set("ABCDE") and not split_choices(item.question)[1] for item in items
+    ):
         return []
     return ["Every answer is a letter. If these stand for choices, give those in columns A, B, C…"]
 

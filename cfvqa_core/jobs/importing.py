@@ -11,9 +11,9 @@ from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.download import get_vqa_v2
 from cfvqa_core.datasets.importing import Preview, add_dataset, check_new_name, preview
+from cfvqa_core.datasets.readers.columns import Chosen
 from cfvqa_core.datasets.readers.folders import is_zip
 from cfvqa_core.datasets.readers.layouts import Source
-from cfvqa_core.datasets.readers.question_columns import Chosen
 from cfvqa_core.jobs.status import Job, job_folder, new_id, refuse_twice, start
 
 

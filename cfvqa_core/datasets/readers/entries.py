@@ -20,6 +20,8 @@ class Entry:
     answers: tuple[str, ...]
     maps: tuple[Path, ...] = ()
     extra: Mapping[str, str] = field(default_factory=dict)
+    accepted: bool = False
+    """Whether each of `answers` is right. Otherwise they are votes."""
 
 
 @dataclass

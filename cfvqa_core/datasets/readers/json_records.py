@@ -42,6 +42,8 @@ def read_json(path: Path, score: Score) -> list[Table]:
 
 def _tables_in(name: str, whole: dict[str, Any], score: Score, encoding: str) -> list[Table]:
     """There are none if the object is itself a record."""
+    if any(map(_is_conversation, whole.values())):
+        return []
     if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
         whole = {"data": [_zipped(whole["columns"], row) for row in whole["data"]]}
     elif score(tuple(islice(whole, KEYS_WITHIN))) > 1:
@@ -74,6 +76,13 @@ def _rows_of_columns(columns: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _is_records(value: object) -> bool:
     return isinstance(value, list) and any(isinstance(each, dict) for each in value[:KEYS_WITHIN])
+
+
+def _is_conversation(value: object) -> bool:
+    match value:
+        case [{"role": _, "content": _} | {"from": _, "value": _}, *_]:
+            return True
+    return False
 
 
 def _numbered(name: str, rows: list[object]) -> Iterator[Record]:

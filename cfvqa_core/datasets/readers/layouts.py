@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Skipped
-from cfvqa_core.datasets.readers.entries import MAX_ROWS, Reading, too_many_rows
-from cfvqa_core.datasets.readers.finding import SPLIT, Finder, split_of
-from cfvqa_core.datasets.readers.folders import Folders, is_table, is_zip
-from cfvqa_core.datasets.readers.question_columns import (
+from cfvqa_core.datasets.readers.answers import AnswerKind
+from cfvqa_core.datasets.readers.columns import (
     REQUIRED,
     Chosen,
     needed_columns_in,
     settle_columns,
 )
+from cfvqa_core.datasets.readers.entries import MAX_ROWS, Entry, Reading, too_many_rows
+from cfvqa_core.datasets.readers.finding import SPLIT, Finder, split_of
+from cfvqa_core.datasets.readers.folders import Folders, is_table, is_zip
 from cfvqa_core.datasets.readers.question_table import read_questions
 from cfvqa_core.datasets.readers.records import Header, Record, Table
 from cfvqa_core.datasets.readers.tables import open_tables
@@ -39,6 +40,8 @@ class Source:
     table: str | None = None
     """Which of a folder's or a zip's tables to read."""
     columns: Chosen = field(default_factory=dict)
+    answers: AnswerKind | None = None
+    """What several answers to a question are, if not what their layout implies."""
 
 
 class SeveralTables(UserError):
@@ -79,6 +82,8 @@ class Opened:
         if self._official:
             entries = read_vqa_v2(self._official, list(self._folders.files))
             for entry in islice(entries, rows):
+                if isinstance(entry, Entry) and self._source.answers == "accepted":
+                    entry = replace(entry, accepted=True)
                 self._reading.add(entry)
         else:
             for path in self._tables[: 1 if rows else None]:
@@ -102,8 +107,8 @@ class Opened:
         if rows is None:
             self._check_length(path, table)
         records = self._labelled(table, path) if len(self._tables) > 1 else table.records
-        finder = Finder(path, self._folders)
-        read_questions(islice(records, rows), columns, finder, self._scratch, self._reading)
+        finder, kind = Finder(path, self._folders), self._source.answers
+        read_questions(islice(records, rows), columns, kind, finder, self._scratch, self._reading)
         for other in others:
             if self._score(other.header) == len(REQUIRED):
                 why = f"Only {table.name} was read. Put all the rows in one table."

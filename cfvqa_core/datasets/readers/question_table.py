@@ -2,25 +2,34 @@
 
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Skipped
-from cfvqa_core.datasets.readers.cells import present, text_of
-from cfvqa_core.datasets.readers.choices import Choices, choices_of, chosen, first_number
+from cfvqa_core.datasets.readers.answers import (
+    AnswerKind,
+    first_number,
+    read_answers,
+    read_choices,
+    with_its_choices,
+)
+from cfvqa_core.datasets.readers.cells import listed, parsed, present, text_of
 from cfvqa_core.datasets.readers.columns import Found
+from cfvqa_core.datasets.readers.conversations import read_turns
 from cfvqa_core.datasets.readers.embedded import embedded_bytes, save_embedded
 from cfvqa_core.datasets.readers.entries import Entry, Reading
-from cfvqa_core.datasets.readers.literals import parsed
 from cfvqa_core.datasets.readers.records import Record
-from cfvqa_core.datasets.readers.votes import listed, votes_in
+from cfvqa_core.datasets.text.choices import Choices
+from cfvqa_core.datasets.text.questions import tidied
 
 MAX_EXTRA = 200  # characters; a longer cell is no category
 _NUMBERING_WITHIN = 200  # rows
+_PANEL = 5  # people; a list so long may be their votes, though no two agree
 _SWALLOWED_ROW = re.compile(r"\n.*\.(jpe?g|png)\s*([,;\t|]|$)", re.IGNORECASE)
 Cells = dict[str, list[object]]
 
@@ -32,31 +41,48 @@ class Files(Protocol):
 
 
 def read_questions(
-    records: Iterable[Record], columns: Found, files: Files, scratch: Path, into: Reading
+    records: Iterable[Record],
+    columns: Found,
+    kind: AnswerKind | None,
+    files: Files,
+    scratch: Path,
+    into: Reading,
 ) -> None:
-    """Add an entry for each record, or the reason why it is skipped."""
-    rows, records = _Rows(columns, files, scratch), iter(records)
+    """Add an entry for each question, or the reason why it is skipped."""
+    rows, records = _Rows(columns, kind, files, scratch), iter(records)
     if "choices" in columns:
         first = list(islice(records, _NUMBERING_WITHIN))
         rows.learn_numbering(first)
         records = chain(first, records)
     start, named = len(into.entries), []
-    for record in records:
-        entry, written = rows.read(record)
+    for entry, written in chain.from_iterable(map(rows.read, records)):
         into.add(entry)
         named.append(written)
     contested = files.contested()
+    panel = None if kind else _panel_size(into.entries[start:])
     for at, written in enumerate(named, start):
+        entry = into.entries[at]
         if written in contested:
             why = f"{written} was not found, and the file of that name may be another row's."
-            into.entries[at] = Skipped(into.entries[at].where, f"{why} Keep the images' folders.")
+            into.entries[at] = Skipped(entry.where, f"{why} Keep the images' folders.")
+        elif isinstance(entry, Entry) and entry.accepted and len(entry.answers) == panel:
+            into.entries[at] = replace(entry, accepted=False)
+
+
+def _panel_size(entries: Sequence[Entry | Skipped]) -> int | None:
+    """How many people voted on nearly every question, as ten did in TextVQA."""
+    sizes = Counter(len(e.answers) for e in entries if isinstance(e, Entry) and not e.accepted)
+    size, count = max(sizes.items(), key=lambda pair: pair[1], default=(0, 0))
+    return size if size >= _PANEL and count > 0.8 * len(entries) else None
 
 
 class _Rows:
-    def __init__(self, columns: Found, files: Files, scratch: Path) -> None:
+    def __init__(
+        self, columns: Found, kind: AnswerKind | None, files: Files, scratch: Path
+    ) -> None:
         self._names = {title: name for name, titles in columns.items() for title in titles}
         self._choice_titles = columns.get("choices", [])
-        self._files, self._scratch = files, scratch
+        self._kind, self._files, self._scratch = kind, files, scratch
         self._first_number: int | None = None
         self._embedded_by_index: dict[str, Path] = {}
 
@@ -64,42 +90,53 @@ class _Rows:
         samples = []
         for record in records:
             try:
-                cells, _ = self._sorted(record)
-                choices = self._choices(record, "")
-                samples += [(answer, choices) for answer in _answers(cells)]
+                answers, _ = self._answers(self._sorted(record)[0])
+                choices = self._choices(record)
             except UserError:
                 continue
+            samples += [(answer, choices) for answer in answers]
         self._first_number = first_number(samples)
 
-    def read(self, record: Record) -> tuple[Entry | Skipped, str]:
-        """The row, and its image's path as it was written."""
+    def read(self, record: Record) -> Iterator[tuple[Entry | Skipped, str]]:
+        """Each of the record's questions, and its image's path as it was written."""
         try:
-            return self._read(record)
+            if record.problem:
+                raise UserError(f"The row cannot be read: {record.problem}.")
+            cells, extra = self._sorted(record)
+            questions = _turns(cells) if "conversation" in cells else [cells]
         except UserError as error:
-            return Skipped(record.where, sys.intern(str(error))), ""
+            yield Skipped(record.where, sys.intern(str(error))), ""
+            return
+        for number, cells in enumerate(questions, 1):
+            where = f"{record.where}, turn {number}" if len(questions) > 1 else record.where
+            try:
+                yield self._entry(where, cells, extra, self._choices(record))
+            except UserError as error:
+                yield Skipped(where, sys.intern(str(error))), ""
 
-    def _read(self, record: Record) -> tuple[Entry, str]:
-        if record.problem:
-            raise UserError(f"The row cannot be read: {record.problem}.")
-        cells, extra = self._sorted(record)
-        question, answers = _question(cells), _answers(cells)
-        images = [value for cell in cells["image"] for value in _file_values(cell, several=False)]
+    def _entry(
+        self, where: str, cells: Cells, extra: dict[str, str], choices: Choices
+    ) -> tuple[Entry, str]:
+        question, (answers, accepted), images = (
+            _question(cells),
+            self._answers(cells),
+            _images(cells),
+        )
         for name, value in (("image", images), ("question", question), ("answer", answers)):
             if not value:
                 raise _empty(name, cells[name])
         if len(images) > 1:
             raise UserError(f"It has {len(images)} images, and a question can be about only one.")
-        are_free_votes = len(answers) > 1 and max(map(len, answers)) > len("(A)")
-        if not are_free_votes and (choices := self._choices(record, question)):
-            answers = [chosen(answer, choices, self._first_number) for answer in answers]
+        embedded = self._embedded_image(images[0], extra.get("index"))
+        written = "" if embedded else _file_name(images[0])
+        image = embedded or self._files.find(written)
+        question, answers = with_its_choices(question, answers, choices, self._first_number)
         maps = [self._map(value) for cell in cells["attention"] for value in _file_values(cell)]
-        written = _file_name(images[0])
-        image = self._embedded_image(images[0], extra.get("index"))
-        if image:
-            written = ""
-        else:
-            image = self._files.find(written)
-        return Entry(record.where, image, question, tuple(answers), tuple(maps), extra), written
+        return Entry(where, image, question, tuple(answers), tuple(maps), extra, accepted), written
+
+    def _answers(self, cells: Cells) -> tuple[list[str], bool]:
+        answers, accepted = read_answers(cells["answer"], self._kind)
+        return (answers, accepted) if answers else read_answers(cells["top answer"], self._kind)
 
     def _sorted(self, record: Record) -> tuple[Cells, dict[str, str]]:
         """The known columns' cells, and the text of the others."""
@@ -112,9 +149,11 @@ class _Rows:
                 _add_extra(extra, title, value)
         return cells, extra
 
-    def _choices(self, record: Record, question: str) -> Choices:
+    def _choices(self, record: Record) -> Choices:
+        if not self._choice_titles:
+            return {}
         by_title = dict(zip(record.header, record.values, strict=False))
-        return choices_of([by_title.get(title) for title in self._choice_titles], question)
+        return read_choices([by_title.get(title) for title in self._choice_titles])
 
     def _embedded_image(self, value: object, index: str | None) -> Path | None:
         """VLMEvalKit embeds a photo once, and later rows give the index of the row that has it."""
@@ -132,6 +171,18 @@ class _Rows:
         return None if data is None else save_embedded(data, name, self._scratch)
 
 
+def _turns(cells: Cells) -> list[Cells]:
+    """A conversation as rows. Each reply goes in a list, so that no bar or bracket divides it."""
+    return [
+        cells | {"image": turn.images, "question": [[turn.question]], "answer": [[turn.answer]]}
+        for turn in read_turns(cells["conversation"][0], _images(cells))
+    ]
+
+
+def _images(cells: Cells) -> list[object]:
+    return [value for cell in cells["image"] for value in _file_values(cell, several=False)]
+
+
 def _question(cells: Cells) -> str:
     values = [each for cell in cells["question"] for each in _unlisted(cell)]
     if len(values) > 1 or any(isinstance(value, dict) for value in values):
@@ -139,7 +190,7 @@ def _question(cells: Cells) -> str:
     question = present(values[0]) if values else ""
     if _SWALLOWED_ROW.search(question):
         raise UserError("Its question swallows the rows below it. Look for an unclosed quote.")
-    return question.replace("<image>", " ").strip()  # where a chat model's prompt puts the image
+    return tidied(question.replace("<image>", " "))  # where a chat model's prompt puts the image
 
 
 def _unlisted(cell: object) -> list[object]:
@@ -147,11 +198,6 @@ def _unlisted(cell: object) -> list[object]:
     if isinstance(cell, str) and cell.startswith(("['", '["')) and cell.endswith("]"):
         cell = parsed(cell)
     return cell if isinstance(cell, list) else [cell]
-
-
-def _answers(cells: Cells) -> list[str]:
-    votes = [vote for cell in cells["answer"] for vote in votes_in(cell)]
-    return votes or [vote for cell in cells["top answer"] for vote in votes_in(cell)]
 
 
 def _file_values(cell: object, several: bool = True) -> list[object]:

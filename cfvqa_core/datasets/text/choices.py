@@ -9,13 +9,18 @@ Choices = Mapping[str, str]
 """Each choice's text, by its capital letter."""
 
 # Tried in turn: a choice's own text may hold "B." or "(b)", but seldom at the start of a line.
+_OWN_LINES = r"^[ \t]*(?:[-*] )?[(\uff08]?{letter}(?:[.):\uff0e\uff09\uff1a\u3001]|[ \t]+-)[ \t]*"
 _LAYOUTS = (
-    r"^[ \t]*(?:[-*] )?\(?{letter}(?:[.):]|[ \t]+-)[ \t]*",
+    _OWN_LINES,
     r"(?:^|(?<=[\s:?,;]))\({letter}\)\s*",
+    r"\uff08{letter}\uff09\s*",
     r"(?:^|(?<=\s)){letter}\)\s*",
     r"(?:^|(?<=\s))(?-i:{letter})[.:]\s+",
 )
+_SECOND_LETTER = re.compile(r"\bB(?:[.):\uff0e\uff09\uff1a\u3001]|[ \t]+-)", re.IGNORECASE)
 _HEADING = re.compile(r"\b(?:options|choices)\s*:?\s*$", re.IGNORECASE)
+# Within a line, a choice is followed by the sentence that it is part of.
+_RUN_ON = re.compile(r"(?: ?[,;|?]|,? or|[.?] (?:Answer|Please|Choose|Select|Give|Reply)\b.*)$")
 
 
 def with_choices(question: str, choices: Choices) -> str:
@@ -27,12 +32,15 @@ def with_choices(question: str, choices: Choices) -> str:
 @lru_cache(maxsize=10_000)
 def split_choices(question: str) -> tuple[str, Choices]:
     """What is asked, and its choices: lettered lines, or "(a) open (b) shut" within a line."""
-    for layout in _LAYOUTS:
+    for layout in _LAYOUTS if _SECOND_LETTER.search(question) else ():
         if len(marks := _marks(question, layout)) > 1:
             last_line = question.find("\n", marks[-1].end())
             ends = [mark.start() for mark in marks[1:]] + [last_line if last_line > 0 else None]
-            texts = (question[mark.end() : end] for mark, end in zip(marks, ends, strict=True))
-            choices = dict(zip(ascii_uppercase, map(_trimmed, texts), strict=False))
+            spans = (question[mark.end() : end] for mark, end in zip(marks, ends, strict=True))
+            texts = [" ".join(span.split()) for span in spans]
+            if layout != _OWN_LINES:
+                texts = [_RUN_ON.sub("", text) for text in texts]
+            choices = dict(zip(ascii_uppercase, texts, strict=False))
             if all(choices.values()):
                 return _HEADING.sub("", question[: marks[0].start()]).strip(), choices
     return question, {}
@@ -54,7 +62,3 @@ def _marks(question: str, layout: str) -> list[re.Match[str]]:
             run.append(mark)
         best = max(run, best, key=len)
     return best
-
-
-def _trimmed(text: str) -> str:
-    return re.sub(r"(?:[,;]|,? or)$", "", " ".join(text.split()))

@@ -1,11 +1,29 @@
 """Compare questions: when two wordings ask the same thing, and what kind of thing they ask."""
 
 import re
+import unicodedata
+
+import regex
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.text.vocabulary import NUMBERS, concept
 
-MAX_QUESTION = 500
+MAX_QUESTION = 20_000
+
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")  # as models were trained
+_LETTERS = r"[\p{L}\p{M}\p{N}\u200c\u200d]+"
+_WORD = regex.compile(rf"{_LETTERS}(?:'{_LETTERS})?")
+_SIGN = regex.compile(
+    r"""[\p{S}%‰\#*\\]
+    | (?<=\d)(?:[.,:](?=\d)|!)
+    | (?<![\w-])-(?=\w) | [-\u2013/](?=\ ?\d)
+    | (?<!\p{L}[\p{L}\p{M}]\ ?)[-\u2013/](?!\ ?\p{L}[\p{L}\p{M}])  # x-y, but not t-shirt
+    """,
+    regex.VERBOSE,
+)
+_WORD_OR_SIGN = regex.compile(
+    rf"{_WORD.pattern} | [()\[\]{{}}'\u2032] | {_SIGN.pattern}", regex.VERBOSE
+)
 
 # Phrases that only point at the picture, and so add nothing to a question about it.
 _POINTING = re.compile(
@@ -20,13 +38,20 @@ _SWAPS = {"which": "what", "whats": "what", "cannot": "not"} | NUMBERS
 
 def check_question(question: str) -> str:
     if not 0 < len(question.strip()) <= MAX_QUESTION:
-        raise UserError(f"Ask a question of up to {MAX_QUESTION} characters.")
-    return " ".join(question.split())
+        raise UserError(f"Ask a question of up to {MAX_QUESTION:,} characters.")
+    return tidied(question)
+
+
+def tidied(question: str) -> str:
+    """With straight quotes and single spaces. Lines stay, since choices stand on their own."""
+    lines = (" ".join(line.split()) for line in question.translate(_STRAIGHT_QUOTES).splitlines())
+    return "\n".join(lines).strip()
 
 
 def normalise_question(question: str) -> str:
-    """Lower-case words and nothing else."""
-    return " ".join(re.findall(r"[^\W_]+(?:'[^\W_]+)?", question.casefold().replace("\u2019", "'")))
+    """Lower-case words with their marks, and the signs and brackets of any formula."""
+    text = unicodedata.normalize("NFC", question.casefold()).translate(_STRAIGHT_QUOTES)
+    return " ".join((_WORD_OR_SIGN if _SIGN.search(text) else _WORD).findall(text))
 
 
 def same_meaning(first: str, second: str) -> bool:

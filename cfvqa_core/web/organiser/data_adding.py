@@ -8,8 +8,8 @@ from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.blank_table import start_table
 from cfvqa_core.datasets.download import TERMS
 from cfvqa_core.datasets.importing import Preview
+from cfvqa_core.datasets.readers.columns import CHOOSABLE
 from cfvqa_core.datasets.readers.layouts import SeveralTables
-from cfvqa_core.datasets.readers.question_columns import CHOOSABLE
 from cfvqa_core.jobs.importing import Given, preview_given, start_adding, start_download
 from cfvqa_core.web.organiser.data_contents import question_cards, skipped_rows
 from cfvqa_core.web.organiser.job_list import choose_when_added

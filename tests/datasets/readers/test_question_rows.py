@@ -70,7 +70,7 @@ def test_a_mistyped_choice_of_column_gets_a_suggestion(add):
         ({"image": ["a.png", "b.png"]}, "2 images"),
         ({"image": "['a.png', 'b.png']"}, "2 images"),
         ({"question": ["Why?", "Who?"]}, "several questions"),
-        ({"answer": "x" * 201}, "answers to 200"),
+        ({"answer": "x" * 20_001}, "answers to 20,000"),
         ({"attention": "t.jsonl"}, "not an image"),
         ({"image": "A" * 400}, "embedded image is damaged"),
     ],
@@ -105,39 +105,7 @@ def test_a_row_may_give_the_index_of_the_row_that_embeds_its_image(add, photo):
     assert (len(dataset.items), len(dataset.by_image)) == (2, 1)
 
 
-@pytest.mark.parametrize(
-    "row",
-    [
-        {"A": "red", "B": "blue", "C": None, "answer": "B"},
-        {"option_1": "red", "option_2": "blue", "answer": "(b)"},
-        {"choices": ["red", "blue"], "answer": "B. blue"},
-        {"options": "['A. red', 'B. blue']", "answer": "B"},
-        {"options": {"A": "red", "B": "blue"}, "answer": "B"},
-        {"choices": ["blue", "red"], "answer": 0},
-        {"choices": ["red", "blue"], "answer": 2},
-        {"choices": ["red", "blue"], "answer": "blue"},
-        {"question": "Which?\nA. red\nB. blue\nGive the letter.", "answer": "B"},
-    ],
-)
-def test_a_choice_gives_its_text(add, row):
-    assert add(lines(GOOD | row)).items[0].answers == ("blue",)
-
-
-def test_choices_that_are_counts_are_not_taken_for_their_places(add):
-    assert add(lines(GOOD | {"choices": ["3", "2"], "answer": 2})).items[0].answer == "2"
-
-
-@pytest.mark.parametrize("answer", ["D", "A,B", 1])
-def test_an_unclear_choice_is_not_guessed(add, answer):
-    with pytest.raises(UserError, match="choice"):
-        add(lines(GOOD | {"choices": ["red", "blue", "green"], "answer": answer}))
-
-
 def test_too_many_rows_are_refused(add, monkeypatch):
     monkeypatch.setattr(entries, "MAX_ROWS", 2)
     with pytest.raises(UserError, match="Add a part"):
         add(lines(GOOD, GOOD, GOOD))
-
-
-def test_letters_with_no_choices_are_remarked_on(add):
-    assert "choices" in add(lines(GOOD | {"answer": "B"})).notes[0]

@@ -82,7 +82,7 @@ def test_an_accent_far_down_a_windows_file_is_read_and_the_encoding_named(add):
 
 def test_a_quoted_cell_may_hold_line_breaks_and_separators(add):
     dataset = add({"t.csv": 'image,question,answer\na.png,"Red, green, or blue?\nOne word.",red\n'})
-    assert [item.question for item in dataset.items] == ["Red, green, or blue? One word."]
+    assert [item.question for item in dataset.items] == ["Red, green, or blue?\nOne word."]
 
 
 @pytest.mark.parametrize("later", ["Who?", '"Who, then?"'])

@@ -6,10 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cfvqa_core import UserError
-from cfvqa_core.datasets.readers.votes import votes_in
+from cfvqa_core.datasets.readers.answers import read_answers
 
 VOTES = ["red, white", "it's", "stop"]
 RECORDS = [{"answer": vote, "answer_confidence": "yes", "answer_id": 1} for vote in VOTES]
+
+
+def votes_in(cell):
+    return read_answers([cell], "votes")[0]
 
 
 @pytest.mark.parametrize(
