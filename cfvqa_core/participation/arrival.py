@@ -11,9 +11,7 @@ from cfvqa_core.study.settings import Settings
 from cfvqa_core.study.texts import in_language
 from cfvqa_core.study.visit_settings import CONSENT
 
-Reason = Literal[
-    "unknown", "draft", "closed", "full", "no-id", "not-accepted", "declined", "withdrawn"
-]
+Reason = Literal["unknown", "draft", "closed", "full", "no-id", "declined", "withdrawn"]
 # After these a person cannot finish, and must give back the place that a recruiting site holds.
 _FINAL: tuple[Reason, ...] = ("draft", "closed", "full", "declined", "withdrawn")
 EPISODES_A_MINUTE = 5
@@ -54,15 +52,14 @@ def minutes_for(settings: Settings) -> int:
 def consent_screen(settings: Settings, words: Words) -> Screen:
     return {
         "stage": "consent",
-        "text": _text(settings, words),
+        "text": _consent_text(settings, words),
         "episodes": settings.episodes,
         "minutes": minutes_for(settings),
     }
 
 
-def _text(settings: Settings, words: Words) -> str:
+def _consent_text(settings: Settings, words: Words) -> str:
     if settings.consent != CONSENT:
         return in_language(settings.consent, words.language, settings.languages[0])
-    if settings.questions:
-        return f"{words.say('consent.text')}\n\n{words.say('consent.questions')}"
-    return words.say("consent.text")
+    parts = {"text": True, "id": settings.id_in_link, "questions": settings.questions}
+    return "\n\n".join(words.say(f"consent.{part}") for part, applies in parts.items() if applies)

@@ -25,7 +25,7 @@ from cfvqa_core.participation.recruitment import (
     Ticket,
     Tickets,
     UnknownVisitor,
-    is_preview,
+    external_id,
 )
 from cfvqa_core.participation.steps.forms import typed_text
 from cfvqa_core.participation.steps.prediction import Prediction, feedback
@@ -66,9 +66,8 @@ class Visits:
         their browser's, which count only on a first arrival.
         """
         ticket = held = self._tickets.held(token, mode)
-        is_recruited = mode == "real" and bool(self._settings.id_in_link)
-        if is_recruited:
-            ticket = self._tickets.recruited(self._settings, link, held)
+        if mode == "real" and self._settings.id_in_link:
+            ticket = self._recruited(link, held)
         elif not held:
             ticket = self._tickets.anonymous(mode, group)
         person = self._log.person(ticket.person) if ticket else None
@@ -76,9 +75,7 @@ class Visits:
         wishes = [wish for wish in (language, earlier, link.get("language"), *preferred) if wish]
         language = choose_language(wishes, self._settings.languages)
 
-        if is_recruited and is_preview(link):
-            screen = self._notice("not-accepted", language)
-        elif not ticket:
+        if not ticket:
             screen = self._notice("no-id", language)
         elif group and group not in self._settings.groups:
             screen = self._notice("unknown", language)
@@ -95,7 +92,7 @@ class Visits:
             if not (person := log.person(ticket.person)):
                 log.count("declined")
         if person:
-            return self._screen(self._visit(ticket, person), log.state)
+            return self._screen(self._visit(person), log.state)
         return self._notice("declined", ticket.language)
 
     def join(self, token: str) -> Screen:
@@ -108,7 +105,7 @@ class Visits:
                     return self._notice(reason, ticket.language)
                 self._enrol(ticket, places, log)
                 person = log.person(ticket.person)
-        return self._screen(self._visit(ticket, person), log.state)
+        return self._screen(self._visit(person), log.state)
 
     def answer(
         self, token: str, turn: int, guess: bool, ms: int, confidence: int | None = None
@@ -116,7 +113,7 @@ class Visits:
         """Store a guess, unless that turn has one. `stored` says whether this call stored it."""
         ticket, now = self._tickets.read(token), time.time()
         with self._log.writing(self.study, ticket.mode) as log:
-            visit = self._visit(ticket, log.person(ticket.person))
+            visit = self._visit(log.person(ticket.person))
             is_next = current_steps(visit)[1] == Prediction(turn)
             if not is_next and turn >= visit.person.turn:
                 raise OutOfTurn(f"Turn {turn} is not this person's next.")
@@ -148,7 +145,7 @@ class Visits:
         """Hand values to the form of that name, unless the person is at another step."""
         ticket = self._tickets.read(token)
         with self._log.writing(self.study, ticket.mode) as log:
-            visit = self._visit(ticket, log.person(ticket.person))
+            visit = self._visit(log.person(ticket.person))
             _, form = current_steps(visit)
             if isinstance(form, Form) and form.name == name and _may_go_on(visit.person, log.state):
                 passed = list(visit.person.passed)
@@ -161,7 +158,7 @@ class Visits:
     def comment(self, token: str, text: str) -> Screen:
         ticket = self._tickets.read(token)
         with self._log.writing(self.study, ticket.mode) as log:
-            visit = self._visit(ticket, log.person(ticket.person))
+            visit = self._visit(log.person(ticket.person))
             if not visit.person.finished_at:
                 raise OutOfTurn("A comment comes after the last answer.")
             if not visit.person.comment:
@@ -178,6 +175,15 @@ class Visits:
         self._log.scrub()
         return self._notice("withdrawn", person.language if person else ticket.language)
 
+    def _recruited(self, link: Mapping[str, str], held: Ticket | None) -> Ticket | None:
+        """For the person whom the link names, else the one held. None if neither names anyone."""
+        if self._settings.id_in_link not in link:
+            return held
+        if not (named := external_id(link, self._settings.id_in_link)):
+            return None
+        ticket = self._tickets.recruited(named, self._log.recruited_as(self.study, named))
+        return held if held and held.person == ticket.person else ticket
+
     def _invite(self, ticket: Ticket, is_new: bool) -> Screen:
         state = self._log.status(self.study).state
         if reason := self._refusal(ticket.mode, state, self._places(self._log)):
@@ -193,10 +199,12 @@ class Visits:
             with self._log.writing(self.study, ticket.mode) as log:
                 person = log.update_person(_joined(log.person(person.id)).id, language=language)
         state = self._log.status(self.study).state
-        return self._with_token(self._screen(self._visit(ticket, person), state), ticket)
+        return self._with_token(self._screen(self._visit(person), state), ticket)
 
     def _with_token(self, screen: Screen, ticket: Ticket) -> Screen:
         token = self._tickets.sign(ticket)
+        if ticket.external_id:  # so that a browser can keep several people apart
+            screen = screen | {"person": ticket.person}
         return screen | {"token": token, "shared_computer": self._settings.shared_computer}
 
     def _places(self, log: ResponseLog | Writer) -> dict[str, int]:
@@ -216,7 +224,7 @@ class Visits:
         settings, orders, now = self._settings, arms(self._settings), time.time()
         previewed = (arm for arm, groups in orders.items() if groups[0] == ticket.preview_group)
         arm = next(previewed, None) or choose_arm(settings, places, self._rng)
-        earlier = log.schema(self.study, arm if settings.design == "between" else None)
+        earlier = log.plans(self.study, arm if settings.design == "between" else None)
         own_code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
         log.add_person(
             id=ticket.person,
@@ -230,10 +238,10 @@ class Visits:
             seen_at=now,
         )
 
-    def _visit(self, ticket: Ticket, found: Row | None) -> Visit:
+    def _visit(self, found: Row | None) -> Visit:
         person = _joined(found)
         plan, words = read_plan(person.plan), self._words(person.language)
-        return Visit(self.study, self._log, ticket, person, plan, words, self._images)
+        return Visit(self.study, self._log, person, plan, words, self._images)
 
     def _screen(self, visit: Visit, state: State) -> Screen:
         if _may_go_on(visit.person, state):

@@ -232,8 +232,17 @@ def _read(folder: Path, *versions: object) -> Study:
         episodes = _EPISODES.validate_json(stored_episodes)
     with reading(folder / "manifest.json"):
         check_hashes(folder, stored, stored_episodes)
-        manifest, key = _MANIFEST.validate_python(stored), _key_in(stored)
+        manifest, key = _MANIFEST.validate_python(_without_mturk(stored)), _key_in(stored)
     return Study(folder, manifest.named(folder.name), episodes, key, manifest.settings.name)
+
+
+def _without_mturk(stored: Mapping[str, Any]) -> Mapping[str, Any]:
+    """MTurk has closed. A study that used it is read as one whose plain link carries the same id."""
+    settings = stored["settings"]
+    if settings.get("recruitment") != "mturk":
+        return stored
+    link = {"recruitment": "link", "id_parameter": settings.get("id_parameter") or "workerId"}
+    return {**stored, "settings": settings | link}
 
 
 def _key_in(stored: Mapping[str, Any]) -> str:

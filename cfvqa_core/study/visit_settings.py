@@ -17,12 +17,11 @@ CONSENT = (
 )
 ID_PARAMETERS = {
     "prolific": "PROLIFIC_PID",
-    "mturk": "workerId",
     "sona": "id",
     "cloudresearch": "participantId",
 }
 MAX_TEXT = 20_000
-Recruitment = Literal["link", "prolific", "mturk", "sona", "cloudresearch"]
+Recruitment = Literal["link", "prolific", "sona", "cloudresearch"]
 
 
 class VisitSettings(BaseModel):

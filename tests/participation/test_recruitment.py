@@ -1,15 +1,21 @@
 """People who come from a recruiting site."""
 
+import json
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from fakes import fake_study
+from responding import add_person
 from visiting import take
 
+from cfvqa_core import UserError
+from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.recruitment import external_id, link_suffix
 from cfvqa_core.participation.visits import Visits
+from cfvqa_core.study.frozen import manifest_file
 from cfvqa_core.study.settings import parse_settings
 
 PROLIFIC = {"recruitment": "prolific", "completion_code": "C1"}
@@ -23,13 +29,7 @@ def visits(workspace):
     )
 
 
-def settings(**given):
-    return parse_settings({"name": "s", "dataset": "sample"} | given)
-
-
-@pytest.mark.parametrize(
-    "given", [PROLIFIC, {"recruitment": "mturk"}, {"recruitment": "cloudresearch"}]
-)
+@pytest.mark.parametrize("given", [PROLIFIC, {"recruitment": "cloudresearch"}])
 def test_replacements_get_in_and_fill_the_groups_that_people_left(visits, workspace, given):
     visits = visits(participants=8, **given)
 
@@ -69,33 +69,68 @@ def test_someone_from_prolific_who_cannot_finish_is_told_to_return(visits, works
     ],
 )
 def test_a_placeholder_is_never_an_id(placeholder):
-    assert external_id(settings(id_parameter="who"), {"who": placeholder}) is None
+    assert external_id({"who": placeholder}, "who") is None
 
 
 @pytest.mark.parametrize("given", ["5f3c2a9e1b7d4c0012ab34cd", "A1XXXX9ID", "id7", "42", "david"])
 def test_a_real_id_is_taken(given):
-    assert external_id(settings(id_parameter="who"), {"who": given}) == given
+    assert external_id({"who": given}, "who") == given
 
 
 def test_cloudresearch_adds_its_own_id_and_gets_its_redirect(visits):
     visits = visits(recruitment="cloudresearch", return_url="http://127.0.0.1/project/1/complete")
     assert link_suffix(visits.study.settings) == ""
     _, done = take(visits, link={"participantId": "9F2C", "assignmentId": "7A", "projectId": "1"})
-    assert done["return_link"] == "http://127.0.0.1/project/1/complete" and "submit" not in done
+    assert done["return_link"] == "http://127.0.0.1/project/1/complete"
 
 
 @pytest.mark.parametrize(
-    ("site", "action"),
-    [
-        ("https://www.mturk.com/", "https://www.mturk.com/mturk/externalSubmit"),
-        ("https://workersandbox.mturk.com", "https://workersandbox.mturk.com/mturk/externalSubmit"),
-        ("https://www.mturk.com.elsewhere.test", None),
-        ("https://www.mturk.com@elsewhere.test", None),
-        ("http://www.mturk.com", None),
-    ],
+    ("language", "word"), [("en", "carries an id"), ("de", "Kennung"), ("es", "identificador")]
 )
-def test_an_external_question_is_posted_to_mturk_alone(visits, site, action):
-    visits = visits(recruitment="mturk")
-    token, done = take(visits, link={"workerId": "W1", "assignmentId": "A1", "turkSubmitTo": site})
-    form = action and {"action": action, "fields": {"assignmentId": "A1", "code": done["code"]}}
-    assert done.get("submit") == visits.arrive(token, {}).get("submit") == form
+def test_our_consent_mentions_an_id_where_one_is_stored(visits, language, word):
+    named = visits(languages=[language], id_parameter="who")
+    anonymous = visits(name="anonymous", languages=[language])
+    assert word in named.arrive(None, {"who": "ann"})["text"]
+    assert word not in anonymous.arrive(None, {})["text"]
+
+
+@pytest.mark.parametrize(("first", "again"), [("5F3Cab", "5f3cAB"), ("müller", "MÜLLER")])
+def test_an_id_in_another_letter_case_is_the_same_person(workspace, log, first, again):
+    visits = Visits(fake_study(workspace, log, pool=4, id_parameter="who"), log)
+    waiting = visits.arrive(None, {"who": again})["token"]
+    take(visits, turns=3, link={"who": first})
+    assert visits.join(waiting)["turn"] == visits.arrive(None, {"who": again})["turn"] == 3
+    assert log.people(visits.study) == (1, 0)
+
+
+def test_people_stored_under_other_cases_keep_their_own_places(workspace, log):
+    study = fake_study(workspace, log, pool=2, id_parameter="who")
+    plan = json.dumps([["episode", study.episodes.pool[0].id, "CF-Grad", ""]])
+    stored = {name: add_person(log, study, external_id=name) for name in ("Ann", "ann", "Bob")}
+    with log.writing(study) as writer:
+        for person in stored.values():
+            writer.update_person(person, plan=plan)
+    found = {
+        name: Visits(study, log).arrive(None, {"who": name})["person"]
+        for name in ("Ann", "ann", "BOB")
+    }
+    assert list(found.values()) == list(stored.values())
+
+
+def test_a_new_study_cannot_use_mturk():
+    with pytest.raises(UserError, match=r"recruitment.*'prolific'.*not 'mturk'"):
+        parse_settings({"name": "s", "dataset": "sample", "recruitment": "mturk"})
+
+
+def test_a_stored_study_that_used_mturk_opens_with_its_people(visits, workspace):
+    before = visits(id_parameter="workerId")
+    _, done = take(before, link={"workerId": "W1"})
+    study, log = before.study, open_log(workspace)
+    settings = study.settings.model_copy(update={"recruitment": "mturk", "id_parameter": ""})
+    episodes = (study.folder / "episodes.json").read_bytes()
+    stored = manifest_file(replace(study.manifest, settings=settings), study.key, episodes)
+    assert b'"mturk"' in stored
+    (study.folder / "manifest.json").write_bytes(stored)
+    opened = open_study(workspace, study.name)
+    assert log.people(opened) == (1, 1)
+    assert Visits(opened, log).arrive(None, {"workerId": "W1"})["code"] == done["code"]

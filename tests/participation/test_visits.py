@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import pytest
 from fakes import fake_study
+from responding import add_person
 from visiting import take
 
 from cfvqa_core import UserError
@@ -172,7 +173,7 @@ def test_a_missing_image_stops_a_study_from_opening(workspace, log):
             "PROLIFIC_PID",
             "https://app.prolific.com/submissions/complete?cc=C%261",
         ),
-        ({"recruitment": "mturk"}, "workerId", None),
+        ({"id_parameter": "staff"}, "staff", None),
         (
             {
                 "recruitment": "sona",
@@ -200,16 +201,12 @@ def test_an_id_in_the_link_resumes_one_person_and_fills_the_return_link(
         == visits.arrive(None, {})["reason"]
         == "no-id"
     )
-    assert (
-        visits.arrive(None, {"assignmentId": "ASSIGNMENT_ID_NOT_AVAILABLE"})["reason"]
-        == "not-accepted"
-    )
 
 
 def test_declining_and_withdrawing_leave_only_counts(visits, log, workspace):
-    visits = visits(recruitment="mturk", episodes=2, groups=["CF-Grad"])
-    visits.decline(visits.arrive(None, {"workerId": "DECLINER"})["token"])
-    token, _ = take(visits, link={"workerId": "WITHDRAWER"})
+    visits = visits(id_parameter="who", episodes=2, groups=["CF-Grad"])
+    visits.decline(visits.arrive(None, {"who": "DECLINER"})["token"])
+    token, _ = take(visits, link={"who": "WITHDRAWER"})
     visits.comment(token, "PRIVATE WORDS")
     visits.withdraw(token)
     assert not people(log, visits) and not log.since(schema.responses, visits.study, "real", 0)
@@ -230,3 +227,43 @@ def test_a_token_opens_only_its_own_study(visits):
     token, _ = take(visits(), turns=0)
     with pytest.raises(UnknownVisitor):
         visits(name="other").join(token)
+
+
+ONE_PLACE = {"participants": 1, "groups": ["CF-Grad"], "pool": 4, "attention_checks": 1}
+RULE_BREAKERS = {
+    "too-fast": {"ms": 200},
+    "failed-check": {"guess": lambda screen: screen["check"] == "no"},
+    "failed-understanding": {"wrong_tries": 1},
+}
+
+
+@pytest.mark.parametrize("rule", RULE_BREAKERS)
+def test_only_a_declared_rule_frees_a_place(visits, rule):
+    careful = {"guess": lambda screen: screen["check"] != "no"}
+    others = [each for each in RULE_BREAKERS if each != rule]
+    for declared, stage in (([rule], "consent"), (others, "notice")):
+        study = visits(name=stage, exclude=declared, understanding_check=True, **ONE_PLACE)
+        take(study, **careful | RULE_BREAKERS[rule])
+        assert study.arrive(None, {})["stage"] == stage
+
+
+def test_an_exclusion_by_hand_frees_no_place(visits, log):
+    visits = visits(**ONE_PLACE)
+    log.exclude(visits.study, add_person(log, visits.study), "Built the study")
+    assert visits.arrive(None, {})["reason"] == "full"
+
+
+def test_too_fast_frees_a_place_by_the_median_and_only_at_the_end(visits, log):
+    cases = [
+        ([100, 100, 100], True),
+        ([100, 100, 100, 9000], False),
+        ([100, 900, 1000, 9000], False),
+        ([100, 900, 1100, 9000], True),
+        ([100, 1000, 1000, 1000], True),
+    ]
+    for number, (times, holds) in enumerate(cases):
+        study = visits(name=f"s{number}", **ONE_PLACE | {"attention_checks": 0})
+        token, _ = take(study, turns=2, ms=1)
+        for turn, ms in enumerate(times, 2):
+            study.answer(token, turn, True, ms)
+        assert bool(log.places(study.study)) == holds, times

@@ -23,7 +23,7 @@ from cfvqa_core.study.settings import read_settings
         ('[[own_groups]]\ncode = "CF-Grad"\nlabel = "A"\nexplain = "a:b"', "Choose another code"),
         ("seed = zero", "line 3"),
         ('attention = "gradiant"', "Did you mean 'gradient'"),
-        ('recruitment = "mturk"\nshared_computer = true', "own link"),
+        ('recruitment = "cloudresearch"\nshared_computer = true', "own link"),
     ],
 )
 def test_a_mistake_in_the_settings_is_named(tmp_path, line, message):

@@ -179,6 +179,18 @@ class ResponseLog:
     def person(self, person: str) -> Row | None:
         return next(iter(self._rows(PERSON, person=person)), None)
 
+    def recruited_as(self, study: Study, external_id: str) -> str | None:
+        """The person who joined with this id, in any letter case. An exact match comes first."""
+        query = sql.select(participants.c.id, participants.c.external_id).where(
+            rows_of(participants, study.key, "real"), participants.c.external_id.is_not(None)
+        )
+        alike = {
+            row.external_id: row.id
+            for row in self._rows(query.order_by(participants.c.joined_at))
+            if row.external_id.casefold() == external_id.casefold()
+        }
+        return alike.get(external_id) or next(iter(alike.values()), None)
+
     def exclude(self, study: Study, person: str, reason: str) -> None:
         """Leave a person out of the results by hand. Their responses stay."""
         reason = reason.replace("\0", "").strip()

@@ -153,6 +153,35 @@ def arms_of_unfinished(study: Study, mode: Mode) -> sql.Executable:
 
 
 def _holding(study: Study, mode: Mode) -> sql.ColumnElement[bool]:
+    """Who holds a place: not someone long idle, nor someone whom a declared rule leaves out."""
     active = participants.c.seen_at > time.time() - 60 * study.settings.abandon_minutes
     finished = participants.c.finished_at.is_not(None)
-    return rows_of(participants, study.key, mode) & (finished | active)
+    holding = rows_of(participants, study.key, mode) & (finished | active)
+    if mode != "real":  # a rehearsal turns nobody away
+        return holding
+    broken = {
+        "failed-check": participants.c.id.in_(_failed_a_check(study.key)),
+        "too-fast": finished
+        & participants.c.id.in_(_too_fast(study.key, 1000 * study.settings.fastest_seconds)),
+        "failed-understanding": participants.c.failed_understanding > 0,
+    }
+    return sql.and_(holding, *(~broken[rule] for rule in broken if rule in study.settings.exclude))
+
+
+def _failed_a_check(key: str) -> sql.Select[str]:
+    wrong = responses.c.guess != responses.c.expected
+    return sql.select(responses.c.participant).where(rows_of(responses, key, "real"), wrong)
+
+
+def _too_fast(key: str, fastest_ms: float) -> sql.Select[str]:
+    """Those whose median time is under the limit. SQLite has no median, so this counts."""
+    ms, people = responses.c.ms, sql.select(responses.c.participant)
+    fast, scored = ms < fastest_ms, responses.c.kind == "episode"
+    ever_fast = people.where(rows_of(responses, key, "real"), fast)
+    surplus = sql.func.count().filter(fast) - sql.func.count().filter(~fast)
+    middle_two = sql.func.max(ms).filter(fast) + sql.func.min(ms).filter(~fast)
+    return (
+        people.where(responses.c.participant.in_(ever_fast), scored)
+        .group_by(responses.c.participant)
+        .having((surplus > 0) | ((surplus == 0) & (middle_two < 2 * fastest_ms)))
+    )

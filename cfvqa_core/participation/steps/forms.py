@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 
 from cfvqa_core.participation.log.writer import Writer
-from cfvqa_core.participation.recruitment import mturk_form, return_link
+from cfvqa_core.participation.recruitment import return_link
 from cfvqa_core.participation.steps.step import (
     Form,
     InvalidReply,
@@ -125,12 +125,9 @@ class End(Stop):
     def content(self, visit: Visit) -> Screen:
         person, episodes = visit.person, visit.study.by_id
         guesses = visit.log.guesses(person.id)
-        screen: Screen = {
+        return {
             "score": sum(episodes[episode].outcome == guess for episode, guess in guesses),
             "out_of": len(guesses),
             "code": person.code,
             "return_link": return_link(visit.settings, person.code, person.external_id),
         }
-        if assignment := visit.ticket.assignment:
-            screen["submit"] = mturk_form(assignment, person.code)
-        return screen

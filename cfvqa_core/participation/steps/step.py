@@ -13,7 +13,6 @@ from cfvqa_core.participation.catalogue import Words
 from cfvqa_core.participation.log.response_log import ResponseLog, Row
 from cfvqa_core.participation.log.schema import Turn
 from cfvqa_core.participation.log.writer import Writer
-from cfvqa_core.participation.recruitment import Ticket
 from cfvqa_core.participation.wording import caption
 from cfvqa_core.study.episodes import Episode, Note, Panel
 from cfvqa_core.study.frozen import Study
@@ -38,7 +37,6 @@ class Visit:
 
     study: Study
     log: ResponseLog
-    ticket: Ticket
     person: Row
     plan: list[Turn]
     words: Words

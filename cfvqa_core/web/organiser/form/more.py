@@ -19,7 +19,6 @@ DESIGNS = {"": "As proposed", "between": "One group", "within": "Every group, in
 RECRUITMENT = {
     "link": "A link (anonymous)",
     "prolific": "Prolific",
-    "mturk": "MTurk",
     "cloudresearch": "CloudResearch",
     "sona": "SONA",
 }

@@ -80,6 +80,22 @@ function memory(key) {
   return { read, write };
 }
 
+// People who came with ids each have a memory of their own, and a tab's history says whose tab it is.
+// A new tab with no id in its address is somebody's only if one person alone has used this browser.
+function peopleOf(key) {
+  const browser = memory(key);
+  const known = () => browser.read().people ?? [];
+  const whose = `${key}:person`;
+  const person = history.state?.[whose] ?? (known().length === 1 && known()[0]);
+  let own = person ? memory(`${key}:${person}`) : browser;
+  function keepApart(named) {
+    browser.write({ people: [...new Set([...known(), named])] });
+    history.replaceState({ ...history.state, [whose]: named }, "");
+    own = memory(`${key}:${named}`);
+  }
+  return { stored: { read: () => own.read(), write: (values) => own.write(values) }, keepApart };
+}
+
 // Run `work` in one tab at a time. Browsers offer this on https and localhost, with storage allowed.
 async function oneTabAtATime(key, work) {
   let started;
@@ -96,7 +112,7 @@ async function oneTabAtATime(key, work) {
 function caller(link, say) {
   const study = /^\w[\w.-]*$/.test(link.study ?? "") ? link.study : "-";
   const key = `cfvqa:${study}`;
-  const stored = memory(link.preview ? null : key);
+  const { stored, keepApart } = peopleOf(link.preview ? null : key);
   const mode = link.preview ? { mode: "preview", group: link.preview } : {};
   let token;
 
@@ -130,6 +146,7 @@ function caller(link, say) {
     if (!known && stored.read().token) return introduce(language); // another tab was quicker
     if (screen.token) {
       token = screen.token;
+      if (screen.person) keepApart(screen.person);
       keep({});
       // Ids leave the address bar, so that forwarding it hands over nobody's place.
       if (!link.preview) history.replaceState(history.state, "", `?study=${study}`);

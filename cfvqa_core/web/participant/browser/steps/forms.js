@@ -43,14 +43,9 @@ STAGES.done = (screen) =>
     el("p", {}, t("end.text")),
     el("p", { class: "quiet" }, t("end.code")),
     el("p", { class: "code" }, screen.code),
-    screen.submit ? mturkForm(screen.submit) : screen.return_link && returnLink(screen.return_link));
+    screen.return_link && returnLink(screen.return_link));
 
 const returnLink = (href) => actions(el("a", { class: "primary", href, rel: "noreferrer" }, t("end.return")));
-
-function mturkForm({ action, fields }) {
-  const hidden = Object.entries(fields).map(([name, value]) => el("input", { type: "hidden", name, value }));
-  return el("form", { method: "post", action }, hidden, actions(submitButton(t("end.submit"))));
-}
 
 // Forms of questions. What is entered is kept as a draft, so that a reload loses nothing.
 
