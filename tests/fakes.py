@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.images import encode
+from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.episodes import BOXES, Episode, Episodes, Panel, image_name
 from cfvqa_core.study.frozen import Manifest, Screened, write_study
 from cfvqa_core.study.groups import GROUPS
@@ -107,6 +108,7 @@ def fake_study(workspace, log=None, name="fake", question="What color is it?", *
     manifest = Manifest(
         settings, model, None, "gradient" if changing else None, "human", screened, {}
     )
+    open_log(workspace)  # as a build does, so that the workspace knows its log
     study = write_study(
         workspace.studies / name, manifest, Episodes(tuple(made[-2:]), tuple(made[:-2])), images
     )

@@ -12,8 +12,10 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, Literal
 
 from pydantic import TypeAdapter
+from rich.filesize import decimal
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import new_large_file
 from cfvqa_core.base.formats import check_format
 from cfvqa_core.base.progress import Progress, silent
 
@@ -46,9 +48,16 @@ class Contents(_Header):
 _HEADER, _CONTENTS = TypeAdapter(_Header), TypeAdapter(Contents)
 
 
-def check_zip_name(path: Path) -> None:
-    if path.suffix.lower() != ".zip" or path.is_dir():
-        raise UserError(f"{path} cannot be written as a zip. Name a file that ends in .zip.")
+@contextmanager
+def zip_file(to: Path | IO[bytes], private: bool = False) -> Iterator[IO[bytes]]:
+    """An open file as it is. At a path, the zip appears only once it is whole."""
+    if not isinstance(to, Path):
+        yield to
+        return
+    if to.suffix.lower() != ".zip" or to.is_dir():
+        raise UserError(f"{to} cannot be written as a zip. Name a file that ends in .zip.")
+    with new_large_file(to, private) as partial, partial.open("wb") as file:
+        yield file
 
 
 def write_archive(
@@ -165,10 +174,10 @@ def _check_limits(path: Path, sizes: Sequence[int]) -> None:
 
 
 def _check_room(path: Path, size: int, folder: Path) -> None:
-    if size > shutil.disk_usage(folder).free:
+    if size > (free := shutil.disk_usage(folder).free):
         raise UserError(
-            f"{path.name} unpacks to {size / 10**9:.1f} GB, and the workspace's disk has less than "
-            "that free. Make room, and try again."
+            f"{path.name} unpacks to {decimal(size)}, and the workspace's disk has {decimal(free)} "
+            "free. Make room, and try again."
         )
 
 

@@ -9,19 +9,21 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Literal
 
-from cfvqa_core.api.archives import check_zip_name, read_archive, write_archive
+from cfvqa_core.api.archives import read_archive, write_archive, zip_file
 from cfvqa_core.api.servers import no_server
 from cfvqa_core.api.studies import holdings
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import new_large_file, scratch_folder
+from cfvqa_core.base.files import scratch_folder
 from cfvqa_core.base.formats import NewerFormat
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.replacing import replace_parts
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.connecting import old_formats, side_files
-from cfvqa_core.participation.log.copies import check_log, fill_unused_log, save_log
+from cfvqa_core.participation.log.copies import check_log, fill_unused_log, is_unused, save_log
+from cfvqa_core.participation.log.erasing import marks_in_file
 from cfvqa_core.participation.log.identity import finish_removals
-from cfvqa_core.participation.log.response_log import ResponseLog, open_log, postgres_url
+from cfvqa_core.participation.log.ownership import OWN_FILE, OtherLog, own_log, record_own_log
+from cfvqa_core.participation.log.response_log import ResponseLog, named_log, open_log, postgres_url
 from cfvqa_core.study.frozen import read_study, stored_key, study_names
 from cfvqa_core.views.wording import count_of
 
@@ -38,27 +40,35 @@ class Backup:
     warnings: list[str]
 
 
-def back_up(workspace: Workspace, path: Path, progress: Progress = silent) -> Backup:
-    check_zip_name(path)
-    if any(path.resolve().is_relative_to(workspace.root / folder) for folder in FOLDERS):
-        raise UserError(f"{path} lies among the files to back up. Name a place outside data/.")
-    with new_large_file(path, private=True) as partial, partial.open("wb") as file:
-        return write_backup(workspace, file, progress)
-
-
-def write_backup(workspace: Workspace, file: IO[bytes], progress: Progress = silent) -> Backup:
-    if not (postgres_url() or workspace.log.exists() or any(stored_files(workspace))):
+def back_up(workspace: Workspace, to: Path | IO[bytes], progress: Progress = silent) -> Backup:
+    folders = [workspace.root / folder for folder in FOLDERS]
+    if isinstance(to, Path) and any(map(to.resolve().is_relative_to, folders)):
+        raise UserError(f"{to} lies among the files to back up. Name a place outside data/.")
+    if not _holds_anything(workspace):
         raise UserError(
             f"There is nothing to back up in {workspace.root}. Name one with --workspace."
         )
+    log = open_log(workspace, sure=True)
     finish_removals(workspace)
+    log.hold_withdrawals(workspace)
+    with zip_file(to, private=True) as file:
+        return _write_backup(workspace, log, file, progress)
+
+
+def _holds_anything(workspace: Workspace) -> bool:
+    return workspace.log.exists() or any(_stored_files(workspace))
+
+
+def _write_backup(
+    workspace: Workspace, log: ResponseLog, file: IO[bytes], progress: Progress
+) -> Backup:
     with scratch_folder(workspace.data) as scratch:
         progress("Copying the responses", 0, 0)
         manifests = _manifests(workspace)
-        save_log(open_log(workspace), scratch / "log.sqlite")
+        save_log(log, scratch / "log.sqlite")
         files = [(LOG, scratch / "log.sqlite")]
         files += [
-            (path.relative_to(workspace.root).as_posix(), path) for path in stored_files(workspace)
+            (path.relative_to(workspace.root).as_posix(), path) for path in _stored_files(workspace)
         ]
         try:
             write_archive(file, "backup", files, progress)
@@ -69,7 +79,7 @@ def write_backup(workspace: Workspace, file: IO[bytes], progress: Progress = sil
     return Backup(sorted(manifests), len(files), list(_warnings(workspace)))
 
 
-def stored_files(workspace: Workspace) -> Iterator[Path]:
+def _stored_files(workspace: Workspace) -> Iterator[Path]:
     """All that a backup holds, apart from the log. Hidden files are unfinished ones."""
     for top in FOLDERS:
         for parent, folders, files in os.walk(
@@ -118,7 +128,7 @@ def _warnings(workspace: Workspace) -> Iterator[str]:
 
 LogOutcome = Literal["replaced", "loaded", "kept"]
 LOG_OUTCOMES: dict[LogOutcome, str] = {
-    "replaced": "The responses, the studies' states and all links are as they were then.",
+    "replaced": "The responses, states and links are as they were then, but withdrawals hold.",
     "loaded": "Nobody had joined a study in the PostgreSQL database, so it now holds the backup's log.",
     "kept": (
         "The log in PostgreSQL holds people's responses, so it was left as it is, and the restored "
@@ -144,8 +154,13 @@ def restore(
     with no_server(workspace), scratch_folder(workspace.data) as scratch:
         staged = Workspace(scratch / "workspace")
         made_at = _stage(path, staged)
+        replaces = bool(postgres_url()) or _holds_anything(workspace)
+        marks = marks_in_file(workspace) | (_marks_in_own_log(workspace) if replaces else set())
+        saved = ResponseLog(staged.log)
+        saved.erase_withdrawn(marks)
+        saved.close()
         studies, kept = sorted(study_names(staged)), _place_to_keep(workspace)
-        if postgres_url() or workspace.log.exists() or any(stored_files(workspace)):
+        if replaces:
             confirm(_loss(workspace, staged, made_at, workspace.root / kept))
         parts = [Path(folder) for folder in FOLDERS]
         parts += [
@@ -153,7 +168,9 @@ def restore(
         ]
         outcome: LogOutcome = "replaced"
         if postgres_url():
-            outcome = _restore_postgres(open_log(workspace), staged.log, workspace.root / kept)
+            log = named_log(workspace)
+            outcome = _restore_postgres(log, staged.log, workspace.root / kept)
+            record_own_log(workspace, log.name)
         else:
             # SQLite would apply the old log's -wal file to the new one, so it must leave too.
             files = [*side_files(workspace.log), *old_formats(workspace.log), workspace.log]
@@ -161,8 +178,48 @@ def restore(
             for stray in old_formats(staged.log):
                 stray.unlink()
         replace_parts(workspace.root, staged.root, parts, kept)
+        record_own_log(workspace, named_log(workspace).name)
+        open_log(workspace).hold_withdrawals(workspace)
     was_kept = (workspace.root / kept).exists()
     return Restored(made_at, studies, outcome, workspace.root / kept if was_kept else None)
+
+
+def use_log(workspace: Workspace, confirm: Callable[[str], None] = lambda change: None) -> str:
+    """Make the log that the environment names the workspace's own, and say where that is."""
+    own = own_log(workspace)
+    named = named_log(workspace).name if postgres_url() else OWN_FILE
+    if own != named or (named == OWN_FILE and not workspace.log.exists()):
+        before = f"Until now its log was in {own.place}. " if own else ""
+        confirm(
+            f"{workspace.root} will use the log in {named.place}. {before}No response is copied or "
+            "erased, and a study whose responses are in another log will look empty."
+        )
+    record_own_log(workspace, named_log(workspace).name)
+    return named.place
+
+
+def _marks_in_own_log(workspace: Workspace) -> set[str]:
+    """A restore may mend the workspace's file or fill an unused database. Other logs are refused."""
+    try:
+        log = open_log(workspace, sure=True)
+    except OtherLog:
+        if postgres_url():
+            with named_log(workspace).snapshot() as database:
+                if is_unused(database):
+                    return set()
+        elif own_log(workspace) == OWN_FILE:
+            return set()
+        raise
+    except UserError:
+        if postgres_url():
+            raise
+        return set()
+    try:
+        return log.marks()
+    except UserError:  # the file is damaged further in
+        return set()
+    finally:
+        log.close()
 
 
 def check_backup(workspace: Workspace, path: Path, progress: Progress = silent) -> str:
@@ -202,8 +259,9 @@ def _check_not_newer(path: Path, study: Path) -> None:
 
 def _restore_postgres(log: ResponseLog, saved: Path, kept: Path) -> LogOutcome:
     """Other servers may share the database, so people's responses in it are never replaced."""
-    if holdings(log).people:
-        return "kept"
+    with log.snapshot() as database:
+        if not is_unused(database):
+            return "kept"
     kept.mkdir(0o700, parents=True)
     save_log(log, kept / LOG)
     return "loaded" if fill_unused_log(log, saved) else "kept"
@@ -218,7 +276,10 @@ def _place_to_keep(workspace: Workspace) -> Path:
 def _loss(workspace: Workspace, staged: Workspace, made_at: str, kept: Path) -> str:
     if postgres_url():
         now = _studies(workspace)
-        log = " The log in PostgreSQL is replaced only if nobody has joined a study in it."
+        log = (
+            f" From now on the log is in {named_log(workspace).name.place}, which takes the backup's "
+            "only if nobody has joined a study in it."
+        )
     else:
         now, log = _contents(workspace), ""
     return (

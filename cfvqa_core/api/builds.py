@@ -140,7 +140,7 @@ def run_build(
     # If any of these fails, say so before the long part.
     check_languages(settings.languages, workspace.locales)
     existing = find_study(workspace, settings.name)
-    open_log(workspace)
+    open_log(workspace, sure=existing is not None)
     reusable = existing if existing and not needs_building(existing, settings) else None
     if reusable and not model and not _is_worth_asking(reusable, settings):
         return _keep_episodes(workspace, reusable, settings, "the model was not asked")

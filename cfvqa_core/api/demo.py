@@ -1,9 +1,11 @@
 """The shipped studies: as illustrations, and in a workspace with simulated participants."""
 
+import threading
+
 from cfvqa_core.api.studies import copy_study
 from cfvqa_core.authoring.examples import source_of
 from cfvqa_core.base.workspace import SAMPLE, Workspace
-from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.study.episodes import Episode, Panel
@@ -15,10 +17,6 @@ def shipped_study(task: TaskName) -> Study:
     """The demo of that task or, for a task that has none, the first."""
     folder = SAMPLE / "studies" / f"demo-{task}"
     return read_study(folder if folder.exists() else SAMPLE / "studies" / "demo-correctness")
-
-
-def is_demo(name: str) -> bool:
-    return (SAMPLE / "studies" / name).is_dir()
 
 
 def telling_episode(study: Study) -> tuple[Episode, str]:
@@ -46,19 +44,24 @@ def illustration(group: Group) -> tuple[Study, tuple[Panel, ...]]:
     return study, panels or (episode.original,)
 
 
-def install_demo(workspace: Workspace) -> list[Study]:
-    """Studies that are already there, and whether they are closed, stay as they are."""
+def install_demo(workspace: Workspace) -> threading.Thread:
+    """Add the demo studies, open. Their simulated people arrive in the thread that is returned.
+
+    One that is there already stays as it is, and one that was removed stays removed.
+    """
     studies, log = [], open_log(workspace)
     for shipped in sorted((SAMPLE / "studies").iterdir()):
-        if not (workspace.studies / shipped.name).exists():
+        if not (workspace.studies / shipped.name).exists() and shipped.name not in log.marks():
             log.set_state(copy_study(workspace, read_study(shipped), shipped.name), "open")
-        studies.append(open_study(workspace, shipped.name))
-    return studies
+        if study := find_study(workspace, shipped.name):
+            studies.append(study)
 
+    def fill() -> None:
+        for study in studies:
+            missing = study.settings.participants - log.people(study, "simulated")[1]
+            if missing > 0 and study.folder.exists():
+                simulate(study, log, missing)
 
-def fill_demo(workspace: Workspace, studies: list[Study]) -> None:
-    log = open_log(workspace)
-    for study in studies:
-        missing = study.settings.participants - log.people(study, "simulated")[1]
-        if missing > 0:
-            simulate(study, log, missing)
+    filling = threading.Thread(target=fill, daemon=True)
+    filling.start()
+    return filling

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from cfvqa_core.api.demo import is_demo
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.base.workspace import Workspace, demo_names
 from cfvqa_core.datasets.dataset import dataset_names
 from cfvqa_core.evaluation.store import own_folder, report_names
 from cfvqa_core.participation.log.identity import open_study
@@ -31,7 +30,7 @@ class Overview:
 
 
 def overview(workspace: Workspace) -> Overview:
-    studies = [name for name in study_names(workspace) if not is_demo(name)]
+    studies = [name for name in study_names(workspace) if name not in demo_names()]
     return Overview(
         datasets=sum(name != "sample" for name in dataset_names(workspace)),
         reports=sum(own_folder(workspace, name).exists() for name in report_names(workspace)),

@@ -11,10 +11,10 @@ from typing import IO, Annotated, Any, ClassVar, Literal
 import sqlalchemy as sql
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from cfvqa_core.api.archives import check_zip_name, read_archive, write_archive
+from cfvqa_core.api.archives import read_archive, write_archive, zip_file
 from cfvqa_core.api.studies import check_new_name, free_name
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import move, new_large_file, scratch_folder
+from cfvqa_core.base.files import move, scratch_folder
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
@@ -36,16 +36,13 @@ _PARTS = re.compile(
 
 
 def pack_study(
-    study: Study, path: Path, with_responses: bool = False, progress: Progress = silent
+    study: Study, to: Path | IO[bytes], with_responses: bool = False, progress: Progress = silent
 ) -> None:
-    check_zip_name(path)
-    with new_large_file(path) as partial, partial.open("wb") as file:
-        write_pack(study, file, with_responses, progress)
+    with zip_file(to) as file:
+        _write_pack(study, file, with_responses, progress)
 
 
-def write_pack(
-    study: Study, file: IO[bytes], with_responses: bool = False, progress: Progress = silent
-) -> None:
+def _write_pack(study: Study, file: IO[bytes], with_responses: bool, progress: Progress) -> None:
     study.check_images()
     workspace, episodes = study.workspace, study.folder / "episodes.json"
     manifest = replace(study.manifest, settings=_without_recruiting(study.settings))
@@ -75,6 +72,7 @@ def unpack_study(
     """A new study, closed if people's responses came with it, and numbered if its name is taken."""
     if name:
         check_new_name(workspace, name)
+    log = open_log(workspace)
     with scratch_folder(workspace.studies) as scratch:
         read_archive(path, "pack", scratch, _PARTS.fullmatch, progress)
         packed, key = _read_packed(path, scratch / "study"), new_key()
@@ -83,10 +81,10 @@ def unpack_study(
         images = ((image, packed.image(image)) for image in packed.images)
         (scratch / "ready").mkdir()
         fill_folder(scratch / "ready", key, manifest, packed.episodes, images)
-        log = open_log(workspace)
         with adding_study(workspace, scratch / "ready", name, key):
             if (scratch / "responses").exists():
                 _read_responses(log, packed, key, scratch / "responses")
+                log.hold_withdrawals(workspace)
                 with log.writing(key) as writer:
                     writer.update_study(state="closed" if writer.is_in_use() else "draft")
             _add_languages(workspace, scratch / "locales", packed.settings.languages)

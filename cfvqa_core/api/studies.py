@@ -10,12 +10,13 @@ import sqlalchemy as sql
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder
 from cfvqa_core.base.formats import NewerFormat
-from cfvqa_core.base.workspace import NAME_RULE, Workspace, is_name
+from cfvqa_core.base.workspace import NAME_RULE, Workspace, demo_names, is_name
 from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import (
     erase_study,
     find_study,
     finish_removals,
+    key_in,
     no_such_study,
     open_study,
 )
@@ -141,7 +142,7 @@ def revise_draft(
     check_languages(manifest.settings.languages, workspace.locales)
     if manifest == study.manifest:
         return study
-    with open_log(workspace).writing(study) as log:
+    with open_log(workspace, sure=True).writing(study) as log:
         if log.is_in_use():
             raise UserError(
                 f"{study.name} is open or has responses, so it cannot change. Change a copy of it."
@@ -183,12 +184,14 @@ def plan_removal(workspace: Workspace, name: str) -> Removal:
     keys = _keys_of(workspace, name) if is_name(name) and may_be_known else []
     if not keys and name not in study_names(workspace):
         raise no_such_study(workspace, name)
-    return Removal(name, tuple(keys), holdings(open_log(workspace), keys))
+    return Removal(name, tuple(keys), holdings(open_log(workspace, sure=True), keys))
 
 
 def remove_study(workspace: Workspace, removal: Removal) -> None:
     if plan_removal(workspace, removal.name).keys != removal.keys:
         raise UserError(f"{removal.name} was built again meanwhile, so nothing was removed.")
+    if removal.name in demo_names():
+        open_log(workspace).marks([removal.name])  # so that no later start adds it again
     erase_study(workspace, removal.name, removal.keys)
 
 
@@ -200,7 +203,7 @@ def _keys_of(workspace: Workspace, name: str) -> list[str]:
         raise
     except UserError:
         pass
-    log, own = open_log(workspace), _key_in(workspace.studies / name)
+    log, own = open_log(workspace), key_in(workspace.studies / name)
     if own and log.folder_of(own) == name:
         return [own]
     if own:
@@ -210,12 +213,5 @@ def _keys_of(workspace: Workspace, name: str) -> list[str]:
     else:  # in a shared database, a folder of this name may be another workspace's
         candidates = []
     others = [workspace.studies / other for other in study_names(workspace) if other != name]
-    held_elsewhere = set(map(_key_in, others))
+    held_elsewhere = set(map(key_in, others))
     return [key for key in candidates if key not in held_elsewhere]
-
-
-def _key_in(folder: Path) -> str | None:
-    try:
-        return stored_key(folder)
-    except UserError:
-        return None

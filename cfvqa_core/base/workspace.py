@@ -65,12 +65,21 @@ class Workspace:
         return self.data / "responses.sqlite"
 
     @property
+    def replaced(self) -> list["Workspace"]:
+        """What each restore replaced."""
+        return [Workspace(root) for root in sorted((self.data / "replaced").glob("[!.]*"))]
+
+    @property
     def cache(self) -> Path:
         return self.data / "cache"
 
     @property
     def index(self) -> Path:
         return self.root / "index"
+
+
+def demo_names() -> list[str]:
+    return sorted(folder.name for folder in (SAMPLE / "studies").iterdir())
 
 
 def is_name(name: str) -> bool:

@@ -152,5 +152,18 @@ def restore(
         json,
         asdict(done) | {"kept": done.kept and str(done.kept), "note": outcome},
         f"Restored the backup of {done.made_at}. {outcome}",
-        f"What it replaced is in {done.kept}. Delete that once you are sure." if done.kept else "",
+        f"What it replaced is in {done.kept}.." if done.kept else "",
     )
+
+
+@commands.command("use-log")
+def use_log(
+    yes: YesOption = False, json: JsonOption = False, workspace: WorkspaceOption = None
+) -> None:
+    """Make the log that this shell names the workspace's own. It asks first, and copies nothing."""
+    from cfvqa_core.api import backups
+
+    place = backups.use_log(
+        Workspace.find(workspace), lambda change: confirm(change, "Go on?", yes)
+    )
+    report(json, {"log": place}, f"The workspace's log is in {place}.")

@@ -34,7 +34,7 @@ from visiting import take
 import cfvqa_core.api.backups
 import cfvqa_core.api.packs
 import cfvqa_core.api.studies
-import cfvqa_core.participation.log.migrations.format_2  # noqa: F401  (once, not in every fork)
+import cfvqa_core.participation.log.migrations.format_3  # noqa: F401  (once, not in every fork)
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import dataset_names
 from cfvqa_core.datasets.importing import add_dataset
@@ -96,6 +96,7 @@ def reset_postgres(root):
     """Move the workspace's SQLite log, in whatever format, into the database."""
     tables, source = sql.MetaData(), sql.create_engine(f"sqlite:///{Workspace(root).log}")
     tables.reflect(source)
+    (Workspace(root).data / "log.json").unlink(missing_ok=True)
     for table in tables.tables.values():
         for column in table.columns:
             column.type = column.type.as_generic()

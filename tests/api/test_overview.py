@@ -2,14 +2,15 @@ from blocks import with_blocks
 from fakes import fake_study
 from visiting import take
 
-from cfvqa_core.api.demo import install_demo
+from cfvqa_core.api import demo
 from cfvqa_core.api.overview import Overview, overview
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
 
 
-def test_the_demo_is_no_progress(workspace):
-    install_demo(workspace)
+def test_the_demo_is_no_progress(workspace, monkeypatch):
+    monkeypatch.setattr(demo, "simulate", lambda *_: None)
+    demo.install_demo(workspace).join()
     assert overview(workspace) == Overview(0, 0, 0, 0) and overview(workspace).stage == "data"
 
 

@@ -1,10 +1,9 @@
 """Open a log on SQLite or PostgreSQL: create it if it is new, and migrate it if it is old."""
 
-import logging
 import secrets
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -63,20 +62,16 @@ def old_formats(path: Path) -> list[Path]:
     return sorted(path.parent.glob(f"{path.stem}-format-*{path.suffix}"))
 
 
-def erase_from_old_formats(path: Path, deletions: Sequence[sql.Delete]) -> None:
-    """Someone who withdraws must not live on in a copy that cfvqa made unasked."""
-    for copy in old_formats(path):
-        engine = _sqlite_engine(copy)
-        try:
-            with engine.begin() as database:
-                tables = sql.inspect(database).get_table_names()
-                for deletion in deletions:
-                    if deletion.table.description in tables:
-                        database.execute(deletion)
-        except sql.exc.DBAPIError as error:  # the log itself is changed by now, and must go on
-            logging.getLogger(__name__).error(
-                "Erased answers remain in %s (%s). Delete that file.", copy, error.orig
-            )
+@contextmanager
+def sqlite_transaction(path: Path) -> Iterator[sql.Connection]:
+    """On a log as it is, in whatever format. Nothing that was deleted stays in its side files."""
+    engine = _sqlite_engine(path)
+    try:
+        with engine.begin() as database:
+            yield database
+        with engine.connect() as database:
+            database.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+    finally:
         engine.dispose()
 
 
@@ -138,7 +133,8 @@ def _format_of_file(engine: sql.Engine, path: Path) -> int:
                 return found
     raise UserError(
         f"The response log at {path} is empty or damaged, so its responses cannot be read. "
-        "Bring back a backup with `cfvqa restore`, or delete the file to start with no responses."
+        "Bring back a backup with `cfvqa restore`. To start with no responses, delete the file "
+        "and run `cfvqa use-log`."
     )
 
 
@@ -157,6 +153,7 @@ def _create(database: sql.Connection) -> None:
     TABLES.create_all(database)
     first = {
         "format": str(FORMAT),
+        "log_id": secrets.token_hex(10),
         "organiser_key": secrets.token_urlsafe(24),
         "signing_key": secrets.token_urlsafe(24),
     }

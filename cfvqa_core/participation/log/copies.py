@@ -7,7 +7,7 @@ import sqlalchemy as sql
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.log.connecting import copy_sqlite
 from cfvqa_core.participation.log.response_log import ResponseLog
-from cfvqa_core.participation.log.schema import TABLES, participants
+from cfvqa_core.participation.log.schema import TABLES, counts, meta, participants
 
 _BATCH = 10_000
 
@@ -39,11 +39,19 @@ def fill_unused_log(log: ResponseLog, path: Path) -> bool:
     saved = ResponseLog(path)
     with saved.snapshot() as source, log.transaction() as target:
         target.exec_driver_sql("LOCK TABLE studies IN EXCLUSIVE MODE")  # every writer starts there
-        unused = not target.scalar(sql.select(sql.exists().where(participants.c.mode == "real")))
-        if unused:
+        if unused := is_unused(target):
+            own_id = log.name.id  # so that the database that the file came from stays another
             _replace_rows(source, target)
+            target.execute(meta.update().where(meta.c.name == "log_id").values(value=own_id))
     saved.close()
     return unused
+
+
+def is_unused(database: sql.Connection) -> bool:
+    """Whether nobody has ever joined a study in it."""
+    joined = sql.exists().where(participants.c.mode == "real")
+    withdrew = sql.exists().where(counts.c.mode == "real", counts.c.event == "withdrew")
+    return not database.scalar(sql.select(joined | withdrew))
 
 
 def _replace_rows(source: sql.Connection, target: sql.Connection) -> None:

@@ -5,13 +5,14 @@ its responses and links. A second folder with the same key is given a new one, a
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache, partial
 from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import lock, move, move_to_free_name, remove_folder
 from cfvqa_core.base.workspace import Workspace, is_name
+from cfvqa_core.participation.log.erasing import erase_in_copies, erase_study_rows
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 from cfvqa_core.study.frozen import (
     Study,
@@ -58,7 +59,7 @@ def _is_held_elsewhere(study: Study, holder: str) -> bool:
 def erase_study(workspace: Workspace, name: str, keys: Sequence[str]) -> None:
     """Once the folder is marked as removed the removal stands, and any later command completes it."""
     folder = workspace.studies / name
-    with _changing(workspace):
+    with changing_studies(workspace):
         _erase_marked(workspace)
         marks = [_mark(workspace, key) for key in keys or [new_key()]]
         if folder.exists():
@@ -74,7 +75,7 @@ def adding_study(workspace: Workspace, folder: Path, name: str, key: str) -> Ite
 
     Until then it is marked as removed, so that a failure or a kill leaves neither behind.
     """
-    with _changing(workspace):
+    with changing_studies(workspace):
         move(folder, _mark(workspace, key))
         try:
             yield
@@ -85,7 +86,7 @@ def adding_study(workspace: Workspace, folder: Path, name: str, key: str) -> Ite
 
 def finish_removals(workspace: Workspace) -> None:
     if any(workspace.studies.glob(f"{_REMOVED}*")):
-        with _changing(workspace):
+        with changing_studies(workspace):
             _erase_marked(workspace)
 
 
@@ -93,17 +94,30 @@ def _mark(workspace: Workspace, key: str) -> Path:
     return workspace.studies / f"{_REMOVED}{key}"
 
 
-def _changing(workspace: Workspace) -> AbstractContextManager[object]:
+def changing_studies(workspace: Workspace) -> AbstractContextManager[object]:
+    """While it is held, no study is removed."""
     return lock(workspace.data / "studies.lock")
 
 
 def _erase_marked(workspace: Workspace) -> None:
     for mark in workspace.studies.glob(f"{_REMOVED}*"):
-        log = open_log(workspace)
-        with log.writing(mark.name.removeprefix(_REMOVED)) as writer:
+        log, key = open_log(workspace), mark.name.removeprefix(_REMOVED)
+        with log.writing(key) as writer:
             writer.erase_study()
         log.scrub()
+        erase_in_copies(workspace, log.where, partial(erase_study_rows, key=key))
+        for kept in workspace.replaced:
+            for name in study_names(kept):
+                if key_in(kept.studies / name) == key:
+                    remove_folder(kept.studies / name)
         remove_folder(mark)
+
+
+def key_in(folder: Path) -> str | None:
+    """None for a study too damaged to tell."""
+    with suppress(UserError):
+        return stored_key(folder)
+    return None
 
 
 @lru_cache(maxsize=16)  # on the path of every answer

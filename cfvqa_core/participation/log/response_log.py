@@ -5,10 +5,10 @@ import secrets
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -17,10 +17,10 @@ import sqlalchemy as sql
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.catalogue import check_languages
+from cfvqa_core.participation.log import erasing, ownership
 from cfvqa_core.participation.log.connecting import (
     connect_postgres,
     connect_sqlite,
-    erase_from_old_formats,
 )
 from cfvqa_core.participation.log.schema import (
     counts,
@@ -81,9 +81,16 @@ class ResponseLog:
         self._file = _file_number(where)
         weakref.finalize(self, self._engine.dispose).atexit = False
 
+    @cached_property
+    def name(self) -> ownership.LogName:
+        if isinstance(where := self.where, Path):
+            return ownership.OWN_FILE
+        place = f"the PostgreSQL database {where.database} on {where.host or 'this machine'}"
+        return ownership.LogName(self.secret("log_id"), place)
+
     def is_replaced(self) -> bool:
-        """Whether a restore has put another file where this log's was."""
-        return _file_number(self.where) not in (None, self._file)
+        """Whether this log's file is gone, or a restore has put another in its place."""
+        return _file_number(self.where) != self._file
 
     def close(self) -> None:
         """Let go of the file. Using the log again opens it again."""
@@ -109,14 +116,13 @@ class ResponseLog:
     def writing(self, study: Study | str, mode: Mode = "real") -> Iterator[Writer]:
         """One transaction with the study, or its key, to itself. It is on disk when the block ends."""
         key = study if isinstance(study, str) else study.key
-        with self._failures(), self._queue:
-            with self._engine.begin() as database:
-                while not (row := database.execute(_RAISE_REVISION, {"study": key}).first()):
-                    database.execute(insert_once(database, studies).values(key=key))
-                writer = Writer(database, key, mode, row.revision, row.state)
-                yield writer
-            if writer.erased and isinstance(self.where, Path):
-                erase_from_old_formats(self.where, writer.erased)
+        with self._failures(), self._queue, self._engine.begin() as database:
+            while not (row := database.execute(_RAISE_REVISION, {"study": key}).first()):
+                database.execute(insert_once(database, studies).values(key=key))
+            writer = Writer(database, key, mode, row.revision, row.state)
+            yield writer
+        if writer.withdrawn and isinstance(study, Study):
+            self.hold_withdrawals(study.workspace)
 
     @contextmanager
     def snapshot(self) -> Iterator[sql.Connection]:
@@ -134,7 +140,25 @@ class ResponseLog:
         with self._failures(), self._queue, self._engine.begin() as database:
             yield database
 
-    def secret(self, name: Literal["organiser_key", "signing_key"]) -> str:
+    def marks(self, more: Collection[str] = ()) -> set[str]:
+        """Of all that was erased for good, once `more` are added."""
+        with self.transaction() as database:
+            return erasing.pool_marks(database, more)
+
+    def erase_withdrawn(self, marks: Collection[str]) -> None:
+        with self.transaction() as database:
+            erasing.erase_withdrawn(database, erasing.pool_marks(database, marks))
+        self.scrub()
+
+    def hold_withdrawals(self, workspace: Workspace) -> None:
+        """Erase everyone who ever withdrew, wherever this log or the workspace still has them."""
+        if marks := self.marks(erasing.marks_in_file(workspace)):
+            erasing.add_to_file(workspace, marks)
+            self.erase_withdrawn(marks)
+            erase = partial(erasing.erase_withdrawn, marks=marks)
+            erasing.erase_in_copies(workspace, self.where, erase)
+
+    def secret(self, name: Literal["organiser_key", "signing_key", "log_id"]) -> str:
         return str(self._rows(sql.select(meta.c.value).where(meta.c.name == name))[0].value)
 
     def renew_organiser_key(self) -> None:
@@ -269,8 +293,24 @@ def _file_number(where: sql.URL | Path) -> int | None:
         return None
 
 
-def open_log(workspace: Workspace) -> ResponseLog:
-    """The log at `CFVQA_DATABASE_URL`, else the workspace's SQLite file."""
+def open_log(workspace: Workspace, sure: bool = False) -> ResponseLog:
+    """The log that the environment names, which is refused if the workspace's own is another.
+
+    Whatever could lose responses asks to be `sure`, and is also refused while that cannot be told.
+    """
+    own = ownership.own_log(workspace)
+    if not postgres_url():
+        ownership.check_file_may_be_own(workspace, own)
+    log = named_log(workspace)
+    if not own or own.id != log.name.id:
+        with log.snapshot() as database:
+            if not ownership.adopt(workspace, log.name, database) and sure:
+                raise ownership.not_known(workspace)
+    return log
+
+
+def named_log(workspace: Workspace) -> ResponseLog:
+    """The log at `CFVQA_DATABASE_URL`, else the workspace's SQLite file, whoever it belongs to."""
     where = postgres_url() or workspace.log
     if _open(where).is_replaced():
         _open.cache_clear()

@@ -13,10 +13,12 @@ import sqlalchemy as sql
 from pydantic import Field, TypeAdapter
 from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Table, Text
 
-FORMAT = 2
+FORMAT = 3
 TABLES = sql.MetaData()
 
 meta = Table("meta", TABLES, Column("name", Text, primary_key=True), Column("value", Text))
+# The marks of people who withdrew (see erasing.py), and the names of demo studies that were removed.
+erased = Table("erased", TABLES, Column("mark", Text, primary_key=True))
 studies = Table(
     "studies",
     TABLES,

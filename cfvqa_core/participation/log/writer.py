@@ -1,5 +1,6 @@
 """What can be done to one study inside a transaction of the log."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +9,10 @@ from typing import Any, Literal
 import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
 
+from cfvqa_core.base.hashes import digest
 from cfvqa_core.participation.log.schema import (
     counts,
+    erased,
     participants,
     replies,
     responses,
@@ -39,8 +42,8 @@ class Writer:
     mode: Mode
     revision: int
     state: State
-    erased: list[sql.Delete] = field(default_factory=list)
-    """The deletions that were run, which the log repeats on the copies that it keeps."""
+    withdrawn: list[str] = field(default_factory=list)
+    """The marks of those who were erased, whom the log then erases from its copies too."""
 
     @property
     def _stamp(self) -> dict[str, object]:
@@ -105,6 +108,9 @@ class Writer:
         self.database.execute(insert_once(self.database, table), rows)
 
     def erase(self, person: str) -> None:
+        if (row := self.person(person)) and row.mode == "real":
+            self.withdrawn.append(mark := mark_of(row.joined_at, row.plan))
+            self.add_rows(erased, [{"mark": mark}])
         self._delete(replies.c.participant, person)
         self._delete(responses.c.participant, person)
         self._delete(participants.c.id, person)
@@ -130,9 +136,18 @@ class Writer:
         self.database.execute(studies.insert(), {"key": key, "folder": folder, "share": share})
 
     def _delete(self, column: sql.Column[str], value: str) -> None:
-        deletion = column.table.delete().where(column == value)
-        self.database.execute(deletion)
-        self.erased.append(deletion)
+        self.database.execute(column.table.delete().where(column == value))
+
+
+def mark_of(joined_at: float, plan: str) -> str:
+    """Names one visit by what a pack and every format keep of it. It holds nothing of any id."""
+    words = re.findall(r"\w+", plan)
+    return f"{mark_start(joined_at)}-{digest(joined_at, *words)}"
+
+
+def mark_start(joined_at: float) -> str:
+    """Spares reading most plans, and is too short to give the time away."""
+    return digest(joined_at, length=5)
 
 
 def insert_once(database: sql.Connection, table: sql.Table) -> sql.Insert:

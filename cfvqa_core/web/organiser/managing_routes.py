@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from cfvqa_core.api.backups import write_backup
-from cfvqa_core.api.packs import write_pack
+from cfvqa_core.api.backups import back_up
+from cfvqa_core.api.packs import pack_study
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.web.server import access, site
@@ -26,14 +26,14 @@ def _pack(request: Request) -> Response:
     name, with_responses = request.path_params["study"], "with-responses" in request.query_params
 
     def write(file: IO[bytes]) -> None:
-        write_pack(open_study(site.workspace(), name), file, with_responses)
+        pack_study(open_study(site.workspace(), name), file, with_responses)
 
     return _download(request, f"{name}.zip", write)
 
 
 def _backup(request: Request) -> Response:
     name = time.strftime("cfvqa-backup-%Y-%m-%d.zip")
-    return _download(request, name, lambda file: write_backup(site.workspace(), file))
+    return _download(request, name, lambda file: back_up(site.workspace(), file))
 
 
 def _download(request: Request, name: str, write: Callable[[IO[bytes]], object]) -> Response:

@@ -12,7 +12,7 @@ import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from cfvqa_core.api.demo import fill_demo, install_demo
+from cfvqa_core.api.demo import install_demo
 from cfvqa_core.api.links import FIRST_PORT, organiser_link
 from cfvqa_core.api.servers import serving
 from cfvqa_core.base.dotted import flatten
@@ -72,9 +72,9 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
 def _begin() -> None:
     finish_removals(site.workspace())
+    site.log().hold_withdrawals(site.workspace())
     if _wanted["demo"]:
-        studies = install_demo(site.workspace())
-        threading.Thread(target=fill_demo, args=(site.workspace(), studies), daemon=True).start()
+        install_demo(site.workspace())
     link = organiser_link(site.workspace())
     print(
         f"\ncfvqa is running. Open the organiser's link, and keep it secret:\n{link}\n", flush=True

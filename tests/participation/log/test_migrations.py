@@ -1,6 +1,7 @@
 """A log that the first release wrote, on both databases."""
 
 import os
+import shutil
 import sqlite3
 import stat
 import zipfile
@@ -15,8 +16,9 @@ from alembic.migration import MigrationContext
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.log import schema
+from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.migrations import format_2
-from cfvqa_core.participation.log.response_log import ResponseLog, postgres_url
+from cfvqa_core.participation.log.response_log import ResponseLog, open_log, postgres_url
 from cfvqa_core.participation.log.schema import read_plan, write_plan
 
 RELEASED = Path(__file__).parents[2] / "released" / "format-1.zip"
@@ -80,6 +82,7 @@ def test_a_migration_keeps_every_value(old_log):
         assert write_plan(plan) == person["plan_json"]
         person["plan"] = " ".join(map(":".join, plan))
     assert after["meta"].pop(0) == {"name": "format", "value": str(schema.FORMAT)}
+    assert after["meta"].pop(0)["name"] == "log_id"
     assert before["meta"].pop(0) == {"name": "format", "value": "1"}
     for name, rows in before.items():
         assert rows == [{column: row[column] for column in rows[0]} for row in after[name]]
@@ -129,12 +132,14 @@ def test_a_private_copy_is_kept_of_a_file_before_it_is_migrated(old_file):
     assert os.name == "nt" or stat.S_IMODE(copy.stat().st_mode) == 0o600
 
 
-def test_someone_who_withdraws_is_erased_from_the_kept_copy_too(old_file):
-    person = everything(old_file)["participants"][0]
-    with ResponseLog(old_file).writing(person["study"]) as log:
-        log.erase(person["id"])
+def test_someone_who_withdraws_is_erased_from_the_kept_copy_too(workspace, old_file):
+    shutil.unpack_archive(RELEASED, workspace.root)
+    study, log = open_study(workspace, "right"), open_log(workspace)
+    person = log.since(schema.participants, study, "real", 0)[0]
+    with log.writing(study) as writer:
+        writer.erase(person.id)
     copy = old_file.with_name("responses-format-1.sqlite")
-    assert person["id"].encode() not in copy.read_bytes()
+    assert person.id.encode() not in copy.read_bytes()
     assert len(everything(copy)["participants"]) == len(everything(old_file)["participants"])
 
 
