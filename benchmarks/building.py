@@ -19,8 +19,8 @@ import torch
 from running import CFVQA
 
 from cfvqa_core.api.builds import run_build
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.models.precision import fast_dtype
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings

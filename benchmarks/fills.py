@@ -18,7 +18,7 @@ from transformers import ResNetModel
 from cfvqa_core import Box, load_inpainter, load_vqa
 from cfvqa_core.base.region import Region
 from cfvqa_core.datasets.images import load_image
-from cfvqa_core.datasets.photos import split_photos
+from cfvqa_core.datasets.readers.folders import split_photos
 from cfvqa_core.models.inpainting.patches import add_texture
 from cfvqa_core.models.inpainting.smooth import smooth_fill
 from cfvqa_core.models.inpainting.tuning import BOXES, SHAPES

@@ -26,8 +26,7 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
 from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import open_dataset
-from cfvqa_core.datasets.readers.entries import Entry
-from cfvqa_core.datasets.storing import write_dataset
+from cfvqa_core.datasets.storing import Entry, write_dataset
 from cfvqa_core.models.workers import Workers, start_workers
 
 QUESTIONS = 214_354

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Dataset, Item, dataset_names, open_dataset
-from cfvqa_core.datasets.importing import add_dataset
-from cfvqa_core.datasets.photos import split_photos
+from cfvqa_core.datasets.readers.folders import split_photos
 from cfvqa_core.datasets.text.questions import question_type
 
 HELD_OUT, REPORTED = 300, 200

@@ -16,11 +16,11 @@ from pathlib import Path
 import psutil
 
 from cfvqa_core import evaluate, load_vqa
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import as_shown, decode
-from cfvqa_core.datasets.importing import add_dataset
 
 BLIP_IMAGES = 6
 

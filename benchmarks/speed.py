@@ -18,9 +18,9 @@ import torch
 from transformers import AutoProcessor, BlipForQuestionAnswering
 
 from cfvqa_core import load_vqa
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.images import as_shown, decode
-from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.models import kernels
 from cfvqa_core.models.precision import fast_dtype
 from cfvqa_core.models.vqa.cached import CachedModel

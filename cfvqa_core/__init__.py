@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cfvqa_core.api.built_study import build_study
+    from cfvqa_core.api.data import add_data
     from cfvqa_core.base.box import Box
     from cfvqa_core.base.errors import UserError
     from cfvqa_core.base.region import Region
@@ -19,6 +20,7 @@ __all__ = [
     "Box",
     "Region",
     "UserError",
+    "add_data",
     "build_study",
     "evaluate",
     "find_boxes",
@@ -31,6 +33,7 @@ _MODULES = {
     "Box": "base.box",
     "Region": "base.region",
     "UserError": "base.errors",
+    "add_data": "api.data",
     "build_study": "api.built_study",
     "evaluate": "views.model_report.notebook",
     "find_boxes": "counterfactuals.regions.boxes",

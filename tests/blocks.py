@@ -2,8 +2,8 @@
 
 from fakes import block_table
 
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.importing import add_dataset
 
 GROUPS = ["CG-NoExp", "CG-RandIQ", "CF-AltImg", "CG-RandBox"]
 BASE = {

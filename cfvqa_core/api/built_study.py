@@ -12,6 +12,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from cfvqa_core.api.builds import run_build
+from cfvqa_core.api.data import add_data
 from cfvqa_core.api.links import current_address, participant_path, stakeholder_path
 from cfvqa_core.api.servers import server_address, start_server, stop_server
 from cfvqa_core.authoring.audit import audit
@@ -20,7 +21,6 @@ from cfvqa_core.base.markup import render
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Dataset
-from cfvqa_core.datasets.frames import add_frame
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
@@ -181,7 +181,9 @@ def build_study(
         asked = asked.model_copy(update={"model": model.name})
     with _shown(progress) as report, start_workers(cluster, workers) as started:
         if frame is not None:
-            notes = _notes(add_frame(place, asked.dataset, frame, report, replace=True))
+            notes = _notes(
+                add_data(asked.dataset, frame, replace=True, workspace=place.root, progress=report)
+            )
         built = run_build(place, asked, started, report, model)
     return BuiltStudy(built.study, built.note, notes)
 

@@ -21,8 +21,8 @@ from cfvqa_core.cli.terminal import (
 )
 
 if TYPE_CHECKING:
+    from cfvqa_core.api.data import Preview
     from cfvqa_core.datasets.dataset import Dataset
-    from cfvqa_core.datasets.importing import Preview
 
 commands = typer.Typer(no_args_is_help=True, help="Add, fetch or remove a data set.")
 LINES_PRINTED = 10  # of skipped rows, and of notes
@@ -57,7 +57,7 @@ def add(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Copy a data set into the workspace."""
-    from cfvqa_core.datasets import importing
+    from cfvqa_core.api import data
     from cfvqa_core.datasets.readers.columns import UnclearColumns
     from cfvqa_core.datasets.readers.layouts import Source
 
@@ -68,9 +68,9 @@ def add(
     source = Source(path, images, table, chosen, answers)
     try:
         if preview:
-            return _report_preview(importing.preview(Workspace.find(workspace), source), json)
+            return _report_preview(data.preview(Workspace.find(workspace), source), json)
         with progress_bar() as progress:
-            dataset = importing.add_dataset(Workspace.find(workspace), name, source, progress)
+            dataset = data.add_dataset(Workspace.find(workspace), name, source, progress)
     except UnclearColumns as error:
         raise UserError(
             f"{error} Or say which is which, with --image-column, --question-column and --answer-column."
@@ -90,7 +90,8 @@ def get(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Fetch real photos, questions and human attention maps."""
-    from cfvqa_core.datasets.download import TERMS, get_vqa_v2
+    from cfvqa_core.api.data import get_vqa_v2
+    from cfvqa_core.datasets.download import TERMS
 
     if source != "vqa-v2":
         raise UserError(f"{source!r} cannot be fetched. Try `cfvqa data get vqa-v2`.")
@@ -108,7 +109,7 @@ def remove(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Remove a data set. Studies built from it keep running."""
-    from cfvqa_core.datasets.removing import describe_loss, remove_dataset
+    from cfvqa_core.api.data import describe_loss, remove_dataset
 
     place = Workspace.find(workspace)
     confirm(describe_loss(place, name), f"Remove {name}?", yes)
@@ -159,7 +160,14 @@ def _report_preview(found: "Preview", as_json: bool) -> None:
         "skipped": [asdict(each) for each in found.skipped],
         "notes": found.notes,
     }
-    rows = [(each.name, each.question, " | ".join(each.answers)) for each in found.questions]
+    rows = [
+        (
+            each.name,
+            " ".join(each.question.split()),
+            (" or " if each.accepted else " | ").join(each.answers),
+        )
+        for each in found.questions
+    ]
     report(
         as_json,
         result,

@@ -26,7 +26,7 @@ def train_inpainter(
     json: JsonOption = False,
 ) -> None:
     """Train the built-in GAN. Run it again to resume."""
-    from cfvqa_core.datasets.photos import read_photos, split_photos
+    from cfvqa_core.datasets.readers.folders import read_photos, split_photos
     from cfvqa_core.models.inpainting.training import Recipe, train
 
     paths = split_photos(folder[0], hold_out)[0] + [

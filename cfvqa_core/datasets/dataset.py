@@ -15,7 +15,8 @@ import numpy as np
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.formats import check_format, read_manifest, reading
-from cfvqa_core.base.workspace import SAMPLE, Workspace, is_name
+from cfvqa_core.base.workspace import NAME_RULE, SAMPLE, Workspace, is_name
+from cfvqa_core.datasets.extra_columns import number_notes
 from cfvqa_core.datasets.images import load_map
 from cfvqa_core.datasets.text.questions import normalise_question
 
@@ -134,6 +135,15 @@ def check_exists(workspace: Workspace, name: str) -> None:
         )
 
 
+def check_new_name(workspace: Workspace, name: str) -> None:
+    if not name:
+        raise UserError("Give the data set a name.")
+    if not is_name(name):
+        raise UserError(f"{name!r} cannot name a data set: {NAME_RULE}.")
+    if name.casefold() in map(str.casefold, dataset_names(workspace)):
+        raise UserError(f"There is already a data set called {name!r}. Choose another name.")
+
+
 def open_dataset(workspace: Workspace, name: str) -> Dataset:
     check_exists(workspace, name)
     folder = SAMPLE if name == "sample" else workspace.datasets / name
@@ -151,6 +161,8 @@ def _read(name: str, folder: Path, painted: Path, written: int) -> Dataset:
     with reading(folder / "dataset.json"):
         skipped = tuple(Skipped(**row) for row in manifest["skipped"])
         notes = tuple(manifest.get("notes", ()))
+        if manifest["format"] == 1:
+            notes += tuple(number_notes(item.extra for item in items))
         return Dataset(name, folder, painted, items, manifest["maps_by"], skipped, notes)
 
 

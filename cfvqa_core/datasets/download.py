@@ -11,15 +11,11 @@ import urllib3
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import lock, new_folder
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.base.progress import Progress, silent
-from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.dataset import Dataset, Skipped, open_dataset
-from cfvqa_core.datasets.importing import check_new_name
-from cfvqa_core.datasets.readers.archives import unpack
-from cfvqa_core.datasets.readers.entries import Entry
-from cfvqa_core.datasets.readers.folders import files_in
+from cfvqa_core.base.progress import Progress
+from cfvqa_core.datasets.dataset import Skipped
+from cfvqa_core.datasets.readers.folders import files_in, unpack
 from cfvqa_core.datasets.readers.vqa_v2 import Annotated, question_files, read_annotations
-from cfvqa_core.datasets.storing import write_dataset
+from cfvqa_core.datasets.storing import Entry
 from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import normalise_question
 
@@ -44,20 +40,15 @@ class _Absent(UserError):
     """The server answered that it has no such file."""
 
 
-def get_vqa_v2(
-    workspace: Workspace,
-    images: int = 1000,
-    mirror: str | None = None,
-    name: str = "vqa-v2",
-    progress: Progress = silent,
-) -> Dataset:
-    """Add the data set `name`. What a stopped run fetched is kept, and not fetched again."""
-    check_new_name(workspace, name)
+def fetch_vqa_v2(
+    cache: Path, images: int, mirror: str | None, progress: Progress
+) -> list[Entry | Skipped]:
+    """What a stopped run fetched is kept in `cache`, and not fetched again."""
     base = (mirror or OFFICIAL).rstrip("/")
     if not base.startswith(("http://", "https://")):
         raise UserError(f"The mirror {base!r} is not a web address. Start it with https://.")
-    folder = workspace.cache / "vqa-v2"
-    with lock(workspace.cache / "vqa-v2.lock"):  # two downloads would write the same partial files
+    folder = cache / "vqa-v2"
+    with lock(cache / "vqa-v2.lock"):  # two downloads would write the same partial files
         _fetch_archives(base, folder, progress)
         progress("Choosing photos", 0, 0)
         files = files_in(folder)
@@ -73,9 +64,7 @@ def get_vqa_v2(
         for each in questions
         if (path := paths.get(each.image_id)) and path.exists()
     ]
-    with new_folder(workspace.datasets / name, replace=False) as target:
-        write_dataset(target, [*absent, *entries], "human", progress)
-    return open_dataset(workspace, name)
+    return [*absent, *entries]
 
 
 def _fetch_archives(base: str, folder: Path, progress: Progress) -> None:

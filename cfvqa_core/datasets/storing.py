@@ -5,21 +5,35 @@ import io
 import json
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import FORMAT, SKIPPED_FILE, Item, Skipped, write_items
+from cfvqa_core.datasets.extra_columns import number_notes
 from cfvqa_core.datasets.images import load_image, load_map
-from cfvqa_core.datasets.readers.entries import Entry
 from cfvqa_core.datasets.text.answers import commonest, normalise
 from cfvqa_core.datasets.text.choices import split_choices
 from cfvqa_core.datasets.text.questions import MAX_QUESTION, normalise_question, tidied
 
 MAX_ANSWER = 20_000
 CONTRADICTIONS_LISTED = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What a reader finds: a question with its files, before they are checked and stored."""
+
+    where: str
+    image: Path
+    question: str
+    answers: tuple[str, ...]
+    maps: tuple[Path, ...] = ()
+    extra: Mapping[str, str] = field(default_factory=dict)
+    accepted: bool = False
+    """Whether each of `answers` is right. Otherwise they are votes."""
 
 
 def write_dataset(
@@ -55,6 +69,7 @@ def write_dataset(
             *notes,
             *_accepted_note(items),
             *_bare_letters(items),
+            *number_notes(item.extra for item in items),
             *_contradictions(questions.by_id.values()),
         ],
     }

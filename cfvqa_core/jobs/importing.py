@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
+from cfvqa_core.api.data import Preview, add_dataset, get_vqa_v2, preview
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import scratch_folder, write_file
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.download import get_vqa_v2
-from cfvqa_core.datasets.importing import Preview, add_dataset, check_new_name, preview
+from cfvqa_core.datasets.dataset import check_new_name
+from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.columns import Chosen
 from cfvqa_core.datasets.readers.folders import is_zip
 from cfvqa_core.datasets.readers.layouts import Source
@@ -26,6 +27,7 @@ class Given:
     """Each file's name and contents."""
     table: str | None = None
     columns: Chosen = field(default_factory=dict)
+    answers: AnswerKind | None = None
 
     @property
     def is_empty(self) -> bool:
@@ -51,6 +53,7 @@ def start_adding(workspace: Workspace, name: str, given: Given) -> None:
         "images": source.images and str(source.images),
         "table": source.table,
         "columns": source.columns,
+        "answers": source.answers,
     }
     start(workspace, Job(job, title, "add", arguments))
 
@@ -64,7 +67,13 @@ def start_download(workspace: Workspace, name: str, images: int, mirror: str) ->
 def add(workspace: Workspace, job: Job, progress: Progress) -> str:
     given = job.arguments
     images = Path(given["images"]) if given.get("images") else None
-    source = Source(Path(given["path"]), images, given.get("table"), given.get("columns", {}))
+    source = Source(
+        Path(given["path"]),
+        images,
+        given.get("table"),
+        given.get("columns", {}),
+        given.get("answers"),
+    )
     name = add_dataset(workspace, given["name"], source, progress).name
     shutil.rmtree(job_folder(workspace, job.id) / "upload", ignore_errors=True)
     return name
@@ -79,7 +88,7 @@ def _stage(given: Given, folder: Path) -> Source:
     if given.is_empty:
         raise UserError("Upload your table and images, or name their folder.")
     if not given.uploads:
-        return Source(Path(given.path), None, given.table, given.columns)
+        return Source(Path(given.path), None, given.table, given.columns, given.answers)
     by_name: dict[str, bytes] = {}
     for written, data in given.uploads:
         name = PureWindowsPath(written).name
@@ -91,4 +100,6 @@ def _stage(given: Given, folder: Path) -> Source:
         write_file(folder / name, data)
     first, *others = folder.iterdir()
     path = first if is_zip(first) and not others else folder
-    return Source(path, Path(given.path) if given.path else None, given.table, given.columns)
+    return Source(
+        path, Path(given.path) if given.path else None, given.table, given.columns, given.answers
+    )

@@ -17,8 +17,7 @@ from scenes import Scene, lay_table, render, visible_things
 from things import KINDS
 
 from cfvqa_core.base.workspace import SAMPLE
-from cfvqa_core.datasets.readers.entries import Entry
-from cfvqa_core.datasets.storing import write_dataset
+from cfvqa_core.datasets.storing import Entry, write_dataset
 
 SCENES = 160
 # A plain ball of this colour could be taken for that fruit, so neither is asked about.

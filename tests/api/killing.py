@@ -35,9 +35,9 @@ import cfvqa_core.api.backups
 import cfvqa_core.api.packs
 import cfvqa_core.api.studies
 import cfvqa_core.participation.log.migrations.format_3  # noqa: F401  (once, not in every fork)
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import dataset_names
-from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.identity import finish_removals, open_study
 from cfvqa_core.participation.log.response_log import open_log, postgres_url

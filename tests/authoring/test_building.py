@@ -8,13 +8,13 @@ from protocol import check_protocol
 
 from cfvqa_core import UserError
 from cfvqa_core.api.builds import run_build
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.authoring.building import build_episodes
 from cfvqa_core.authoring.tally import BUILDING
 from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import decode
-from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.models.vqa.catalogue import load_vqa
 from cfvqa_core.study.frozen import read_study, study_names
 from cfvqa_core.study.settings import parse_settings

@@ -5,8 +5,8 @@ from protocol import check_protocol
 
 from cfvqa_core import UserError
 from cfvqa_core.api.builds import run_build
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.study.settings import parse_settings
 
 LESSON = {"groups": ["CG-NoExp", "EX-Lesson"]}

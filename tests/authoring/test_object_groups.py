@@ -11,8 +11,8 @@ from harness import dask_cluster
 from protocol import check_protocol
 
 from cfvqa_core.api.builds import run_build
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.importing import add_dataset
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import describe_models, make_report
 from cfvqa_core.models.workers import start_workers

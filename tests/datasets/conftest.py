@@ -3,7 +3,7 @@ import itertools
 import pytest
 from fakes import block_image
 
-from cfvqa_core.datasets.importing import add_dataset
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.datasets.readers.layouts import Source
 
 

@@ -11,6 +11,7 @@ from harness import cfvqa, free_port, serving
 from PIL import Image
 
 from cfvqa_core import UserError
+from cfvqa_core.api.data import get_vqa_v2
 from cfvqa_core.authoring.screening.real_images import ImageAllocation, count_tests
 from cfvqa_core.datasets import download
 from cfvqa_core.datasets.dataset import open_dataset
@@ -107,12 +108,12 @@ def test_only_the_photos_for_the_papers_five_groups_are_fetched(workspace, mirro
 def test_a_stopped_download_resumes_and_offline_is_explained(workspace, mirror, monkeypatch):
     monkeypatch.setattr(download, "PAUSES", (0,))
     with pytest.raises(UserError, match="online"):
-        download.get_vqa_v2(workspace, 40, f"http://127.0.0.1:{free_port()}")
+        get_vqa_v2(workspace, 40, f"http://127.0.0.1:{free_port()}")
     mirror.faults["000099"] = ["busy"] * 2
     del mirror.files["/images.cocodataset.org/val2014/COCO_val2014_000000000098.jpg"]
     with pytest.raises(UserError, match="503"):
-        download.get_vqa_v2(workspace, 40, mirror.url)
-    dataset = download.get_vqa_v2(workspace, 40, mirror.url)
+        get_vqa_v2(workspace, 40, mirror.url)
+    dataset = get_vqa_v2(workspace, 40, mirror.url)
     assert len(dataset.by_image) == 39 and "000098" in dataset.skipped[0].where
     whole = [path for path, _ in mirror.requests if "00009" not in path]
     assert len(whole) == len(set(whole))

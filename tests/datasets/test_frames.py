@@ -6,9 +6,12 @@ import pytest
 from fakes import block_image
 from PIL import Image
 
-from cfvqa_core import UserError
-from cfvqa_core.datasets.frames import add_frame
+from cfvqa_core import UserError, add_data
 from cfvqa_core.datasets.images import load_image
+
+
+def add_frame(workspace, name, frame, **said):
+    return add_data(name, frame, workspace=workspace.root, **said)
 
 
 def frame_of(*images, answer="red"):
@@ -58,3 +61,21 @@ def test_replacing_keeps_the_maps_that_were_painted(workspace):
     first.add_painted(first.items[0], png.getvalue())
     second = add_frame(workspace, "mine", frame_of(image, answer="pink"), replace=True)
     assert second.items[0].answer == "pink" and len(second.painted(second.items[0])) == 1
+
+
+def test_python_adds_a_table_with_the_commands_options(workspace, folder, photos):
+    photos("../elsewhere/a.png")
+    (folder / "t.csv").write_text("image,question,truth\na.png,Who?,NPL|Norvale\n")
+    said = {
+        "columns": {"answer": "truth"},
+        "answers": "accepted",
+        "images": folder / "../elsewhere",
+    }
+    first, again = (add_frame(workspace, "mine", str(folder), **said) for _ in range(2))
+    assert first.items[0].accepted == ("NPL", "Norvale") and again is first
+
+
+@pytest.mark.parametrize("said", [{"answers": "vote"}, {"columns": {"truth": "answer"}}])
+def test_a_mistyped_option_is_refused(workspace, said):
+    with pytest.raises(UserError, match=next(iter(said))):
+        add_frame(workspace, "mine", frame_of(block_image(0)[0]), **said)

@@ -6,10 +6,9 @@ import pytest
 from harness import cfvqa
 
 from cfvqa_core import UserError
-from cfvqa_core.datasets.blank_table import start_table
+from cfvqa_core.api.data import add_dataset, preview, start_table
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.datasets.importing import add_dataset, preview
 from cfvqa_core.datasets.readers.layouts import Source
 
 HEADER = "image,question,answer\n"
@@ -80,7 +79,7 @@ def test_of_two_imports_under_one_name_the_first_to_finish_stays(workspace, fold
 KILLED = """
 import os, pathlib, sys
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.importing import add_dataset
+from cfvqa_core.api.data import add_dataset
 root, folder = map(pathlib.Path, sys.argv[1:])
 add_dataset(Workspace(root), "mine", folder, lambda doing, done, total: done and os._exit(9))
 """

@@ -2,8 +2,8 @@ import pytest
 from harness import cfvqa
 
 from cfvqa_core import UserError
+from cfvqa_core.api.data import describe_loss, remove_dataset
 from cfvqa_core.datasets.dataset import dataset_names
-from cfvqa_core.datasets.removing import describe_loss, remove_dataset
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""One file for each format and layout that data comes in, and what they share."""
+"""From files to entries: `layouts` finds a table, `tables` opens it, `question_table` reads it."""

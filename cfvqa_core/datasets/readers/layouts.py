@@ -6,23 +6,33 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Skipped
 from cfvqa_core.datasets.readers.answers import AnswerKind
+from cfvqa_core.datasets.readers.binary_files import frame_table
 from cfvqa_core.datasets.readers.columns import (
     REQUIRED,
     Chosen,
     needed_columns_in,
     settle_columns,
 )
-from cfvqa_core.datasets.readers.entries import MAX_ROWS, Entry, Reading, too_many_rows
-from cfvqa_core.datasets.readers.finding import SPLIT, Finder, split_of
+from cfvqa_core.datasets.readers.finding import SPLIT, Finder, OwnFiles, split_of
 from cfvqa_core.datasets.readers.folders import Folders, is_table, is_zip
-from cfvqa_core.datasets.readers.question_table import read_questions
+from cfvqa_core.datasets.readers.question_table import (
+    MAX_ROWS,
+    Reading,
+    read_questions,
+    too_many_rows,
+)
 from cfvqa_core.datasets.readers.records import Header, Record, Table
 from cfvqa_core.datasets.readers.tables import open_tables
 from cfvqa_core.datasets.readers.vqa_v2 import question_files, read_vqa_v2
+from cfvqa_core.datasets.storing import Entry
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Where a folder holds tables of questions in several formats, the first of these is read.
 _PREFERRED = ((".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson"), (".parquet",), (".json",), (".txt",))
@@ -178,6 +188,15 @@ class Opened:
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._folders.files[path]).as_posix()
+
+
+def read_frame(
+    frame: "pd.DataFrame", columns: Chosen, kind: AnswerKind | None, scratch: Path
+) -> Reading:
+    table, reading = frame_table(frame), Reading()
+    found = settle_columns(table.name, table.header, columns)
+    read_questions(table.records, found, kind, OwnFiles(), scratch, reading)
+    return reading
 
 
 def _without_shard(name: str) -> str:

@@ -4,10 +4,9 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Protocol
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Skipped
@@ -21,23 +20,45 @@ from cfvqa_core.datasets.readers.answers import (
 from cfvqa_core.datasets.readers.cells import listed, parsed, present, text_of
 from cfvqa_core.datasets.readers.columns import Found
 from cfvqa_core.datasets.readers.conversations import read_turns
-from cfvqa_core.datasets.readers.embedded import embedded_bytes, save_embedded
-from cfvqa_core.datasets.readers.entries import Entry, Reading
+from cfvqa_core.datasets.readers.finding import Finder, OwnFiles, embedded_bytes, save_embedded
 from cfvqa_core.datasets.readers.records import Record
+from cfvqa_core.datasets.storing import Entry
 from cfvqa_core.datasets.text.choices import Choices
 from cfvqa_core.datasets.text.questions import tidied
 
+MAX_ROWS = 1_000_000
+MAX_VALUES = 20_000_000  # votes and extra cells
 MAX_EXTRA = 200  # characters; a longer cell is no category
 _NUMBERING_WITHIN = 200  # rows
 _PANEL = 5  # people; a list so long may be their votes, though no two agree
 _SWALLOWED_ROW = re.compile(r"\n.*\.(jpe?g|png)\s*([,;\t|]|$)", re.IGNORECASE)
 Cells = dict[str, list[object]]
+Files = Finder | OwnFiles
 
 
-class Files(Protocol):
-    def find(self, written: str) -> Path: ...
+@dataclass
+class Reading:
+    """All that was read from one source."""
 
-    def contested(self) -> set[str]: ...
+    entries: list[Entry | Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of how it was read."""
+    columns: Found = field(default_factory=dict)
+    _values: int = 0
+
+    def add(self, entry: Entry | Skipped) -> None:
+        self.entries.append(entry)
+        if isinstance(entry, Entry):
+            self._values += len(entry.answers) + len(entry.extra)
+        if len(self.entries) > MAX_ROWS or self._values > MAX_VALUES:
+            raise too_many_rows()
+
+
+def too_many_rows() -> UserError:
+    return UserError(
+        f"A data set can have {MAX_ROWS:,} rows, with {MAX_VALUES:,} votes and extra cells in all. "
+        "Add a part of this one."
+    )
 
 
 def read_questions(

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.readers.binary_files import read_parquet, read_workbook
 from cfvqa_core.datasets.readers.cells import present
 from cfvqa_core.datasets.readers.columns import Columns, check_present, check_single, find_columns
-from cfvqa_core.datasets.readers.delimited import read_delimited
-from cfvqa_core.datasets.readers.json_records import read_json
-from cfvqa_core.datasets.readers.parquet import read_parquet
 from cfvqa_core.datasets.readers.records import Header, Record, Score, Table
-from cfvqa_core.datasets.readers.workbook import read_workbook
+from cfvqa_core.datasets.readers.text_files import read_delimited, read_json
 
 Reader = Callable[[Path, Score], list[Table]]
 _BY_SUFFIX: dict[str, Reader] = {

@@ -11,10 +11,10 @@ from typing import Any
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Skipped
 from cfvqa_core.datasets.readers.cells import text_of
-from cfvqa_core.datasets.readers.entries import Entry
 from cfvqa_core.datasets.readers.finding import coco_id
 from cfvqa_core.datasets.readers.folders import is_image
 from cfvqa_core.datasets.readers.text_files import MAX_BYTES, check_size
+from cfvqa_core.datasets.storing import Entry
 from cfvqa_core.datasets.text.questions import normalise_question
 
 _V2_QUESTIONS = re.compile(r"v2_OpenEnded_mscoco_\w+_questions\.json")

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
+from cfvqa_core.api.data import Preview, start_table
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.blank_table import start_table
 from cfvqa_core.datasets.download import TERMS
-from cfvqa_core.datasets.importing import Preview
+from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.columns import CHOOSABLE
 from cfvqa_core.datasets.readers.layouts import SeveralTables
 from cfvqa_core.jobs.importing import Given, preview_given, start_adding, start_download
@@ -20,6 +20,11 @@ EXAMPLE = """image,question,answer
 kitchen.jpg,What color is the cup?,red
 street.jpg,How many cars are there?,2"""
 USUAL_NAME = "my-photos"
+_ANSWER_KINDS: dict[str, AnswerKind | None] = {
+    "As the table is laid out": None,
+    "People's votes": "votes",
+    "Each of them right": "accepted",
+}
 _COLUMN_LABELS = {
     "image": "Images are in",
     "question": "Questions are in",
@@ -98,14 +103,25 @@ def check_reading(given: Given, key: str) -> Given:
                 given, table=st.selectbox("There are several tables. Read", several.names)
             )
             guessed = _preview(given, key)
-        if guessed.header:
+        if "conversation" in guessed.columns:
+            st.caption("It holds conversations. Each question in them is read with its reply.")
+        elif guessed.header:
             given = replace(given, columns=_choose_columns(guessed, digest(key, given.table)))
+        kind = st.radio(
+            "Several answers to one question are",
+            _ANSWER_KINDS,
+            key=f"data-answers-{key}",
+            horizontal=True,
+            help="By the layout, a list with no repeats holds answers that are each right. "
+            "Several columns, bars between answers and lists with repeats hold votes.",
+        )
+        given = replace(given, answers=_ANSWER_KINDS[kind])
         _show(_preview(given, key))
     return given
 
 
 def _preview(given: Given, key: str) -> Preview:
-    return _kept_preview(given, digest(key, given.table, given.columns))
+    return _kept_preview(given, digest(key, given.table, given.columns, given.answers))
 
 
 # Not for long, since files on the server may be corrected meanwhile.
@@ -141,7 +157,9 @@ def _show(found: Preview) -> None:
         return
     if found.questions:
         st.html(
-            question_cards((each.jpeg, each.question, each.answers) for each in found.questions)
+            question_cards(
+                (each.jpeg, each.question, each.answers, each.accepted) for each in found.questions
+            )
         )
     for note in found.notes:
         st.caption(plain(note))

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import streamlit as st
 from markupsafe import Markup
 
+from cfvqa_core.api.data import describe_loss, remove_dataset
 from cfvqa_core.authoring.feasibility import describe_capacity
 from cfvqa_core.datasets.dataset import SKIPPED_FILE, Dataset, Skipped
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.datasets.removing import describe_loss, remove_dataset
 from cfvqa_core.datasets.storing import skipped_table
 from cfvqa_core.web.cards import card, grid, table
 from cfvqa_core.web.organiser.form import start_study
@@ -18,6 +18,8 @@ from cfvqa_core.web.widgets import explained, pick_dataset, plain
 
 IMAGES_SHOWN = 4
 ROWS_SHOWN = 50
+Shown = tuple[bytes, str, Sequence[str], bool]
+"""An image, a question, its answers, and whether each of those is right."""
 
 
 def contents() -> None:
@@ -34,10 +36,10 @@ def contents() -> None:
         _skipped(dataset)
 
 
-def question_cards(questions: Iterable[tuple[bytes, str, Sequence[str]]]) -> Markup:
-    """For each image, question and votes."""
+def question_cards(questions: Iterable[Shown]) -> Markup:
     return grid(
-        card(jpeg, notes=[question, _answer_line(votes)]) for jpeg, question, votes in questions
+        card(jpeg, notes=[question, _answer_line(answers, accepted)])
+        for jpeg, question, answers, accepted in questions
     )
 
 
@@ -45,10 +47,10 @@ def skipped_rows(skipped: Sequence[Skipped]) -> Markup:
     return table([{"Skipped": each.where, "Why": each.reason} for each in skipped])
 
 
-def _answer_line(votes: Sequence[str]) -> str:
-    if len(votes) == 1:
-        return f"Answer: {votes[0]}"
-    counted = Counter(votes).most_common(3)
+def _answer_line(answers: Sequence[str], accepted: bool) -> str:
+    if accepted or len(answers) == 1:
+        return f"Answer: {' or '.join(dict.fromkeys(answers))}"
+    counted = Counter(answers).most_common(3)
     return "Votes: " + ", ".join(f"{answer} ({count})" for answer, count in counted)
 
 
@@ -64,10 +66,11 @@ def _counts(dataset: Dataset) -> None:
         row.metric(label, f"{count:,}", width="content")
 
 
-def _varied_questions(dataset: Dataset) -> Iterable[tuple[bytes, str, Sequence[str]]]:
+def _varied_questions(dataset: Dataset) -> Iterable[Shown]:
     for place, items in zip(range(IMAGES_SHOWN), dataset.by_image.values(), strict=False):
         item = items[place % len(items)]
-        yield as_shown(dataset.image_path(item)), item.question, item.answers
+        image = as_shown(dataset.image_path(item))
+        yield image, item.question, item.accepted or item.answers, bool(item.accepted)
 
 
 def _next_steps(dataset: Dataset) -> None:

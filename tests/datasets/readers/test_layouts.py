@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cfvqa_core import UserError
-from cfvqa_core.datasets.readers import archives
+from cfvqa_core.datasets.readers import folders
 
 COCO = "COCO_val2014_000000000042.jpg"
 ASKED = {"question": "Is it red?"}
@@ -160,7 +160,7 @@ def test_a_zip_that_reaches_outside_is_refused(add, tmp_path, name):
 
 
 def test_a_zip_that_unpacks_too_large_is_refused(add, tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_BYTES", 1000)
+    monkeypatch.setattr(folders, "MAX_UNPACKED", 1000)
     with zipfile.ZipFile(tmp_path / "big.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("zeros", bytes(2000))
     with pytest.raises(UserError, match="unpacks to over"):

@@ -6,7 +6,7 @@ import pytest
 
 from cfvqa_core import UserError
 from cfvqa_core.datasets.dataset import dataset_names
-from cfvqa_core.datasets.readers import entries
+from cfvqa_core.datasets.readers import question_table
 
 GOOD = {"image": "a.png", "question": "Why?", "answer": "no"}
 
@@ -106,6 +106,6 @@ def test_a_row_may_give_the_index_of_the_row_that_embeds_its_image(add, photo):
 
 
 def test_too_many_rows_are_refused(add, monkeypatch):
-    monkeypatch.setattr(entries, "MAX_ROWS", 2)
+    monkeypatch.setattr(question_table, "MAX_ROWS", 2)
     with pytest.raises(UserError, match="Add a part"):
         add(lines(GOOD, GOOD, GOOD))

@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from cfvqa_core import UserError
-from cfvqa_core.datasets.readers import delimited, json_records
+from cfvqa_core.datasets.readers import text_files
 from cfvqa_core.datasets.readers.tables import read_table
 
 HEADER = ["image", "question", "answer"]
@@ -100,13 +100,19 @@ def test_a_broken_line_of_json_costs_only_its_own_row(add):
     assert len(dataset.items) == 2 and dataset.skipped[0].where == "t.jsonl, line 2"
 
 
-@pytest.mark.parametrize("chunk", [1, 7, 64])
-def test_json_reads_the_same_wherever_its_chunks_end(add, monkeypatch, chunk):
-    monkeypatch.setattr(json_records, "_CHUNK", chunk)
-    dataset = add(
-        {"t.json": json.dumps([record | {"flag": False} for record in RECORDS], indent=1)}
-    )
-    assert [item.answer for item in dataset.items] == ["Na", "2", "none"] and not dataset.skipped
+@pytest.mark.parametrize("wrap", ["{}", '{{"data": {}}}'])
+def test_skipped_records_on_one_line_are_named_by_place_and_id(add, wrap):
+    gone = RECORDS[0] | {"image": "gone.png"}
+    dataset = add({"t.json": wrap.format(json.dumps([gone, RECORDS[0], gone | {"id": "q7"}]))})
+    assert [each.where for each in dataset.skipped] == [
+        "t.json, record 1",
+        "t.json, record 3 (id q7)",
+    ]
+
+
+def test_a_list_on_one_line_that_is_cut_short_says_that_the_rest_is_lost(add):
+    [skipped] = add({"t.json": json.dumps(RECORDS)[:-10]}).skipped
+    assert skipped.where == "t.json, record 3" and "rest of that line" in skipped.reason
 
 
 def test_excels_percentages_and_times_read_as_they_were_typed(add):
@@ -146,15 +152,11 @@ def test_a_file_that_is_no_table_is_refused_with_the_cause(add, name, data, caus
         add({name: data})
 
 
-@pytest.mark.parametrize(
-    ("module", "limit", "name"),
-    [(delimited, "MAX_ROW", "clean.csv"), (json_records, "MAX_OBJECT", "index.json")],
-)
-def test_a_row_or_an_object_over_its_limit_is_refused(add, monkeypatch, module, limit, name):
-    monkeypatch.setattr(module, limit, 30)
-    monkeypatch.setattr(json_records, "_CHUNK", 10)
+@pytest.mark.parametrize("limit", ["MAX_ROW", "MAX_LINES", "MAX_BYTES"])
+def test_a_table_over_a_limit_is_refused(add, monkeypatch, limit):
+    monkeypatch.setattr(text_files, limit, 3)
     with pytest.raises(UserError, match="over"):
-        add({name: SAVED[name]})
+        add({"t.csv": CLEAN})
 
 
 def test_any_table_counts_missing_value_markers_as_empty(folder):

@@ -9,7 +9,7 @@ from harness import cfvqa
 from planted import never_looks, sharp_eyed
 
 from cfvqa_core import UserError, evaluate
-from cfvqa_core.datasets.importing import add_dataset
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.evaluation.store import open_report
 from cfvqa_core.views.model_report.drawing import Pictures, part_html
 from cfvqa_core.views.model_report.looking import objects_section

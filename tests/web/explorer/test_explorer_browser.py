@@ -16,8 +16,8 @@ from PIL import Image
 from playwright.sync_api import expect
 from visiting import begin, play
 
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.datasets.dataset import open_dataset
-from cfvqa_core.datasets.importing import add_dataset
 
 SLOW = {"timeout": 300_000}
 RED = block_image(0)[0].resize((480, 360))

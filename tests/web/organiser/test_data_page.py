@@ -7,8 +7,8 @@ import pytest
 from fakes import block_table
 from playwright.sync_api import expect
 
+from cfvqa_core.api.data import add_dataset
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
-from cfvqa_core.datasets.importing import add_dataset
 
 
 def test_a_zip_of_photos_and_a_table_with_its_own_headers_are_added(server, new_page, tmp_path):

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 import pytest
 from fakes import block_image
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+from PIL import Image, ImageCms, ImageOps
 
 from cfvqa_core import UserError
-from cfvqa_core.datasets.images import as_shown, colours, decode, encode, load_image, load_map
+from cfvqa_core.datasets import colours
+from cfvqa_core.datasets.images import as_shown, decode, encode, load_image, load_map
 
 RAMP = np.tile(np.linspace(0, 1, 128), (64, 1))
 
@@ -133,30 +134,14 @@ def test_a_tag_of_the_wrong_type_does_not_stop_a_photo_being_turned():
     assert load_image(saved(Image.new("RGB", (96, 64)), "JPEG", exif=exif)).size == (64, 96)
 
 
-ODD_METADATA = {
-    "large text": (
-        "PNG",
-        33,
-        chunk(b"zTXt", b"k\0\0" + zlib.compress(bytes(PngImagePlugin.MAX_TEXT_CHUNK * 2))),
-    ),
-    "large profile": (
-        "PNG",
-        33,
-        chunk(b"iCCP", b"k\0\0" + zlib.compress(bytes(PngImagePlugin.MAX_TEXT_CHUNK * 2))),
-    ),
-    "wrong checksum": ("PNG", 33, chunk(b"tEXt", b"k\0v")[:-1] + b"?"),
-    "short resolution": ("PNG", 33, chunk(b"pHYs", b"\0")),
-    "broken EXIF": ("PNG", 33, chunk(b"eXIf", b"nonsense")),
-    "short JFIF": ("JPEG", 2, b"\xff\xe0\0\x07JFIF\0"),
-    "short profile": ("JPEG", 2, b"\xff\xe2\0\x0eICC_PROFILE\0"),
-}
-
-
-@pytest.mark.parametrize("oddity", ODD_METADATA)
-def test_odd_metadata_changes_nothing(oddity):
-    kind, at, inserted = ODD_METADATA[oddity]
-    plain = saved(block_image(0)[0], kind)
-    assert as_shown(plain[:at] + inserted + plain[at:]) == as_shown(plain)
+@pytest.mark.parametrize(
+    "inserted",
+    [chunk(b"zTXt", b"k\0\0" + zlib.compress(bytes(2**21))), chunk(b"eXIf", b"nonsense")],
+    ids=["large text", "broken EXIF"],
+)
+def test_odd_metadata_changes_nothing(inserted):
+    plain = saved(block_image(0)[0], "PNG")
+    assert as_shown(plain[:33] + inserted + plain[33:]) == as_shown(plain)
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])

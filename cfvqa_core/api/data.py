@@ -1,0 +1,264 @@
+"""What a user can do with data sets: see how files are read, then add, fetch or remove one."""
+
+import csv
+import filecmp
+import io
+import os
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import new_folder, remove_folder, scratch_folder
+from cfvqa_core.base.progress import Progress, silent
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.datasets.dataset import (
+    EXTRA_FILE,
+    Dataset,
+    Skipped,
+    check_exists,
+    check_new_name,
+    dataset_names,
+    open_dataset,
+    read_items,
+)
+from cfvqa_core.datasets.download import fetch_vqa_v2
+from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.readers.answers import AnswerKind
+from cfvqa_core.datasets.readers.columns import (
+    CHOOSABLE,
+    REQUIRED,
+    Found,
+    UnclearColumns,
+    guess_columns,
+)
+from cfvqa_core.datasets.readers.folders import files_in, is_image
+from cfvqa_core.datasets.readers.layouts import Opened, Source, read_frame
+from cfvqa_core.datasets.readers.question_table import Reading
+from cfvqa_core.datasets.readers.records import Header
+from cfvqa_core.datasets.storing import Entry, check_text, write_dataset
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PREVIEW_ROWS = 30
+PREVIEW_QUESTIONS = 4
+IfStored = Literal["refuse", "compare", "replace"]
+"""Under a name that is taken. Comparing gives the stored data set if it is the same, else refuses."""
+
+
+def add_data(
+    name: str,
+    source: "str | os.PathLike[str] | pd.DataFrame",
+    *,
+    images: str | os.PathLike[str] | None = None,
+    table: str | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    answers: AnswerKind | None = None,
+    replace: bool = False,
+    workspace: str | os.PathLike[str] | None = None,
+    progress: Progress = silent,
+) -> Dataset:
+    """Add a table, a folder, a zip or a data frame. The same data again gives the stored data set.
+
+    `columns` says which is which, as in {"answer": "truth"}. With `replace`, other data takes the
+    place of what is stored, and painted maps stay with the images that did not change.
+    """
+    import pandas as pd
+
+    chosen = {key: [own] if isinstance(own, str) else own for key, own in (columns or {}).items()}
+    if unknown := chosen.keys() - CHOOSABLE:
+        raise UserError(f"`columns` has {min(unknown)!r}. Its keys are {', '.join(CHOOSABLE)}.")
+    if answers not in (None, *get_args(AnswerKind)):
+        raise UserError(f'`answers` is {answers!r}. Give "votes" or "accepted".')
+    if isinstance(source, pd.DataFrame) and (images or table):
+        raise UserError("A data frame takes no `images` or `table`. Put whole paths in the frame.")
+
+    def read(scratch: Path) -> Reading:
+        if isinstance(source, pd.DataFrame):
+            return read_frame(source, chosen, answers, scratch)
+        folder = Path(images) if images else None
+        return Opened(Source(Path(source), folder, table, chosen, answers), scratch).read()
+
+    place = Workspace.find(workspace and Path(workspace))
+    return _store(place, name, read, progress, "replace" if replace else "compare")
+
+
+def add_dataset(
+    workspace: Workspace, name: str, source: Source | Path, progress: Progress = silent
+) -> Dataset:
+    """Copy what can be read of the source into the workspace; the rest is listed as skipped."""
+    given = Source(source) if isinstance(source, Path) else source
+    return _store(workspace, name, lambda scratch: Opened(given, scratch).read(), progress)
+
+
+def get_vqa_v2(
+    workspace: Workspace,
+    images: int = 1000,
+    mirror: str | None = None,
+    name: str = "vqa-v2",
+    progress: Progress = silent,
+) -> Dataset:
+    def read(scratch: Path) -> Reading:
+        return Reading(fetch_vqa_v2(workspace.cache, images, mirror, progress))
+
+    return _store(workspace, name, read, progress)
+
+
+class _Unchanged(Exception):
+    """The stored data set is the one that would be written."""
+
+
+def _store(
+    workspace: Workspace,
+    name: str,
+    read: Callable[[Path], Reading],
+    progress: Progress,
+    if_stored: IfStored = "refuse",
+) -> Dataset:
+    """`read` is given a scratch folder, which lasts until the images are copied."""
+    is_stored = if_stored != "refuse" and name != "sample" and name in dataset_names(workspace)
+    if not is_stored:
+        check_new_name(workspace, name)
+    progress("Reading the questions", 0, 0)
+    with suppress(_Unchanged), scratch_folder(workspace.datasets) as scratch:
+        reading = read(scratch)
+        with new_folder(workspace.datasets / name, replace=is_stored) as folder:
+            write_dataset(folder, reading.entries, "human", progress, reading.notes)
+            if is_stored:
+                _take_over(open_dataset(workspace, name), folder, if_stored == "replace")
+        del reading  # a million rows would otherwise be held while the stored ones are read
+    return open_dataset(workspace, name)
+
+
+def _take_over(stored: Dataset, folder: Path, replace: bool) -> None:
+    if _have_same_content(stored, folder):
+        raise _Unchanged
+    if not replace:
+        raise UserError(
+            f"There is already a data set called {stored.name!r}, with other questions or images. "
+            f"Choose another name, or remove it with `cfvqa data remove {stored.name}`."
+        )
+    painted = stored.painted_ids()
+    for item in stored.items:
+        if item.id in painted and _same_file(
+            stored.image_path(item), folder / "images" / item.image
+        ):
+            kept = folder / stored.painted_folder.name / item.id
+            shutil.copytree(stored.painted_folder / item.id, kept)
+
+
+def _have_same_content(stored: Dataset, new: Path) -> bool:
+    files = [new / EXTRA_FILE, *new.glob("*/*")]
+    return stored.items == read_items(new) and all(
+        _same_file(file, stored.folder / file.relative_to(new)) for file in files
+    )
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    return second.is_file() and filecmp.cmp(first, second, shallow=False)
+
+
+@dataclass(frozen=True)
+class PreviewedQuestion:
+    name: str
+    jpeg: bytes
+    question: str
+    answers: tuple[str, ...]
+    accepted: bool
+
+
+@dataclass
+class Preview:
+    """How the first rows of a source are read."""
+
+    header: Header
+    """Empty where the layout leaves no columns to choose."""
+    columns: Found
+    unclear: UnclearColumns | None = None
+    """Why nothing can be read until the user says which column is which."""
+    questions: list[PreviewedQuestion] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def preview(workspace: Workspace, source: Source) -> Preview:
+    with scratch_folder(workspace.datasets) as scratch:
+        opened = Opened(source, scratch)
+        header = opened.header()
+        found = Preview(header, guess_columns(header, source.columns))
+        try:
+            reading = opened.read(PREVIEW_ROWS)
+        except UnclearColumns as error:
+            found.unclear = error
+            return found
+        found.notes = reading.notes
+        for entry in reading.entries:
+            if isinstance(entry, Skipped):
+                found.skipped.append(entry)
+            elif len(found.questions) < PREVIEW_QUESTIONS:
+                _add_question(found, entry)
+        return found
+
+
+def _add_question(found: Preview, entry: Entry) -> None:
+    try:
+        check_text(entry)
+        jpeg = as_shown(entry.image)
+    except UserError as error:
+        found.skipped.append(Skipped(entry.where, str(error)))
+    else:
+        found.questions.append(
+            PreviewedQuestion(entry.image.name, jpeg, entry.question, entry.answers, entry.accepted)
+        )
+
+
+def start_table(path: str, names: Sequence[str]) -> bytes:
+    """A CSV with a row for each image among the uploaded `names`, or else in the folder `path`."""
+    if path and not names:
+        if not (folder := Path(path).expanduser()).is_dir():
+            raise UserError(f"There is no folder at {folder}. Name the one that holds the images.")
+        names = [file.relative_to(folder).as_posix() for file in files_in(folder)]
+    images = [name for name in names if is_image(Path(name))]
+    if not images:
+        raise UserError("There are no images to list. Upload them unzipped, or name their folder.")
+    text = io.StringIO()
+    # A spreadsheet would take a name that starts with a sign for a formula or a number.
+    rows = [(image if image[0].isalnum() else f"./{image}", "", "") for image in images]
+    csv.writer(text).writerows([REQUIRED, *rows])
+    return text.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def describe_loss(workspace: Workspace, name: str) -> str:
+    folder = _folder(workspace, name)
+    try:
+        dataset = open_dataset(workspace, name)
+        held = (
+            f"its {len(dataset.items):,} questions and its copy of {len(dataset.by_image):,} images"
+        )
+    except UserError:  # a damaged data set must still be removable
+        held = "its questions and its copy of the images"
+    painted = len(list(folder.glob("painted-v*/*/[!.]*.png")))
+    maps = (
+        f" It also erases the attention maps that were painted for it ({painted:,})."
+        if painted
+        else ""
+    )
+    return (
+        f"Removing {name} erases {held}.{maps} The files that it was added from stay. "
+        "Studies built from it keep running, but their episodes can no longer be replaced."
+    )
+
+
+def remove_dataset(workspace: Workspace, name: str) -> None:
+    remove_folder(_folder(workspace, name))
+
+
+def _folder(workspace: Workspace, name: str) -> Path:
+    check_exists(workspace, name)
+    if name == "sample":
+        raise UserError("The sample comes with cfvqa, and cannot be removed.")
+    return workspace.datasets / name
