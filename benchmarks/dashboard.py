@@ -64,7 +64,7 @@ def view(live: LiveResults, tab: str = "Differences") -> None:
     live.shared(summarise)
     for figure in (
         live.shared(groups_figure, rules),
-        *live.shared(sections(live.study.settings, False)[tab], rules),
+        *live.shared(sections(live, organiser=True)[tab], rules),
     ):
         assert figure.table is not None
 
@@ -90,7 +90,7 @@ def main() -> None:
             one, ten = (
                 statistics.median(refresh(viewers) for _ in range(3)) for viewers in (1, 10)
             )
-            slowest = max((refresh(1, tab), tab) for tab in sections(live.study.settings, False))
+            slowest = max((refresh(1, tab), tab) for tab in sections(live, organiser=True))
             print(
                 f"{responses:,} responses: first load {first:.2f} s; refresh {one:.2f} s; "
                 f"ten viewers / one {ten / one:.2f}; slowest tab {slowest[1]}, {slowest[0]:.2f} s"

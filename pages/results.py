@@ -1,29 +1,31 @@
 """Live results, for the organiser or for a stakeholder with a link."""
 
-from functools import partial
-
 import streamlit as st
 
-from cfvqa_core.web.results.page import offer_downloads, pick_responses, pick_view, show_view
+from cfvqa_core.web.results import page
 from cfvqa_core.web.server.access import require_organiser, shared_study
 from cfvqa_core.web.widgets import explained, pick_study, plain
 
 token = st.query_params.get("view")
-check_access = require_organiser if token is None else partial(shared_study, token)
-study = check_access()
+organiser = token is None
+if organiser:
+    require_organiser()
+study = None if token is None else shared_study(token)
 
 with explained():
-    with st.container(horizontal=True, vertical_alignment="bottom", key="results-heading"):
-        st.title(f"Results: {plain(study.name)}" if study else "Results", anchor=False)
-        if not study:
-            with st.container(width=220):
-                study = pick_study()
-        if study:
-            view = pick_view(organiser=token is None)
-            live = pick_responses(study)
-            offer_downloads(live, token)
-    if study:
-        show_view(view, live, token, check_access)
-    else:
+    heading = st.container(horizontal=True, vertical_alignment="bottom", key="results-heading")
+    heading.title(f"Results: {plain(study.name)}" if study else "Results", anchor=False)
+    if organiser:
+        with heading.container(width=220):
+            study = pick_study()
+    if not study:
         st.info("There is no study yet.")
         st.page_link("pages/studies.py", label="Make one", icon=":material/arrow_forward:")
+    elif unknown := page.unknown_in_address(study, organiser):
+        page.refuse_address(unknown)
+    else:
+        with heading:
+            view = page.pick_view(page.views_for(organiser))
+            live = page.pick_responses(study)
+            page.offer_downloads(live, token)
+        page.show_view(view, live, token)

@@ -13,7 +13,7 @@ from cfvqa_core.analysis.estimates import (
     moments,
 )
 from cfvqa_core.analysis.live import LiveResults
-from cfvqa_core.analysis.people import Rules, included_trials
+from cfvqa_core.analysis.people import Rules, included_trials, places_filled
 from cfvqa_core.participation.assignment import is_filled
 from cfvqa_core.study.groups import controls
 
@@ -65,23 +65,20 @@ class Decision:
     outcome: Outcome
     stopped_early: bool
     main: Contrast | None
-    finished: int
     obstacle: Obstacle | None
 
 
 def decide(live: LiveResults, rules: Rules) -> Decision:
     found = live.shared(compare_groups, rules)
     main = found.contrasts[0] if found.contrasts else None
-    query = "SELECT arm, count(finished_at) FROM people GROUP BY arm"
-    finished: dict[str, int] = dict(live.database.execute(query).fetchall())
-    complete = is_filled(live.study.settings, finished)
+    complete = is_filled(live.study.settings, places_filled(live))
     stopped = not complete and live.status.state == "closed"
     outcome = _outcome(main) if complete or stopped else "too early"
     obstacle = None
     if main and main.p is None:
         compared = [each for each in found.groups if each.group in (main.group, main.against)]
         obstacle = _obstacle(live, compared)
-    return Decision(outcome, stopped, main, sum(finished.values()), obstacle)
+    return Decision(outcome, stopped, main, obstacle)
 
 
 def _outcome(main: Contrast | None) -> Outcome:

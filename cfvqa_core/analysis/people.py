@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from cfvqa_core.analysis.database import Records, records
 from cfvqa_core.analysis.live import LiveResults
@@ -17,6 +18,16 @@ _CONDITIONS = {
     BY_HAND: "excluded_because IS NOT NULL",
 }
 NOW_MINUTES = 5
+
+
+@dataclass(frozen=True)
+class Headcount:
+    finished: int
+    counted: int
+    """Those whose responses the results rest on."""
+    excluded: int
+    excluded_by: dict[str, int]
+    """For each rule that left anyone out, and by hand. A person may be under several."""
 
 
 def with_hand(rules: Iterable[str]) -> Rules:
@@ -71,6 +82,44 @@ def people_by_arm(live: LiveResults, rules: Rules) -> Records:
         """,
         [list(arms(live.study.settings))],
     )
+
+
+def exclusions(live: LiveResults, rules: Rules) -> Records:
+    """Who is left out, with their `reasons`. No rule is held against someone still answering."""
+    status = status_of_people(live.study.settings.abandon_minutes)
+    settled = "true" if live.status.state == "closed" else f"{status} <> 'in progress'"
+    reasons = [
+        f"if({condition} AND {'true' if rule == BY_HAND else settled}, '{rule}', NULL)"
+        for rule, condition in _CONDITIONS.items()
+        if rule in rules
+    ]
+    return records(
+        live.database,
+        f"""
+        SELECT participant, external_id, excluded_because,
+            [reason FOR reason IN [{", ".join(reasons)}] IF reason IS NOT NULL] AS reasons
+        FROM people WHERE len(reasons) > 0 ORDER BY joined_at DESC
+        """,
+    )
+
+
+def headcount(live: LiveResults, rules: Rules) -> Headcount:
+    query = f"""SELECT count(finished_at), count(*) FILTER (responses > 0 AND NOT {excluded(rules)})
+        FROM people"""
+    ((finished, counted),) = live.database.execute(query).fetchall()
+    left_out = live.shared(exclusions, rules)
+    by_rule = {rule: sum(rule in each["reasons"] for each in left_out) for rule in _CONDITIONS}
+    return Headcount(
+        finished, counted, len(left_out), {rule: n for rule, n in by_rule.items() if n}
+    )
+
+
+def places_filled(live: LiveResults) -> dict[str, int]:
+    """Finished people by arm, less those whose place an open study gives out again."""
+    refills = live.status.state == "open" and not live.simulated
+    keeping = included_people(live.study.settings.exclude if refills else ())
+    query = f"SELECT arm, count(finished_at) FROM ({keeping}) GROUP BY arm"
+    return dict(live.database.execute(query).fetchall())
 
 
 def arrivals(live: LiveResults) -> dict[str, int]:

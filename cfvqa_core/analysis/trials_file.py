@@ -36,6 +36,19 @@ class _Trial(NamedTuple):
     guess: bool
 
 
+class _Ids:
+    """The ids of one column, in which letter case does not count."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, str] = {}
+        self.respelt: dict[str, str] = {}
+
+    def first_spelling(self, written: str) -> str:
+        if (first := self._first.setdefault(written.casefold(), written)) != written:
+            self.respelt[written] = first
+        return first
+
+
 @dataclass(frozen=True)
 class TrialsFile:
     database: Database
@@ -43,15 +56,18 @@ class TrialsFile:
     groups: list[str]
     simulated: bool
     repeats: list[tuple[str, str]]
-    """Where a person's episode comes again in the same group, and where it first came."""
+    """Where a person's test comes again in one group, and where it first came, which alone counts."""
+    respellings: list[tuple[str, str]]
+    """An id in another letter case, and the first spelling, as which it is read."""
 
 
 def read_trials(path: Path, simulated: bool = False) -> TrialsFile:
     """With `simulated`, the file counts as simulated whatever it says."""
     spellings = {code.casefold(): code for code in GROUPS}
     groups: dict[str, None] = {}
-    first_places: dict[tuple[str, str, str], str] = {}
-    trials, repeats, kinds = [], [], set()
+    firsts: dict[_Trial, tuple[str, _Trial]] = {}
+    people, episodes, repeats, kinds = _Ids(), _Ids(), [], set()
+    trials = []
     for row in read_table(path, COLUMNS, REQUIRED):
         _check_complete(row)
         group = spellings.setdefault(_keyword(row.get("group")), row.get("group"))
@@ -59,11 +75,22 @@ def read_trials(path: Path, simulated: bool = False) -> TrialsFile:
         kinds.add(_truth(row, "simulated"))
         if _truth(row, "excluded"):
             continue
-        trials.append(trial := _trial(row, group))
-        key = trial.participant, group, trial.episode
-        if key in first_places:
-            repeats.append((row.where, first_places[key]))
-        first_places.setdefault(key, row.where)
+        written = _trial(row, group)
+        trial = written._replace(
+            participant=people.first_spelling(written.participant),
+            episode=episodes.first_spelling(written.episode),
+        )
+        where, first = firsts.setdefault(trial._replace(guess=False), (row.where, written))
+        if first is written:
+            trials.append(trial)
+        elif (first.participant, first.episode) == (written.participant, written.episode):
+            repeats.append((row.where, where))
+        else:
+            raise UserError(
+                f"{row.where} has {written.participant!r} on {written.episode!r}, and {where} has "
+                f"{first.participant!r} on {first.episode!r}. Ids that differ only in letter case "
+                "are read as one. Rename one of them if they are two, or remove the row."
+            )
     if not trials:
         raise UserError(
             f"{path.name} has no trials that are not excluded. It needs one row for each response."
@@ -74,7 +101,8 @@ def read_trials(path: Path, simulated: bool = False) -> TrialsFile:
         )
     database = new_database()
     database.register("trials", arrow_table(_Trial._fields, trials))
-    return TrialsFile(database, list(groups), kinds.pop() or simulated, repeats)
+    respellings = [*people.respelt.items(), *episodes.respelt.items()]
+    return TrialsFile(database, list(groups), kinds.pop() or simulated, repeats, respellings)
 
 
 def _check_complete(row: Row) -> None:

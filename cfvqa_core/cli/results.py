@@ -110,7 +110,8 @@ def _summary_lines(summary: "Summary") -> list[str]:
     ]
     lines = [wording.SIMULATED] if summary.simulated else []
     if summary.verdict:
-        lines.append(f"{summary.verdict.title}. {summary.verdict.sentence}\n")
+        lines.append(f"{summary.verdict.title}. {summary.verdict.sentence}")
+        lines.append(f"{summary.verdict.headcount}\n")
     if summary.excluded_by_hand:
         lines.append(f"{summary.excluded_by_hand.sentence}\n")
     lines.append(

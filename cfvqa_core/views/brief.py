@@ -49,15 +49,15 @@ def brief_body(live: LiveResults) -> Markup:
         group=in_sentence(study.labels[group]),
         example=example,
         pictures=_pictures(study, example, group),
-        lesson=_lesson(study, group),
+        lesson=_lesson(study, group, is_closed=live.status.state == "closed"),
         chart=live.shared(groups_figure, rules),
-        how_sure=how_sure(decision, study.labels, settings.participants),
+        how_sure=how_sure(decision, study.labels),
         next_step=next_step(decision, study.labels, Size.of(settings), live.simulated),
     )
 
 
-def how_sure(decision: Decision, labels: dict[str, str], planned: int) -> str:
-    sentences = [f"{decision.finished:,} of {planned:,} planned people have finished."]
+def how_sure(decision: Decision, labels: dict[str, str]) -> str:
+    sentences = []
     main = decision.main
     if main and main.low is not None and main.high is not None:
         sentences.append(
@@ -70,7 +70,7 @@ def how_sure(decision: Decision, labels: dict[str, str], planned: int) -> str:
         sentences.append("Early figures swing widely.")
     if decision.stopped_early:
         sentences.append("The study was stopped early, which makes a chance result more likely.")
-    return " ".join(sentences)
+    return " ".join(sentences) or "The bars of the chart show how far chance could move the score."
 
 
 def next_step(decision: Decision, labels: dict[str, str], size: Size, simulated: bool) -> str:
@@ -135,10 +135,12 @@ def _pictures(study: Study, episode: Episode, group: str) -> list[Picture]:
     return [answered(episode.original, "Original"), *examples, test]
 
 
-def _lesson(study: Study, group: str) -> list[str]:
+def _lesson(study: Study, group: str, is_closed: bool) -> list[str]:
     """The sentences of the lesson, if that group is taught one."""
     if not (lesson := lesson_for(study, group)):
         return []
+    if not is_closed:  # a reader may yet take part, in a group that is not taught
+        return ["The lesson is shown here once the study has closed."]
     words = words_in("en", study.workspace.locales)
     cards = [card_text(card, words, study.settings.languages[0]) for card in lesson.cards]
     return [*cards, lesson_ending(lesson, words)]

@@ -15,7 +15,7 @@ from cfvqa_core.views.summary import summarise
 
 def report_html(live: LiveResults) -> str:
     rules, summary = study_rules(live), live.shared(summarise)
-    shown = sections(live.study.settings, organiser=False)
+    shown = sections(live, organiser=False)
     return render(
         "views/templates/report.html",
         study=live.study,

@@ -96,7 +96,7 @@ def read_results(
 def _of_study(live: LiveResults) -> Results:
     settings, rules = live.study.settings, study_rules(live)
     figures = [groups_figure(live, rules)]
-    for section in sections(settings, organiser=True).values():
+    for section in sections(live, organiser=True).values():
         figures += section(live, rules)
     tables = tidy_tables(live.database, settings, live.simulated)
     frames = {name: table.read_pandas() for name, table in tables.items()}

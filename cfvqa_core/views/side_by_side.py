@@ -77,10 +77,9 @@ def figures(found: SideBySide) -> list[Figure]:
         for result in summary.groups:
             rows += accuracy_dot(result, names[result.group], series=study)
         if verdict := summary.verdict:
-            finished = f"{verdict.finished:,} of {verdict.planned:,}"
             by_hand = f" {summary.excluded_by_hand.sentence}" if summary.excluded_by_hand else ""
             said = f"{verdict.title}. {verdict.sentence}{by_hand}"
-            verdicts.append({"Study": study, "Finished": finished, "Verdict": said})
+            verdicts.append({"Study": study, "People": verdict.headcount, "Verdict": said})
     controls_first = sorted(names, key=lambda code: not (code in GROUPS and GROUPS[code].control))
     labels = tuple(names[code] for code in controls_first)
     chart = charts.intervals(labels, ACCURACY, ".1%", 0.5, tuple(found.summaries))

@@ -69,11 +69,18 @@ def summarise_source(source: Source) -> Summary:
 
 
 def _warnings(file: TrialsFile) -> list[str]:
-    if not file.repeats:
-        return []
-    again, first = file.repeats[0]
-    return [
-        f"{count_of(len(file.repeats), 'row is', 'rows are')} duplicated, with the participant, group "
-        f"and episode of an earlier row: {again} repeats {first}. Every row was counted. If they are "
-        "copies, remove them, because they distort the accuracies and their intervals."
-    ]
+    warnings = []
+    if file.repeats:
+        again, first = file.repeats[0]
+        warnings.append(
+            f"{count_of(len(file.repeats), 'row is', 'rows are')} duplicated, with the participant, "
+            f"group and episode of an earlier row: {again} repeats {first}. Only the first response "
+            "counts. To count a second showing, give it an episode id of its own."
+        )
+    if file.respellings:
+        other, first = file.respellings[0]
+        warnings.append(
+            f"{count_of(len(file.respellings), 'id differs', 'ids differ')} from another only in "
+            f"letter case: {other!r} was read as {first!r}. If they are two, rename one."
+        )
+    return warnings

@@ -1,12 +1,12 @@
 """The verdict on the main contrast, in words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from cfvqa_core.analysis.comparison import Cause, Decision, Outcome, decide
 from cfvqa_core.analysis.live import LiveResults
-from cfvqa_core.analysis.people import BY_HAND, Rules, excluded_by_hand, study_rules
-from cfvqa_core.views.wording import count_of, in_sentence, point_interval, quoted
+from cfvqa_core.analysis.people import BY_HAND, Rules, excluded_by_hand, headcount, study_rules
+from cfvqa_core.views.wording import EXCLUDED, count_of, in_sentence, point_interval, quoted
 
 TIE = 0.0005  # a smaller difference reads as 0.0 points
 _TITLES = {
@@ -33,6 +33,25 @@ class Verdict:
     sentence: str
     finished: int
     planned: int
+    counted: int
+    excluded: int
+    excluded_by: dict[str, int]
+
+    @property
+    def headcount(self) -> str:
+        """How many finished, how many the verdict rests on, and how many were excluded."""
+        if self.finished <= self.planned:
+            said = f"{self.finished:,} of {self.planned:,} planned people have finished."
+        else:
+            said = f"{self.finished:,} people have finished, for {count_of(self.planned, 'place')}."
+        if self.finished or self.counted or self.excluded:
+            said += f" {count_of(self.counted, 'person counts', 'people count')}."
+        if self.excluded:
+            reasons = [f"{n:,} {EXCLUDED[rule]}" for rule, n in self.excluded_by.items()]
+            said += f" {count_of(self.excluded, 'was', 'were')} excluded: {', '.join(reasons)}."
+        if sum(self.excluded_by.values()) > self.excluded:
+            said += " A person can have more than one reason."
+        return said
 
 
 @dataclass(frozen=True)
@@ -60,8 +79,8 @@ def verdict(live: LiveResults, rules: Rules) -> Verdict:
         decision.stopped_early,
         f"{title} (stopped early)" if decision.stopped_early else title,
         _sentence(decision, live.study.labels, "simulated people" if live.simulated else "people"),
-        decision.finished,
-        live.study.settings.participants,
+        planned=live.study.settings.participants,
+        **asdict(live.shared(headcount, rules)),
     )
 
 

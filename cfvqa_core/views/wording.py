@@ -8,6 +8,13 @@ RULES = {
     "too-fast": "Being too fast",
     "failed-understanding": "Misunderstanding the task",
 }
+EXCLUDED = {
+    "unfinished": "for not finishing",
+    "failed-check": "for failing a check",
+    "too-fast": "for being too fast",
+    "failed-understanding": "for misunderstanding the task",
+    "by-hand": "by hand",
+}
 SIMULATED = (
     "Simulated responses: a script gave these by simple rules. They say nothing about people."
 )

@@ -33,8 +33,10 @@ def test_a_bad_trials_file_names_the_cause(workspace, tmp_path, text, cause):
 ROWS = ["a,A,1,true,true", "a,A,2,false,true", "b,A,1,true,false"]
 
 
-def test_duplicated_rows_are_warned_of_by_their_lines(workspace, tmp_path):
-    (warning,) = trials_results(workspace, tmp_path, "\n".join([HEADER, *ROWS, *ROWS[1:]])).warnings
+def test_duplicated_rows_count_once_and_are_named_by_their_lines(workspace, tmp_path):
+    doubled = trials_results(workspace, tmp_path, "\n".join([HEADER, *ROWS, *ROWS[1:]]))
+    assert doubled.groups == trials_results(workspace, tmp_path, "\n".join([HEADER, *ROWS])).groups
+    (warning,) = doubled.warnings
     assert warning.startswith("2 rows are duplicated")
     assert "line 5 repeats trials.csv, line 3" in warning
 
@@ -70,3 +72,18 @@ def test_one_box_or_id_typed_in_two_ways_is_one(workspace, tmp_path):
 
     typed = read("7,A,1,true,true,Max.", "7.0,A,2,false,true,\uff4d\uff41\uff58")
     assert typed == read("7,A,1,true,true,max", "7,A,2,false,true,max")
+
+
+@pytest.mark.parametrize(("first", "other"), [("Ann", "ann"), ("özlem", "ÖZLEM")])
+def test_an_id_in_another_letter_case_is_one_person_and_that_is_said(
+    workspace, tmp_path, first, other
+):
+    rows = [HEADER, f"{first},A,1,true,true", f"{other},A,2,false,true"]
+    found = trials_results(workspace, tmp_path, "\n".join(rows))
+    assert (found.groups[0].participants, found.groups[0].responses) == (1, 2)
+    assert f"{other!r} was read as {first!r}" in found.warnings[0]
+
+
+def test_ids_that_may_be_two_people_are_refused(workspace, tmp_path):
+    with pytest.raises(UserError, match=r"line 3 has 'ann'.*line 2 has 'Ann'"):
+        trials_results(workspace, tmp_path, f"{HEADER}\nAnn,A,1,true,true\nann,A,1,true,false")

@@ -20,7 +20,7 @@ SIZE = Size(people=12, groups=2, episodes=40, pool=200, within=False)
 
 
 def decision(outcome, stopped_early=False):
-    return Decision(outcome, stopped_early, Contrast("A", "B", 0.1, -0.02, 0.22, 0.1), 12, None)
+    return Decision(outcome, stopped_early, Contrast("A", "B", 0.1, -0.02, 0.22, 0.1), None)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_rehearsal_recommends_nothing():
 
 
 def test_how_sure_gives_the_interval_in_words_and_an_early_stop():
-    said = how_sure(decision("inconclusive", stopped_early=True), LABELS, 30)
+    said = how_sure(decision("inconclusive", stopped_early=True), LABELS)
     assert "between 2.0 points worse and 22.0 points better" in said
     assert "stopped early" in said
 
@@ -58,12 +58,14 @@ def test_the_example_gives_away_no_test(workspace):
     assert not any(map(is_shown, study.episodes.pool))
 
 
-def test_a_lesson_is_shown_as_the_example_and_stays_text(workspace):
+def test_a_lesson_is_shown_once_the_study_has_closed_and_stays_text(workspace):
     study = fake_study(
         workspace, log := open_log(workspace), pool=2, groups=["CG-NoExp", "EX-Lesson"]
     )
     lesson = Lesson((Card(Rule("rare-answer"), False, (), "<b>Rare</b> means wrong"),), True)
     taught = replace(study, manifest=replace(study.manifest, lesson=lesson))
+    assert "means wrong" not in LiveResults(taught, log).compute(brief_html)
+    log.set_state(study, "closed")
     assert "&lt;b&gt;Rare&lt;/b&gt; means wrong" in LiveResults(taught, log).compute(brief_html)
 
 

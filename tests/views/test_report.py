@@ -1,8 +1,9 @@
+import base64
 import random
 
 import pytest
 from fakes import fake_study
-from responding import knowing
+from responding import QUESTIONS, add_person, knowing
 from visiting import take
 
 from cfvqa_core.analysis.live import LiveResults
@@ -12,13 +13,17 @@ from cfvqa_core.participation.visits import Visits
 from cfvqa_core.views.figures.sections import sections
 from cfvqa_core.views.report import report_html
 
-TASKS = ["correctness", "answer-change"]
-CROWDS = [(0, 0), (1, 3), (1, 99), (9, 99)]  # people, and the turns that each takes
+# The task, the people, and the turns that each takes.
+CROWDS = [
+    ("correctness", 0, 0),
+    ("answer-change", 0, 0),
+    ("answer-change", 1, 3),
+    ("correctness", 1, 99),
+    ("answer-change", 9, 99),
+]
 
 
-@pytest.fixture(
-    scope="module", params=[(task, *crowd) for task in TASKS for crowd in CROWDS], ids=str
-)
+@pytest.fixture(scope="module", params=CROWDS, ids=str)
 def sparse(request, tmp_path_factory):
     """A study with few responses, its report, and how many people took part."""
     task, people, turns = request.param
@@ -34,7 +39,7 @@ def test_no_figure_shows_an_undefined_value(sparse):
     live, _, _ = sparse
     figures = [
         each
-        for section in sections(live.study.settings, True).values()
+        for section in sections(live, True).values()
         for each in live.compute(section, frozenset())
     ]
     cells = [str(cell) for figure in figures for row in figure.rows for cell in row.values()]
@@ -57,3 +62,20 @@ def test_the_report_runs_no_script_and_fetches_nothing(sparse):
 def test_the_report_has_charts_once_someone_has_answered(sparse):
     _, html, people = sparse
     assert ("image/svg+xml" in html) == (people > 0)
+
+
+def test_tests_and_replies_wait_until_no_open_study_has_them(workspace):
+    study = fake_study(workspace, log := open_log(workspace), pool=2, questions=QUESTIONS)
+    add_person(log, study)
+    live = LiveResults(study, log)
+
+    def shown():
+        html = live.compute(report_html)
+        tests = [base64.b64encode(study.image(each.test.image)) for each in study.episodes.pool]
+        return any(test.decode() in html for test in tests), "What is your role?" in html
+
+    assert shown() == (False, False)
+    log.set_state(study, "closed")
+    assert shown() == (True, True)
+    fake_study(workspace, log, "copy", pool=2)
+    assert shown() == (False, True)

@@ -6,11 +6,14 @@ from responding import add_person, knowing
 from visiting import take
 
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
+from cfvqa_core.views.brief import brief_html
+from cfvqa_core.views.figures.sections import sections
 from cfvqa_core.views.report import report_html
 from cfvqa_core.views.summary import summarise
-from cfvqa_core.views.wording import in_sentence
+from cfvqa_core.views.wording import DASH, in_sentence
 
 CONTROL, TESTED = GROUPS = ["CG-NoExp", "CF-Grad"]
 
@@ -50,6 +53,7 @@ def test_when_everyone_is_excluded_the_verdict_says_so(four):
     study, log = four
     for group in GROUPS * 2:
         add_person(log, study, group, ms=100)
+    log.set_state(study, "closed")
     verdict = summary(study, log).verdict
     assert verdict.outcome == "inconclusive"
     assert verdict.sentence.endswith("everyone who took part in either group is excluded.")
@@ -135,6 +139,49 @@ def test_the_report_gives_both_verdicts_but_not_the_reason(four, outlier):
     html = LiveResults(study, log).compute(report_html)
     assert "equally well" in html and "50.0 points better" in html
     assert "Built the study" not in html
+
+
+@pytest.fixture
+def thinned(four):
+    """Four have finished: one too fast, and one excluded by hand. One left, and one is answering."""
+    study, log = four
+    for group in GROUPS:
+        add_person(log, study, group)
+    add_person(log, study, CONTROL, ms=100, external_id="HASTY1")
+    log.exclude(study, add_person(log, study, TESTED), "Built the study")
+    add_person(log, study, finished_at=None, seen_at=0, ms=100)
+    add_person(log, study, finished_at=None)
+    return LiveResults(study, log)
+
+
+@pytest.mark.parametrize("page", [brief_html, report_html])
+def test_a_page_says_how_many_count_and_were_excluded_but_not_who(thinned, page):
+    html = thinned.compute(page)
+    assert (
+        "4 of 4 planned people have finished. 2 people count. 3 were excluded: 1 for not finishing, "
+        "2 for being too fast, 1 by hand. A person can have more than one reason."
+    ) in html
+    assert "HASTY1" not in html
+
+
+def test_the_organiser_sees_who_was_excluded_and_why(thinned):
+    figures = thinned.compute(sections(thinned, organiser=True)["People"], study_rules(thinned))
+    assert [(row["Id in their link"], row["Excluded"]) for row in figures[-1].rows][1:] == [
+        (DASH, "by hand: Built the study"),
+        ("HASTY1", "for being too fast"),
+    ]
+
+
+def test_an_open_study_waits_for_a_freed_place_and_a_closed_one_keeps_its_verdict(four, thinned):
+    study, log = four
+    assert summary(study, log).verdict.title == "Too early"
+    log.set_state(study, "closed")
+    assert summary(study, log).verdict.title == "Inconclusive"
+    log.set_state(study, "open")
+    add_person(log, study, CONTROL)
+    verdict = summary(study, log).verdict
+    assert verdict.title == "Inconclusive"
+    assert verdict.headcount.startswith("5 people have finished, for 4 places. 3 people count.")
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def dashboard(live: LiveResults, token: str | None) -> None:
     filtered = rules != study_rules(live)
     with headline:
         draw_figures([live.shared(groups_figure, rules)], "headline", live.simulated, filtered)
-    shown = sections(live.study.settings, organiser=token is None)
+    shown = sections(live, organiser=token is None)
     tabs = st.tabs(list(shown), key="section", on_change="rerun", bind="query-params")
     for (name, section), tab in zip(shown.items(), tabs, strict=True):
         if tab.open:

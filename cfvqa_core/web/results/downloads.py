@@ -101,7 +101,7 @@ def _respond(study: Study, simulated: bool, file: str) -> Response:
         saved = f'attachment; filename="{name}.html"'
         shown = f'inline; filename="{name}-{kind}.html"'
         headers = _HEADERS | {"Content-Disposition": shown if download.opens else saved}
-        return HTMLResponse(live.shared(download.page), headers=headers)
+        return HTMLResponse(live.compute(download.page), headers=headers)
     folder = tempfile.TemporaryDirectory()
     archive = Path(folder.name, f"{name}-{kind}.zip")
     export_zip(live, f"{name}.{kind}", archive)

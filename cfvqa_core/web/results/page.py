@@ -1,43 +1,87 @@
 """The results page: its controls, and its three views, each kept up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import streamlit as st
 
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.markup import render
-from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.study.frozen import Study, study_names
 from cfvqa_core.views import side_by_side
 from cfvqa_core.views.brief import brief_body
+from cfvqa_core.views.figures.sections import sections
+from cfvqa_core.views.wording import quoted
 from cfvqa_core.web.results.dashboard import dashboard, draw_figures
 from cfvqa_core.web.results.downloads import download_links, live_results
 from cfvqa_core.web.server import site
-from cfvqa_core.web.widgets import explained
+from cfvqa_core.web.server.access import shared_study
+from cfvqa_core.web.widgets import explained, plain
 
 REFRESH_SECONDS = 3
 MOST_BESIDE = 3
 View = Callable[[LiveResults, str | None], None]
 """Takes the stakeholder's token, or None for the organiser."""
 _RESPONSES = {"real": "Real", "simulated": "Simulated"}
+_UNKNOWN = {
+    "show": "There is no view called {} here.",
+    "responses": "This study has no {} responses.",
+    "section": "These results have no section called {}.",
+    "beside": "There is no study called {} to compare with.",
+}
 
 
-def pick_view(organiser: bool) -> View:
+def views_for(organiser: bool) -> dict[str, View]:
     views: dict[str, View] = {"Dashboard": dashboard, "Brief": _brief}
-    if organiser:
-        views["Side by side"] = _side_by_side
+    return views | {"Side by side": _side_by_side} if organiser else views
+
+
+def pick_view(views: dict[str, View]) -> View:
     name = st.segmented_control(
         "View", views, default="Dashboard", key="show", required=True, bind="query-params"
     )
     return views[name or "Dashboard"]
 
 
+def unknown_in_address(study: Study, organiser: bool) -> dict[str, str]:
+    """What the address asks for in vain. A widget would show its default in its place."""
+    has_simulated = site.log().people(study, "simulated")[0]
+    offered: dict[str, Collection[str]] = {
+        "show": views_for(organiser),
+        "responses": _RESPONSES if has_simulated else ["real"],
+        "section": sections(live_results(study, simulated=False), organiser),
+        "beside": study_names(site.workspace()) if organiser else (),
+    }
+    return {
+        name: value
+        for name, values in offered.items()
+        for value in st.query_params.get_all(name)
+        if value and value not in values
+    }
+
+
+def refuse_address(unknown: dict[str, str]) -> None:
+    for name, value in unknown.items():
+        st.error(plain(_UNKNOWN[name].format(quoted(value[:60]))), icon=":material/error:")
+    if st.button("Show the results without that"):
+        for name in unknown:
+            del st.query_params[name]
+        st.rerun()
+
+
 @st.fragment(run_every=REFRESH_SECONDS)
-def show_view(
-    view: View, live: LiveResults, token: str | None, check_access: Callable[[], object]
-) -> None:
-    check_access()  # on every refresh, so that revoking a link also stops the pages that are open
+def show_view(view: View, live: LiveResults, token: str | None) -> None:
+    """Each refresh checks again, so that revoking a link or removing a study stops open pages."""
+    if token is not None:
+        shared_study(token)
     with explained():
+        found = find_study(site.workspace(), live.study.name)
+        if not found or found.key != live.study.key:
+            again = "Reload to see the study that now has its name." if found else "Choose another."
+            raise UserError(f"The study {quoted(live.study.name)} has been removed. {again}")
+        if unknown_in_address(found, organiser=token is None):
+            st.rerun()
         view(live, token)
 
 

@@ -43,11 +43,12 @@ def live(tmp_path_factory):
     )
     for _ in range(2):
         add_person(log, study, "CF-Grad", replies={"role": "Design", "trust": "7"})
+    log.set_state(study, "closed")
     return LiveResults(study, log)
 
 
 def shown(live, organiser, rules=None):
-    section = sections(live.study.settings, organiser)["Questions"]
+    section = sections(live, organiser)["Questions"]
     figures = live.compute(section, study_rules(live) if rules is None else rules)
     return {figure.title: figure for figure in figures}
 
