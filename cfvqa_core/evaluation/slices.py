@@ -1,15 +1,14 @@
 """The slices that might be weaknesses or strengths, each with its rows in a list of questions."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from cfvqa_core.datasets.extra_columns import describing, numbers_in
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.evaluation.records import Question, Reply, Slice
 from cfvqa_core.study.lesson import Rule, rules_met
 
 Slices = dict[Slice, list[int]]
-MOST_CATEGORIES = 12  # a column of numbers with more values is cut into ranges
 TAILS = (1 / 8, 1 / 4, 1 / 2)
 # "Questions with the word 'the'" would tell nobody anything, and the kind of question covers the last few.
 _EMPTY_WORDS = set(
@@ -45,7 +44,7 @@ def rule_slices(questions: Sequence[Question]) -> Slices:
 def question_slices(questions: Sequence[Question]) -> Slices:
     """Every slice that needs no model: the user's own columns, the rules, and open questions."""
     slices: Slices = {}
-    for column in dict.fromkeys(name for question in questions for name in question.extra):
+    for column in describing(dict.fromkeys(name for q in questions for name in q.extra)):
         cells = {row: q.extra[column] for row, q in enumerate(questions) if column in q.extra}
         slices.update(_column_slices(column, cells))
     open_ended = [row for row, question in enumerate(questions) if question.kind == "other"]
@@ -63,26 +62,19 @@ def _column_slices(column: str, cells: dict[int, str]) -> Iterator[tuple[Slice, 
     by_value = defaultdict(list)
     for row, cell in cells.items():
         by_value[cell].append(row)
-    if len(by_value) <= MOST_CATEGORIES or not all(map(_is_number, by_value)):
-        yield from ((Slice("column", value, column), rows) for value, rows in by_value.items())
-        return
-    numbers = {row: float(cell) for row, cell in cells.items()}
-    ordered = sorted(cells.values(), key=float)
-    for tail in TAILS:
+    numbers = numbers_in(by_value).by_cell
+    words = {value: rows for value, rows in by_value.items() if value not in numbers}
+    yield from ((Slice("column", value, column), rows) for value, rows in words.items())
+    by_row = {row: numbers[cell] for row, cell in cells.items() if cell in numbers}
+    ordered = [cells[row] for row in sorted(by_row, key=by_row.__getitem__)]
+    for tail in TAILS if ordered else ():
         size = max(1, round(tail * len(ordered)))
         low, high = ordered[size - 1], ordered[-size]
         yield (
             Slice("column-at-most", low, column),
-            [row for row, number in numbers.items() if number <= float(low)],
+            [row for row, number in by_row.items() if number <= numbers[low]],
         )
         yield (
             Slice("column-at-least", high, column),
-            [row for row, number in numbers.items() if number >= float(high)],
+            [row for row, number in by_row.items() if number >= numbers[high]],
         )
-
-
-def _is_number(cell: str) -> bool:
-    try:
-        return math.isfinite(float(cell))
-    except ValueError:
-        return False

@@ -87,6 +87,18 @@ def test_a_column_of_numbers_is_cut_into_ranges():
     assert names(findings.weaknesses) == [Slice("column-at-least", "150", "blur")]
 
 
+def test_a_column_with_decimal_commas_is_cut_into_ranges():
+    questions = made_up_questions(extra=lambda image: {"blur": f"{image // 10},{image % 10} %"})
+    findings = found(questions, lambda q: 0.3 if int(q.extra["blur"][:-4]) >= 15 else 0.9)
+    assert names(findings.weaknesses) == [Slice("column-at-least", "15,0 %", "blur")]
+
+
+def test_a_column_of_predictions_is_never_a_slice():
+    extra = {"site": "Oslo", "prediction": "no", "confidence": "0.9"}
+    slices = question_slices(made_up_questions(extra=lambda image: extra))
+    assert {each.column for each in slices if each.kind == "column"} == {"site"}
+
+
 def test_slices_of_the_same_questions_are_merged():
     questions = [
         replace(q, extra={"skill": "sums"} if q.kind == "count" else {}) for q in QUESTIONS

@@ -1,8 +1,11 @@
 """The generator page's choices of picture, question, models and edit."""
 
+from functools import partial
+
 import streamlit as st
 
 from cfvqa_core.counterfactuals.edits import EDITS
+from cfvqa_core.datasets.text.questions import tidied
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.web.explorer import model_menu, pictures
 from cfvqa_core.web.explorer.address import Address
@@ -62,7 +65,9 @@ def pick_question(address: Address, picture: Picture) -> str:
     item = picture.item
     question = address.get("question", item.question if item else "")
     row = st.container(horizontal=True, gap="xsmall", wrap=False)
-    row.text_input(
+    # A box of one line would run the choices together.
+    box = partial(row.text_area, height="content") if "\n" in question else row.text_input
+    box(
         "Question",
         placeholder="Ask a question about the picture",
         label_visibility="collapsed",
@@ -78,7 +83,7 @@ def pick_question(address: Address, picture: Picture) -> str:
             on_click=lambda: address.change(item=st.session_state["other-question"], question=""),
         )
     row.button("Ask", type="primary", on_click=address.change, kwargs={"item": item and item.id})
-    return " ".join(question.split())
+    return tidied(question)
 
 
 def pick_edit(address: Address, can_search: bool) -> None:

@@ -16,7 +16,7 @@ def test_a_zip_of_photos_and_a_table_with_its_own_headers_are_added(server, new_
     (folder / "questions.csv").unlink()
     archive = shutil.make_archive(tmp_path / "photos", "zip", folder)
     (tmp_path / "t.csv").write_text(
-        "photo,question,verdict\n0.png,Is it <b>red</b>?,yes\ngone.png,Why?,no\n"
+        "photo,question,verdict\n0.png,Is it <b>red</b>?,yes|it is\ngone.png,Why?,no\n"
     )
 
     page = new_page(height=1000)
@@ -28,12 +28,25 @@ def test_a_zip_of_photos_and_a_table_with_its_own_headers_are_added(server, new_
     page.get_by_role("option", name="verdict").click()
     expect(page.get_by_text("Is it <b>red</b>?")).to_be_visible()
     page.keyboard.press("Escape")
+    page.get_by_text("Each of them right").click()
+    expect(page.get_by_text("Answer: yes or it is")).to_be_visible()
     page.get_by_role("button", name="Add data set").click()
     page.get_by_role("button", name="Review it").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Everything that was skipped").click()
     assert "gone.png was not found" in download.value.path().read_text()
-    assert [item.answer for item in open_dataset(server.workspace, "mine").items] == ["yes"]
+    assert [item.accepted for item in open_dataset(server.workspace, "mine").items] == [
+        ("yes", "it is")
+    ]
+
+
+def test_choices_are_shown_on_lines_of_their_own(server, new_page, tmp_path):
+    folder = block_table(tmp_path, images=1)
+    (folder / "questions.csv").write_text("image,question,A,B,answer\n0.png,Which?,red,blue,B\n")
+    add_dataset(server.workspace, "choices", folder)
+    page = new_page()
+    page.goto(f"{server.url}/data?dataset=choices")
+    assert page.get_by_text("Which?").inner_text() == "Which?\nA. red\nB. blue"
 
 
 @pytest.mark.parametrize(("typed", "name"), [("", "my-photos"), ("Our photos", "Our-photos")])

@@ -28,6 +28,7 @@ const actions = (...buttons) => el("div", { class: "actions" }, ...buttons);
 const button = (label, onclick, kind = "primary") => el("button", { type: "button", class: kind, onclick }, label);
 // A data set's questions and a model's answers are not translated.
 const untranslated = (tag, text) => el(tag, { lang: "en", dir: "auto" }, text);
+const questionText = (text) => el("span", { lang: "en", dir: "auto", class: text.includes("\n") ? "lines" : null }, text);
 
 // Pictures, each with what the AI said.
 
@@ -67,7 +68,7 @@ function enlargeable(panel, name, visit) {
   return el("button", { class: "frame", "aria-label": t("panel.enlarge", { name }), onclick: () => visit.enlarge(panel, name) }, picture(panel, name));
 }
 
-const ownQuestion = (panel) => el("div", { class: "own-question" }, untranslated("span", panel.question));
+const ownQuestion = (panel) => el("div", { class: "own-question" }, questionText(panel.question));
 
 // `revealed` is the AI's answer to the test of a practice.
 function panels({ original, examples, notes = [], test, reminder }, visit, revealed) {

@@ -88,7 +88,7 @@ function episodeView(screen, visit, ending, revealed) {
   const { number, total } = screen;
   const place = screen.practice ? t("episode.practice", screen) : t("episode.round", screen);
   const progress = { role: "progressbar", "aria-label": t("episode.progress"), "aria-valuemax": total, "aria-valuenow": number - 1 };
-  const heading = title(untranslated("span", screen.original.question));
+  const heading = title(questionText(screen.original.question));
   heading.setAttribute("aria-describedby", "place");
   return el("section", { class: "episode", "data-turn": screen.turn, "data-confidence": Boolean(screen.confidence_levels) },
     el("div", { class: "progress" },

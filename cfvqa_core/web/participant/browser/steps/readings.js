@@ -15,7 +15,7 @@ READINGS.introduction = ({ introduction, ask, confidence_levels: levels }, visit
   return el("section", { class: "introduction" },
     title(joined([part === 1 && t("introduction.title"), parts > 1 && t("introduction.part", introduction)], " · ")),
     el("ol", {}, points.filter(Boolean).map((text) => el("li", {}, text))),
-    el("p", { class: "question" }, untranslated("span", original.question)),
+    el("p", { class: "question" }, questionText(original.question)),
     panels(introduction, visit),
     el("p", { class: "hint" }, joined([isOutlined && t("introduction.outline"), t("introduction.enlarge")])),
     actions(onward));
