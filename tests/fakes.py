@@ -4,6 +4,7 @@ import csv
 import os
 import random
 import time
+from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -69,13 +70,18 @@ def block_table(folder, images=48, maps=0):
     return folder
 
 
+@cache
+def _stored_image(number):
+    return encode(block_image(number)[0].resize((400, 300)))
+
+
 def fake_study(workspace, log=None, name="fake", question="What color is it?", **given):
     """A frozen study of made-up episodes, opened if a log is given."""
     settings = parse_settings({"name": name, "dataset": "sample", "pool": 24} | given)
     changing, images = settings.task == "answer-change", {}
 
     def panel(box=None):
-        data = encode(block_image(len(images))[0].resize((400, 300)))
+        data = _stored_image(len(images))
         images[image_name(data)] = data
         return Panel(
             image_name(data), question, "red", len(images) % 10 / 10, f"{len(images)}.png", box

@@ -105,10 +105,17 @@ class Server:
         self.process = subprocess.Popen(
             self.command, env=self.environment, stdout=subprocess.DEVNULL
         )
-        wait_until(lambda: listening(self.port) or self.process.poll() is not None)
-        assert self.http.request("GET", f"{self.url}/_stcore/health").status == 200
+        wait_until(self._is_up)
         Server.running.add(self)
         return self
+
+    def _is_up(self):
+        """An open port is not enough: the server opens it once beforehand, to see that it is free."""
+        assert self.process.poll() is None, "the server ended"
+        try:
+            return self.http.request("GET", f"{self.url}/_stcore/health").status == 200
+        except urllib3.exceptions.HTTPError:
+            return False
 
     def kill(self):
         Server.running.discard(self)

@@ -22,6 +22,12 @@ def ready(page, turn):
     return choice
 
 
+def wait_for_fades(page):
+    """Contrast cannot be judged meanwhile. The document does not list the component's own fades."""
+    visit = "document.querySelector('[data-react-aria-top-layer]').shadowRoot"
+    page.wait_for_function(f"![document, {visit}].some((root) => root.getAnimations().length)")
+
+
 def play(page, turns, key="y"):
     for turn in turns:
         ready(page, turn)

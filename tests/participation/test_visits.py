@@ -93,7 +93,7 @@ def test_williams_orders_balance_places_and_neighbours(count):
 
 
 def test_within_everyone_meets_every_group_in_balanced_introduced_blocks(visits, log):
-    visits, screens = visits(design="within", episodes=20, attention_checks=2), []
+    visits, screens = visits(design="within", episodes=20, attention_checks=2, exclude=[]), []
     for _ in range(4):
         take(visits, lambda screen: bool(screens.append(screen)))
     assert [s["introduction"]["part"] for s in screens if "introduction" in s] == [1, 2, 3, 4] * 4

@@ -1,4 +1,28 @@
+import itertools
+
 import pytest
+from fakes import fake_study
+from harness import Server
+
+from cfvqa_core.base.workspace import Workspace
+
+_NUMBERS = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One for all these files, since each test has a study of its own."""
+    with Server(Workspace(tmp_path_factory.mktemp("visited"))) as running:
+        yield running
+
+
+@pytest.fixture
+def study(server):
+    """Makes a small open study."""
+    small = {"groups": ["CF-Grad"], "pool": 4}
+    return lambda **given: fake_study(
+        server.workspace, server.log, f"study-{next(_NUMBERS)}", **small | given
+    )
 
 
 @pytest.fixture(scope="session")

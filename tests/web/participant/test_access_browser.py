@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from visit_studies import EVERYTHING, varied_study
-from visiting import begin, play, ready
+from visiting import begin, play, ready, wait_for_fades
 
 from cfvqa_core.participation.log import schema
 
@@ -36,7 +36,7 @@ def arrive_at(page, heading):
 
 
 def assert_accessible(page):
-    page.wait_for_function("!document.getAnimations().length")
+    wait_for_fades(page)
     violations = Axe().run(page, options=WCAG).response["violations"]
     assert not [(each["id"], each["nodes"][0]["html"]) for each in violations]
     assert page.locator("[data-testid=stMain]").evaluate("e => e.scrollWidth <= e.clientWidth")
@@ -110,7 +110,6 @@ def test_every_kind_of_step_works_by_keyboard_and_passes_axe(server, page, width
     answer(2)
     expect(page.get_by_text("Attention check")).to_be_visible()
     ready(page, 3)
-    page.wait_for_timeout(200)  # the buttons fade in
     assert_accessible(page)
     answer(3)
     answer(4)

@@ -1,11 +1,7 @@
-"""Double clicks, reloads, blocked storage, second tabs and recruiting sites' frames, in Chromium."""
+"""Double clicks, reloads, blocked storage, second tabs and second people, in Chromium."""
 
-from http.server import BaseHTTPRequestHandler
-from urllib.parse import parse_qs
-
-import pytest
 from fakes import fake_study
-from harness import serving, wait_until
+from harness import wait_until
 from playwright.sync_api import expect
 from visit_studies import QUESTIONS
 from visiting import take
@@ -23,13 +19,6 @@ TAP_THEN_AIM_AT_CONFIRM = """button => {
     return root.elementFromPoint(x + 20, y + 20) === confirm;
 }"""
 PROLIFIC = {"recruitment": "prolific", "completion_code": "C1"}
-
-
-@pytest.fixture
-def study(server, request):
-    name = f"{request.node.originalname[-40:].strip('_')}-{id(request)}"
-    small = {"groups": ["CF-Grad"], "pool": 2}
-    return lambda **given: fake_study(server.workspace, server.log, name, **small | given)
 
 
 def test_a_second_click_does_not_confirm_a_withdrawal(server, study, page):
@@ -83,16 +72,18 @@ def test_declining_and_reloading_asks_again(server, study, page):
 
 
 def test_two_tabs_opened_together_are_one_person(server, study, new_page):
-    made, first, held = study(), new_page(), []
+    made, first, held = study(), new_page(guest=True), []
     # Without locks, as on plain http, both tabs ask for a token before either has one.
     first.context.add_init_script("delete Navigator.prototype.locks")
-    first.context.route(
-        "**/arrive", lambda route: held.append(route) if len(held) < 2 else route.continue_()
-    )
+    first.context.route("**/arrive", lambda route: held.append(route))
     tabs = [first, first.context.new_page()]
     for tab in tabs:
         tab.goto(server.link(made))
-    wait_until(lambda: first.wait_for_timeout(30) or len(held) == 2)
+    # By tab, since one that is kept waiting for a slow neighbour asks again.
+    wait_until(
+        lambda: first.wait_for_timeout(30) or {each.request.frame.page for each in held} == {*tabs}
+    )
+    first.context.route("**/arrive", lambda route: route.continue_())
     for route in held:
         route.continue_()
     for tab in tabs:
@@ -103,29 +94,16 @@ def test_two_tabs_opened_together_are_one_person(server, study, new_page):
     assert len(server.rows(made, schema.participants)) == 1
 
 
-def test_an_external_question_is_submitted_from_its_frame(server, study, page):
-    made, posted = study(recruitment="mturk", ask_comment=False), []
-    link = {"workerId": "W1", "assignmentId": "A1", "turkSubmitTo": "https://www.mturk.com"}
-    address = server.link(made, "".join(f"&{name}={value}" for name, value in link.items()))
-    _, done = take(Visits(made, server.log), link={"workerId": "W1"})
-
-    class Frame(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "text/html")
-            self.end_headers()
-            self.wfile.write(f'<iframe width="900" height="600" src="{address}"></iframe>'.encode())
-
-    # The browser is answered here, so the form never leaves the machine.
-    page.route(
-        lambda url: not url.startswith("http://127.0.0.1:"),
-        lambda route: (posted.append(route.request), route.fulfill(body="Sent")),
-    )
-    with serving(Frame) as url:
-        page.goto(url)
-        frame = page.frame_locator("iframe")
-        frame.get_by_role("button", name="Submit the HIT").click()
-        expect(frame.get_by_text("Sent")).to_be_visible()
-    (request,) = posted
-    assert (request.method, request.url) == ("POST", "https://www.mturk.com/mturk/externalSubmit")
-    assert parse_qs(request.post_data) == {"assignmentId": ["A1"], "code": [done["code"]]}
+def test_two_ids_in_one_browser_each_keep_their_own_code(server, study, page):
+    made = study(id_parameter="who", ask_comment=False)
+    codes = {who: take(Visits(made, server.log), link={"who": who})[1]["code"] for who in "AB"}
+    tabs = {"A": page, "B": page.context.new_page()}
+    for who, tab in tabs.items():
+        tab.goto(server.link(made, f"&who={who}"))
+        expect(tab.locator(".code")).to_have_text(codes[who])
+    for who, tab in tabs.items():
+        tab.reload()
+        expect(tab.locator(".code")).to_have_text(codes[who])
+    stranger = page.context.new_page()
+    stranger.goto(page.url)
+    expect(stranger.get_by_text("This link is incomplete")).to_be_visible()

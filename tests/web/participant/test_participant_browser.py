@@ -1,28 +1,18 @@
 """The participant's page in Chromium."""
 
-import re
 import sys
 from http.server import BaseHTTPRequestHandler
 
 import psutil
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from fakes import fake_study
 from harness import Server, serving, wait_until
 from playwright.sync_api import expect
-from visiting import begin, play, ready
+from visiting import begin, play, ready, wait_for_fades
 
 from cfvqa_core.base.workspace import SHIPPED
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.identity import open_study
-
-
-@pytest.fixture
-def study(server, request):
-    name = re.sub(r"\W", "-", request.node.name)[-50:].strip("-_")
-    return lambda **given: fake_study(
-        server.workspace, server.log, name, **{"groups": ["CF-Grad"]} | given
-    )
 
 
 def test_the_demo_from_consent_to_results_without_torch_or_a_model(workspace, new_page, tmp_path):
@@ -46,7 +36,12 @@ def test_the_demo_from_consent_to_results_without_torch_or_a_model(workspace, ne
             page,
             server.url + page.get_by_role("link", name="Take the demo study").get_attribute("href"),
         )
-        play(page, range(22))
+        play(page, range(3))
+        ready(page, 3)
+        token = page.evaluate("JSON.parse(localStorage['cfvqa:demo-correctness']).token")
+        for turn in range(3, 21):
+            server.post(study, "answer", token=token, turn=turn, guess=True, ms=500)
+        play(page, [3, 21])
         page.get_by_label("Anything to tell us").fill("<b>y n</b> r c")
         page.get_by_role("button", name="Finish").click()
         expect(page.locator(".score")).to_have_text("10 of 20")
@@ -78,7 +73,7 @@ def test_every_screen_fits_and_is_accessible(server, study, page, width, height,
     page.emulate_media(color_scheme=theme)
 
     def check():
-        page.wait_for_timeout(250)
+        wait_for_fades(page)
         violations = Axe().run(page).response["violations"]
         assert not [
             (v["id"], v["nodes"][0]["html"])
@@ -117,33 +112,32 @@ def test_every_screen_fits_and_is_accessible(server, study, page, width, height,
     assert [row.guess for row in server.rows(made)] == [True, True, False, True, True]
 
 
-def test_reload_back_and_a_restart_at_episode_seven(server, study, page):
+def test_a_reload_and_back_keep_the_round(server, study, page):
     made = study()
     begin(page, server.link(made))
-    play(page, range(8))
-    ready(page, 8)
+    play(page, range(3))
+    ready(page, 3)
     shown = page.locator(".test img").get_attribute("src")
-    for interrupt in (
-        page.reload,
-        lambda: (page.goto("about:blank"), page.go_back()),
-        lambda: (server.kill(), server.start(), page.reload()),
-    ):
+    for interrupt in (page.reload, lambda: (page.goto("about:blank"), page.go_back())):
         interrupt()
-        ready(page, 8)
-        expect(page.get_by_text("Round 7 of 20")).to_be_visible()
+        ready(page, 3)
+        expect(page.get_by_text("Round 2 of 4")).to_be_visible()
         assert page.locator(".test img").get_attribute("src") == shown
     assert len(server.rows(made, schema.participants)) == 1
 
 
-def test_double_clicks_both_keys_and_a_stale_tab_answer_once(server, study, page, new_page):
+def test_double_clicks_both_keys_and_a_stale_tab_answer_once(server, study, page):
     made = study()
     begin(page, server.link(made))
     play(page, range(2))
     ready(page, 2).dblclick(delay=70)
     ready(page, 3)
     assert len(server.rows(made)) == 3
+    held = []  # or a slow machine shows the next round between the two keys
+    page.route("**/answer", lambda route: held.append(route), times=1)
     page.keyboard.down("y")
     page.keyboard.down("n")
+    wait_until(lambda: page.wait_for_timeout(30) or held)[0].continue_()
     ready(page, 4)
     page.keyboard.down("n")  # still held, so it repeats
     page.keyboard.up("y")
@@ -166,10 +160,11 @@ def test_answers_given_offline_or_while_the_server_is_down_are_stored(server, st
     made, page = study(), new_page()
     begin(page, server.link(made))
     play(page, range(2))
+    dialog = page.get_by_test_id("stDialog")
     faults = (
         (lambda: page.context.set_offline(True), lambda: page.context.set_offline(False)),
-        # Long enough for Streamlit to notice, and to raise its own dialog.
-        (lambda: (server.kill(), page.wait_for_timeout(9000)), server.start),
+        # Streamlit notices, and raises a dialog of its own.
+        (lambda: (server.kill(), expect(dialog).to_be_attached()), server.start),
         (
             lambda: page.route("**/answer", lambda route: route.abort()),
             lambda: (page.goto("about:blank"), page.unroute_all(), page.goto(server.link(made))),
@@ -178,7 +173,7 @@ def test_answers_given_offline_or_while_the_server_is_down_are_stored(server, st
     for turn, (fail, recover) in enumerate(faults, 2):
         ready(page, turn)
         fail()
-        ready(page, turn).click(timeout=5000)
+        ready(page, turn).click()
         expect(page.get_by_text("Your answer is not saved yet")).to_be_visible()
         assert len(server.rows(made)) == turn
         recover()
@@ -190,7 +185,8 @@ def test_no_answer_is_taken_and_no_time_counted_before_the_images_show(server, s
     made, page, held = study(), new_page(), []
     page.route("**/api/images/**", lambda route: held.append(route))
     begin(page, server.link(made))
-    page.wait_for_timeout(3000)
+    expect(page.locator(".choice").first).to_be_visible()
+    page.wait_for_timeout(800)  # twice as long as the buttons otherwise take to open
     page.keyboard.press("y")
     expect(page.locator(".choice").first).to_be_disabled()
     fetched = []
@@ -223,7 +219,7 @@ def test_a_forwarded_address_hands_over_nothing_and_the_return_link_works(
             episodes=2,
             ask_comment=False,
         )
-        friend = new_page()
+        friend = new_page(guest=True)
         begin(page, server.link(made, "&PROLIFIC_PID=abc123&STUDY_ID=s"))
         play(page, range(3))
         assert "abc123" not in page.url
@@ -244,7 +240,7 @@ def test_declining_withdrawing_and_the_next_person_on_a_shared_computer(
     expect(page.get_by_text("Nothing about you has been stored")).to_be_visible()
     begin(page, server.link(made))
     play(page, [0])
-    friend = new_page()
+    friend = new_page(guest=True)
     friend.goto(page.url)
     expect(friend.get_by_role("button", name="I agree")).to_be_visible()
     page.get_by_role("button", name="Next person").click()

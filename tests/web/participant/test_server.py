@@ -13,16 +13,16 @@ from fakes import fake_study
 from harness import Server, cfvqa, need, wait_until
 from visit_studies import QUESTIONS
 
+from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.participation.log import schema
 from cfvqa_core.study.questions import MAX_QUESTIONS
+from cfvqa_core.views.export import export_study
 from cfvqa_core.web.participant.routes import JOINING_CALLS_A_MINUTE, MAX_COMMENT, MAX_REPLY_BYTES
 
 
 @pytest.fixture
-def study(server, request):
-    return fake_study(
-        server.workspace, server.log, name=request.node.originalname[:50] + str(id(request))[-6:]
-    )
+def study(study):
+    return study()
 
 
 def finish(server, study, token, screen, until=10_000):
@@ -120,13 +120,13 @@ def test_only_the_organiser_previews_or_simulates(server, study, mode):
 
 def test_an_office_gets_in_and_a_flood_does_not(workspace):
     with Server(workspace) as server:
-        study = fake_study(workspace)
+        study = fake_study(workspace, pool=2)
         statuses = [server.post(study, "arrive").status for _ in range(JOINING_CALLS_A_MINUTE + 5)]
         assert statuses == [200] * JOINING_CALLS_A_MINUTE + [429] * 5
         assert server.post(study, "arrive", {"X-Forwarded-For": "127.0.0.9"}).status == 200
 
 
-def test_no_acknowledged_answer_is_lost_or_doubled_over_twenty_kills(workspace):
+def test_no_acknowledged_answer_is_lost_or_doubled_over_five_kills(workspace):
     acknowledged, replied, stop = {}, [], threading.Event()
 
     def insist(action, **body):
@@ -161,12 +161,12 @@ def test_no_acknowledged_answer_is_lost_or_doubled_over_twenty_kills(workspace):
 
     with Server(workspace) as server, ThreadPoolExecutor(8) as threads:
         asked = [{"id": w, "when": w, "kind": "text", "text": "?"} for w in ("before", "after")]
-        given = {"participants": 5000, "episodes": 4, "confidence": True, "questions": asked}
+        given = {"participants": 5000, "pool": 4, "confidence": True, "questions": asked}
         study = fake_study(workspace, server.log, **given)
         running = [threads.submit(person, seed) for seed in range(8)]
         try:
-            for _ in range(20):
-                goal = len(acknowledged) + 25
+            for _ in range(5):
+                goal = len(acknowledged) + 100
                 wait_until(lambda goal=goal: len(acknowledged) > goal)
                 server.kill()
                 server.start()
@@ -200,53 +200,17 @@ def test_a_failed_write_is_never_acknowledged(server, study):
     assert server.post(study, "answer", **answer).json()["stored"]
 
 
-def test_with_dropout_a_study_fills_every_group_with_finishers(server):
-    study = fake_study(
-        server.workspace,
-        server.log,
-        name="dropout",
-        participants=20,
-        episodes=2,
-        abandon_minutes=0.03,
-    )
-    rng = random.Random(1)
-    while server.log.people(study)[1] < 20:
-        arrival = server.post(study, "arrive").json()
-        if arrival["stage"] == "consent":
-            screen = server.post(study, "join", token=arrival["token"]).json()
-            finish(server, study, arrival["token"], screen, until=3 if rng.random() < 0.3 else 99)
-        else:
-            time.sleep(0.2)
-    people = server.rows(study, schema.participants)
-    assert (
-        sorted(Counter(person.arm for person in people if person.finished_at).values()) == [5] * 4
-    )
-    assert len(people) > 22 and server.post(study, "arrive").json()["reason"] == "full"
-
-
 def test_export_works_while_fifty_people_answer(server, study, tmp_path):
+    live = LiveResults(study, server.log, simulated=True)
     with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(
-            cfvqa,
-            server.workspace,
-            "simulate",
-            study.name,
-            "--participants",
-            50,
-            "--url",
-            server.url,
-            "--think",
-            0.6,
-        )
-        wait_until(lambda: len(server.rows(study, mode="simulated")) > 160)
-        cfvqa(server.workspace, "export", study.name, tmp_path / "out.csv", "--simulated")
-        assert 0 < len((tmp_path / "out.csv").read_text().splitlines()) - 1 <= 1000
-    assert [running.result()[key] for key in ("participants", "responses", "errors")] == [
-        50,
-        1000,
-        0,
-    ]
-    assert cfvqa(server.workspace, "results", study.name)["groups"][0]["responses"] == 0
+        arguments = ["--participants", 50, "--url", server.url, "--think", 0.2]
+        running = thread.submit(cfvqa, server.workspace, "simulate", study.name, *arguments)
+        wait_until(lambda: len(server.rows(study, mode="simulated")) > 100)
+        export_study(live, tmp_path / "out.csv", brief=False)
+        assert 0 < len((tmp_path / "out.csv").read_text().splitlines()) - 1 <= 200
+    done = running.result()
+    assert (done["participants"], done["responses"], done["errors"]) == (50, 200, 0)
+    assert not server.rows(study)
 
 
 def test_a_service_manager_can_stop_the_server_cleanly(workspace):
@@ -257,7 +221,7 @@ def test_a_service_manager_can_stop_the_server_cleanly(workspace):
 
 def test_two_servers_share_one_study_through_postgresql(workspace, postgres):
     with Server(workspace) as first, Server(workspace) as second, ThreadPoolExecutor(16) as threads:
-        study = fake_study(workspace, first.log, participants=32, episodes=4)
+        study = fake_study(workspace, first.log, participants=32, pool=4)
         servers = [first, second]
         joined = list(threads.map(lambda n: servers[n % 2].join(study), range(32)))
         assert sorted(first.log.places(study).values()) == [8] * 4

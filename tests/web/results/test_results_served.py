@@ -11,6 +11,7 @@ from fakes import fake_study
 from playwright.sync_api import expect
 from responding import QUESTIONS, add_person
 
+from cfvqa_core.participation.log.identity import erase_study
 from cfvqa_core.participation.simulation import simulate
 
 GROUPS = ["CG-NoExp", "CF-Grad"]
@@ -30,9 +31,11 @@ def answered_study(server, name, **given):
 
 @pytest.fixture(scope="module")
 def study(server):
-    answered_study(server, "other", seed=7)
+    other = answered_study(server, "other", seed=7)
     study = answered_study(server, "pilot")
     simulate(study, server.log, 1)
+    for each in (study, other):
+        server.log.set_state(each, "closed")
     return study
 
 
@@ -87,8 +90,15 @@ def test_an_unknown_study_or_file_is_not_found(server, study, name, file):
     assert fetch(server, file, name=name).status == 404
 
 
-def test_the_brief_prints_on_one_sheet(server, study, new_page):
-    page = new_page()
+@pytest.fixture(scope="module")
+def page(server, browser):
+    """The organiser's, shared so that Streamlit's code is loaded once."""
+    with browser.new_context() as context:
+        server.sign_in(tab := context.new_page())
+        yield tab
+
+
+def test_the_brief_prints_on_one_sheet(server, study, page):
     page.goto(f"{server.url}/api/results/pilot/brief.html")
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
 
@@ -100,11 +110,11 @@ def test_a_page_to_pass_on_is_accessible(server, study, new_page, file):
     assert [each["id"] for each in Axe().run(page).response["violations"]] == []
 
 
-def test_the_organiser_excludes_someone_and_undoes_it_by_keyboard(server, new_page):
+def test_the_organiser_excludes_someone_and_undoes_it_by_keyboard(server, page):
     answered_study(server, "excluding")
-    page = new_page()
     page.goto(f"{server.url}/results?study=excluding&section=People")
     page.get_by_role("combobox", name="Person to exclude").press_sequentially("WORKER77")
+    expect(page.get_by_role("option")).to_have_count(1)
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     page.get_by_role("textbox", name="Reason").press_sequentially("Built *it*")
@@ -118,14 +128,40 @@ def test_the_organiser_excludes_someone_and_undoes_it_by_keyboard(server, new_pa
     expect(verdict).not_to_contain_text("excluded by hand")
 
 
-def test_an_address_opens_two_studies_side_by_side(server, study, new_page):
-    page = new_page()
+def test_an_address_opens_two_studies_side_by_side(server, study, page):
     page.goto(f"{server.url}/results?study=pilot&show=Side+by+side&beside=other")
     expect(page.get_by_role("row", name="seed 0 7")).to_be_visible()
 
 
-def test_a_filtered_view_is_marked_until_it_is_reset(server, study, new_page):
-    page = new_page()
+@pytest.mark.parametrize(
+    ("asked", "said"),
+    [
+        ("study=nothing", "nothing"),
+        ("study=pilot&show=Side+by+side&beside=nothing", "no study called “nothing”"),
+        ("study=other&responses=simulated&section=Nothing", "no “simulated” responses"),
+    ],
+)
+def test_an_address_that_names_something_unknown_shows_nothing_else(
+    server, study, page, asked, said
+):
+    page.goto(f"{server.url}/results?{asked}")
+    expect(page.get_by_role("alert").first).to_contain_text(said)
+    expect(page.locator(".cf-verdict")).to_have_count(0)
+
+
+def test_an_open_page_says_that_its_study_was_removed(server, study, page):
+    doomed = answered_study(server, "doomed")
+    page.goto(f"{server.url}/results?study=doomed")
+    expect(page.locator(".cf-verdict")).to_be_visible()
+    erase_study(server.workspace, doomed.name, [doomed.key])
+    expect(page.get_by_role("alert")).to_contain_text("“doomed” has been removed")
+    expect(page.locator(".cf-verdict")).to_have_count(0)
+    page.get_by_text("Brief", exact=True).click()
+    expect(page.get_by_text("Brief", exact=True)).to_have_count(0)
+    expect(page.get_by_role("alert")).to_contain_text("doomed")
+
+
+def test_a_filtered_view_is_marked_until_it_is_reset(server, study, page):
     page.goto(f"{server.url}/results?study=pilot&section=Questions")
     expect(page.get_by_text("<b>My</b> *own* words")).to_be_visible()
     page.get_by_role("button", name="Being too fast").click()
@@ -141,6 +177,7 @@ def test_a_stakeholders_page_holds_no_ones_words_and_no_other_study(server, stud
     )
     asked = "section=Questions&show=Side+by+side&beside=other"
     page.goto(f"{server.url}/results?view={server.log.share(study)}&{asked}")
+    page.get_by_role("button", name="Show the results without that").click()
     expect(page.get_by_text("How much do you trust")).to_be_visible()
     page.get_by_role("tab", name="People").click()
     expect(page.get_by_text("After consent")).to_be_visible()
@@ -148,5 +185,12 @@ def test_a_stakeholders_page_holds_no_ones_words_and_no_other_study(server, stud
     expect(page.get_by_role("heading", name="What to do next")).to_be_visible()
     received = b"".join(frame for frame in sent if isinstance(frame, bytes))
     assert b"What is your role?" in received
-    private = (b"*own* words", b"Legal", b"WORKER77", b"Exclude someone", b"Compare with")
+    private = (
+        b"*own* words",
+        b"Legal",
+        b"WORKER77",
+        b"Exclude someone",
+        b"Compare with",
+        b"Who was",
+    )
     assert not [words for words in private if words in received]
