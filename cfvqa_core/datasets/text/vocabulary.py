@@ -7,6 +7,10 @@ import snowballstemmer
 _COUNTING = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
 fifteen sixteen seventeen eighteen nineteen twenty"""
 NUMBERS = {word: str(number) for number, word in enumerate(_COUNTING.split())} | {"none": "0"}
+FUNCTION_WORDS = frozenset(
+    """a an the is are was were be being do does has have of in on at to for with by from and or this
+    that these those it its there here you any what what's picture photo image how many""".split()
+)
 
 # Words that can stand for each other in a question.
 _SAME = """
@@ -18,6 +22,7 @@ rubbish | big large | small little | shut closed | indoors inside | outdoors out
 """
 
 
+@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     return str(snowballstemmer.stemmer("english").stemWord(word))
 
