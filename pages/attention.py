@@ -24,7 +24,7 @@ st.write(
 with explained():
     main, side = st.columns([5, 3], gap="large")
     with side:
-        dataset = pictures.pick_dataset(address)
+        dataset = pictures.pick_dataset(address, bool(address.get("marks")))
     items = painting_order(dataset)
     with side.container():
         item = pictures.addressed_item(address, dataset) or items[0]

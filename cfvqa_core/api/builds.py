@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from cfvqa_core.api.studies import (
+    Review,
     copy_study,
     is_taken,
     needs_building,
@@ -22,7 +23,13 @@ from cfvqa_core.models.hub import is_folder
 from cfvqa_core.models.vqa.contract import ModelInfo
 from cfvqa_core.models.workers import Workers
 from cfvqa_core.participation.catalogue import check_languages
-from cfvqa_core.participation.log.identity import find_study, finish_removals, open_study
+from cfvqa_core.participation.log.identity import (
+    changing_studies,
+    find_study,
+    finish_removals,
+    key_in,
+    open_study,
+)
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.frozen import Study, fill_folder, new_key, stored_key, write_study
 from cfvqa_core.study.settings import Settings
@@ -66,6 +73,7 @@ def destination(workspace: Workspace, name: str, is_same: Callable[[Study], bool
 
 def forecast(workspace: Workspace, settings: Settings) -> Forecast:
     """What building these settings would do, as far as can be told without asking the model."""
+    settings = with_drops(workspace, settings)
     found = destination(workspace, settings.name, lambda study: has_settings(study, settings))
     keeps_episodes = False
     if found.existing and found.action != "unchanged":
@@ -141,16 +149,19 @@ def run_build(
     check_languages(settings.languages, workspace.locales)
     existing = find_study(workspace, settings.name)
     open_log(workspace, sure=existing is not None)
+    settings = with_drops(workspace, settings)
     reusable = existing if existing and not needs_building(existing, settings) else None
     if reusable and not model and not _is_worth_asking(reusable, settings):
-        return _keep_episodes(workspace, reusable, settings, "the model was not asked")
+        return keep_episodes(workspace, settings)
     try:
         build = build_episodes(workspace, settings, workers, progress, model, on_episode)
     except UserError as error:
         if not reusable or model or has_settings(reusable, settings):
             raise
         why = f"they could not be checked against the model ({error})"
-        return _keep_episodes(workspace, reusable, settings, why)
+        return keep_episodes(workspace, settings, why)
+    if existing and key_in(existing.folder) != existing.key:
+        raise _changed_meanwhile(existing)
     return _store(workspace, build)
 
 
@@ -163,7 +174,12 @@ def _is_worth_asking(study: Study, settings: Settings) -> bool:
     return may_be_new or is_folder(settings.model) or has_settings(study, settings)
 
 
-def _keep_episodes(workspace: Workspace, earlier: Study, settings: Settings, why: str) -> Built:
+def keep_episodes(
+    workspace: Workspace, settings: Settings, why: str = "the model was not asked"
+) -> Built:
+    """Give the study of this name settings that need no model, or a copy of it if it is in use."""
+    earlier, settings = open_study(workspace, settings.name), with_drops(workspace, settings)
+
     def is_same(study: Study) -> bool:
         return study.episodes == earlier.episodes and has_settings(study, settings)
 
@@ -192,6 +208,8 @@ def _store(workspace: Workspace, build: Build) -> Built:
         manifest = _with_card_edits(build, earlier).manifest.named(found.name)
         folder = workspace.studies / found.name
         write_study(folder, manifest, build.episodes, build.images, replace=False)
+        if earlier:
+            _review_after(earlier, build).save(folder)
     elif _has_episodes(earlier, build) and _has_model(earlier, build):
         revise_draft(workspace, earlier, settings)
     else:
@@ -229,10 +247,24 @@ def _replace_draft(workspace: Workspace, draft: Study, build: Build) -> None:
     # The log is locked only once the files are written, and stays so until they are in place.
     with ExitStack() as until_replaced, new_folder(draft.folder) as folder:
         fill_folder(folder, key, build.manifest, build.episodes, build.images.items())
+        _review_after(draft, build).save(folder)
+        until_replaced.enter_context(changing_studies(workspace))
         log = until_replaced.enter_context(open_log(workspace).writing(draft))
         if log.is_in_use() or stored_key(draft.folder) != draft.key:
-            raise UserError(f"{draft.name} was opened or changed just now. Build again.")
+            raise _changed_meanwhile(draft)
         log.replace_study(key, draft.name)
+
+
+def _review_after(earlier: Study, build: Build) -> Review:
+    episodes = build.episodes.practice + build.episodes.pool
+    new = frozenset(each.id for each in episodes if earlier.by_id.get(each.id) != each)
+    return Review(Review.of(earlier).to_drop & {each.id for each in episodes}, new)
+
+
+def _changed_meanwhile(study: Study) -> UserError:
+    return UserError(
+        f"{study.name} was opened, changed or removed during this build, so the build was not stored."
+    )
 
 
 def _model_change(earlier: Study | None, build: Build) -> str:
@@ -252,12 +284,12 @@ def _built(workspace: Workspace, found: Destination, asked: str, more: str) -> B
     return Built(open_study(workspace, found.name), found.action, f"{done} {more}".strip())
 
 
-def dropped_from(workspace: Workspace, names: Iterable[str], dataset: str, task: str) -> list[str]:
-    """The ids dropped in any of the studies of these names that have this data set and task."""
-    found = (find_study(workspace, name) for name in dict.fromkeys(names))
-    alike = [
-        study.settings
-        for study in found
-        if study and (study.settings.dataset, study.settings.task) == (dataset, task)
-    ]
-    return list(dict.fromkeys(episode for settings in alike for episode in settings.dropped))
+def with_drops(workspace: Workspace, settings: Settings, also: Iterable[str] = ()) -> Settings:
+    """What was dropped from the study of this name, or from those named `also`, stays dropped."""
+    dropped: list[str] = []
+    for name in dict.fromkeys([settings.name, *also]):
+        study = find_study(workspace, name)
+        had = study.settings if study else None
+        if had and (had.dataset, had.task) == (settings.dataset, settings.task):
+            dropped += had.dropped
+    return settings.model_copy(update={"dropped": list(dict.fromkeys(dropped + settings.dropped))})

@@ -11,9 +11,10 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from cfvqa_core.api import studies
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_data
-from cfvqa_core.api.links import current_address, participant_path, stakeholder_path
+from cfvqa_core.api.links import current_address, participant_path
 from cfvqa_core.api.servers import server_address, start_server, stop_server
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.base.errors import UserError
@@ -87,17 +88,15 @@ class BuiltStudy:
 
     def open(self) -> str:
         """Let people in, and give their link."""
-        self._log.set_state(self._study, "open")
+        studies.set_state(self._study, "open")
         return self.link
 
     def close(self) -> None:
-        self._log.set_state(self._study, "closed")
+        studies.set_state(self._study, "closed")
 
     def share(self) -> str:
         """The stakeholders' read-only link."""
-        return current_address(self._study.workspace) + stakeholder_path(
-            str(self._log.share(self._study))
-        )
+        return current_address(self._study.workspace) + str(studies.share(self._study))
 
     def serve(
         self, host: str = "127.0.0.1", port: int | None = None, public_url: str | None = None

@@ -4,15 +4,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
 import sqlalchemy as sql
+from pydantic import TypeAdapter
 
+from cfvqa_core.api import jobs
+from cfvqa_core.api.links import stakeholder_path
+from cfvqa_core.authoring.references import lesson_score
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import new_folder
-from cfvqa_core.base.formats import NewerFormat
+from cfvqa_core.base.files import new_folder, write_file
+from cfvqa_core.base.formats import NewerFormat, reading
 from cfvqa_core.base.workspace import NAME_RULE, Workspace, demo_names, is_name
 from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import (
+    changing_studies,
     erase_study,
     find_study,
     finish_removals,
@@ -31,7 +37,7 @@ from cfvqa_core.study.frozen import (
     stored_key,
     study_names,
 )
-from cfvqa_core.study.lesson import Lesson
+from cfvqa_core.study.lesson import Card, Lesson
 from cfvqa_core.study.settings import Settings
 from cfvqa_core.views.wording import count_of
 
@@ -147,11 +153,63 @@ def revise_draft(
             raise UserError(
                 f"{study.name} is open or has responses, so it cannot change. Change a copy of it."
             )
-        if stored_key(study.folder) != study.key:
-            raise UserError(f"{study.name} was built again or removed meanwhile. Look at it again.")
+        check_current(study)
         log.erase_rehearsals()
         rewrite_manifest(study, manifest, study.key)
     return open_study(workspace, study.name)
+
+
+def edit_cards(study: Study, cards: Sequence[Card]) -> Study:
+    """Give a draft's lesson these cards, which were reworded or are fewer."""
+    assert study.manifest.lesson
+    lesson = study.manifest.lesson.with_cards(cards)
+    references = study.manifest.references | {"lesson": lesson_score(study.episodes.pool, lesson)}
+    return revise_draft(study.workspace, study, lesson=lesson, references=references)
+
+
+@dataclass(frozen=True)
+class Review:
+    """Episodes, by id. It lies in the study's folder, but is no part of what participants get."""
+
+    to_drop: frozenset[str] = frozenset()
+    new: frozenset[str] = frozenset()
+    """Those that the last build added or changed."""
+
+    @classmethod
+    def of(cls, study: Study) -> "Review":
+        if not (path := study.folder / "review.json").exists():
+            return cls()
+        with reading(path):
+            return TypeAdapter(cls).validate_json(path.read_bytes())
+
+    def save(self, folder: Path) -> None:
+        write_file(folder / "review.json", TypeAdapter(Review).dump_json(self))
+
+
+def mark_to_drop(study: Study, episode: str, drop: bool) -> None:
+    with changing_studies(study.workspace):
+        if stored_key(study.folder) == study.key:
+            review = Review.of(study)
+            to_drop = review.to_drop | {episode} if drop else review.to_drop - {episode}
+            replace(review, to_drop=to_drop).save(study.folder)
+
+
+def set_state(study: Study, state: Literal["open", "closed"]) -> None:
+    with changing_studies(study.workspace):
+        check_current(study)
+        open_log(study.workspace).set_state(study, state)
+
+
+def share(study: Study, revoke: bool = False) -> str | None:
+    """The path of the stakeholders' link, unless it was revoked."""
+    check_current(study)
+    token = open_log(study.workspace).share(study, revoke)
+    return stakeholder_path(token) if token else None
+
+
+def check_current(study: Study) -> None:
+    if stored_key(study.folder) != study.key:
+        raise UserError(f"{study.name} was built again or removed meanwhile. Look at it again.")
 
 
 @dataclass(frozen=True)
@@ -173,7 +231,7 @@ class Removal:
         warning = " It is open, and anyone taking part now is stopped." if lost.open else ""
         return (
             f"Removing {self.name} erases {', '.join(parts[:-1])}, and {parts[-1]}.{warning} "
-            "This cannot be undone, except from a backup."
+            "Only a backup that you made earlier can bring it back."
         )
 
 
@@ -192,6 +250,9 @@ def remove_study(workspace: Workspace, removal: Removal) -> None:
         raise UserError(f"{removal.name} was built again meanwhile, so nothing was removed.")
     if removal.name in demo_names():
         open_log(workspace).marks([removal.name])  # so that no later start adds it again
+    for job in jobs.list_jobs(workspace):
+        if job.study == removal.name:
+            jobs.dismiss(workspace, job)
     erase_study(workspace, removal.name, removal.keys)
 
 

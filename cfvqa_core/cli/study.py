@@ -98,14 +98,14 @@ def set_state(
     json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
+    from cfvqa_core.api import studies
     from cfvqa_core.api.links import participant_path
     from cfvqa_core.participation.log.identity import open_study
-    from cfvqa_core.participation.log.response_log import open_log
 
-    place = Workspace.find(workspace)
-    opened, log = open_study(place, study), open_log(place)
-    log.set_state(opened, "open" if context.info_name == "open" else "closed")
-    state, path = log.status(opened).state, participant_path(opened)
+    place, opening = Workspace.find(workspace), context.info_name == "open"
+    found = open_study(place, study)
+    studies.set_state(found, "open" if opening else "closed")
+    state, path = "open" if opening else "closed", participant_path(found)
     link = f"Participants join at {_link(place, path)}" if state == "open" else ""
     report(json, {"study": study, "state": state, "path": path}, f"{study} is {state}.", link)
 
@@ -118,13 +118,11 @@ def share(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Make or revoke the stakeholders' read-only link."""
-    from cfvqa_core.api.links import stakeholder_path
+    from cfvqa_core.api import studies
     from cfvqa_core.participation.log.identity import open_study
-    from cfvqa_core.participation.log.response_log import open_log
 
     place = Workspace.find(workspace)
-    token = open_log(place).share(open_study(place, study), revoke)
-    path = stakeholder_path(token) if token else None
+    path = studies.share(open_study(place, study), revoke)
     text = f"Stakeholders look at {_link(place, path)}" if path else "The link is revoked."
     report(json, {"study": study, "path": path}, text)
 

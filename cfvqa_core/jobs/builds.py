@@ -6,15 +6,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from cfvqa_core.api.builds import forecast, run_build
-from cfvqa_core.api.studies import copy_study, revise_draft
+from cfvqa_core.api.builds import forecast, keep_episodes, run_build
+from cfvqa_core.api.jobs import Job, job_folder, new_id, start
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.jobs.status import Job, job_folder, new_id, start
 from cfvqa_core.models.workers import start_workers
-from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode
 from cfvqa_core.study.settings import Settings, parse_settings
@@ -24,14 +22,10 @@ _EPISODE = TypeAdapter(Episode)
 
 def apply_settings(workspace: Workspace, settings: Settings) -> str | None:
     """The name of the study, if no episode has to be made. Otherwise a build is started."""
-    coming = forecast(workspace, settings)
-    if not coming.keeps_episodes:
-        start_build(workspace, settings)
-        return None
-    study = open_study(workspace, settings.name)
-    if coming.action == "copied":
-        return copy_study(workspace, study, coming.name, settings).name
-    return revise_draft(workspace, study, settings).name
+    if forecast(workspace, settings).keeps_episodes:
+        return keep_episodes(workspace, settings).study.name
+    start_build(workspace, settings)
+    return None
 
 
 def refuse_code(settings: BuildSettings) -> None:
@@ -61,6 +55,7 @@ def build(workspace: Workspace, job: Job, progress: Progress) -> str:
     with start_workers() as workers:
         settings = parse_settings(job.arguments)
         built = run_build(workspace, settings, workers, progress, on_episode=keep)
+    shutil.rmtree(folder, ignore_errors=True)
     write_file(job_folder(workspace, job.id) / "note.txt", built.note.encode())
     return built.study.name
 

@@ -5,12 +5,12 @@ from dataclasses import asdict
 
 from pydantic import TypeAdapter
 
+from cfvqa_core.api.jobs import Job, list_jobs, start
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import check_request, describe_models, make_report
-from cfvqa_core.jobs.status import Job, list_jobs, start
 from cfvqa_core.models.vqa.names import is_function
 from cfvqa_core.models.workers import start_workers
 

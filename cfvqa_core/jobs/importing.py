@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from cfvqa_core.api.data import Preview, add_dataset, get_vqa_v2, preview
+from cfvqa_core.api.jobs import Job, job_folder, new_id, refuse_twice, start
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import scratch_folder, write_file
 from cfvqa_core.base.progress import Progress
@@ -15,7 +16,6 @@ from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.columns import Chosen
 from cfvqa_core.datasets.readers.folders import is_zip
 from cfvqa_core.datasets.readers.layouts import Source
-from cfvqa_core.jobs.status import Job, job_folder, new_id, refuse_twice, start
 
 
 @dataclass(frozen=True)

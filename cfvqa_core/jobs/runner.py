@@ -7,11 +7,19 @@ import traceback
 from dataclasses import replace
 from pathlib import Path
 
+from cfvqa_core.api.jobs import (
+    Job,
+    dismiss,
+    is_cancelled,
+    is_dismissed,
+    job_folder,
+    list_jobs,
+    save,
+)
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import TimeLeft
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.jobs import builds, evaluating, importing
-from cfvqa_core.jobs.status import Job, job_folder, list_jobs, save
 
 # Each does its job, and gives the name of what it made.
 WORK = {
@@ -35,7 +43,7 @@ def _run(workspace: Workspace, job: Job) -> None:
 
     def progress(doing: str, done: int, total: int) -> None:
         nonlocal job
-        if (folder / "cancel").exists():
+        if is_cancelled(workspace, job):
             raise _Cancelled
         message = " · ".join(filter(None, (doing, time_left(doing, done, total))))
         job = replace(job, message=message, share=done / total if total else 0)
@@ -59,14 +67,22 @@ def _run(workspace: Workspace, job: Job) -> None:
     thread.start()
     while thread.is_alive():
         thread.join(1)
-        patience -= (folder / "cancel").exists()
+        patience -= is_cancelled(workspace, job)
         if patience < 0:  # a model's download or a slow call does not stop to ask
-            save(workspace, _cancelled(job))
+            _end(workspace, _cancelled(job))
             os._exit(0)
-        save(workspace, job)
-    save(workspace, job)
+        if not is_dismissed(workspace, job):
+            save(workspace, job)
+    _end(workspace, job)
+
+
+def _end(workspace: Workspace, job: Job) -> None:
+    """A job that was dismissed may have written to its folder since."""
+    (dismiss if is_dismissed(workspace, job) else save)(workspace, job)
 
 
 if __name__ == "__main__":
     place = Workspace(Path(sys.argv[1]))
-    _run(place, next(job for job in list_jobs(place) if job.id == sys.argv[2]))
+    for wanted in list_jobs(place):
+        if wanted.id == sys.argv[2]:
+            _run(place, wanted)

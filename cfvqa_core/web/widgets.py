@@ -1,7 +1,7 @@
 """Small pieces that several pages use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
@@ -18,6 +18,8 @@ from cfvqa_core.web.server import site
 def page_style() -> None:
     sheets = sorted((WEB / "styles").glob("*.css"))
     st.html(f"<style>{''.join(source(f'styles/{sheet.name}') for sheet in sheets)}</style>")
+    with st.container(key="scripts"):
+        st.html(f"<script>{source('browser/once.js')}</script>", unsafe_allow_javascript=True)
 
 
 def plain(text: str) -> str:
@@ -27,6 +29,14 @@ def plain(text: str) -> str:
     return re.sub(r"(\\[:@]|www)(?=\S)", "\\1\u2060", escaped).replace("\n", "  \n")
 
 
+class Unavailable(UserError):
+    """What was chosen is not there. Only the viewer's own press puts something in its place."""
+
+    def __init__(self, message: str, way_out: str, take_it: Callable[[], None]) -> None:
+        super().__init__(message)
+        self.way_out, self.take_it = way_out, take_it
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Show a UserError in place of whatever the block had left to draw."""
@@ -34,6 +44,8 @@ def explained() -> Iterator[None]:
         yield
     except UserError as error:
         st.error(plain(str(error)), icon=":material/error:")
+        if isinstance(error, Unavailable):
+            st.button(plain(error.way_out), on_click=error.take_it)
 
 
 @contextmanager
@@ -52,21 +64,31 @@ def progress_bar() -> Iterator[Progress]:
 def remembered(label: str, options: list[str], key: str) -> str:
     """A choice that holds from page to page, and stands in the address as `key`.
 
-    Set `st.session_state[key]` to choose for the user.
+    Set `st.session_state[key]` to choose for the user. One that is not there is a UserError.
     """
     state, in_address = st.session_state, st.query_params.get(key)
-    if in_address in options and in_address != state.get(f"_{key}-in-address"):
+    if in_address and in_address != state.get(f"_{key}-in-address"):
         state[key] = in_address  # a link was followed
     # Stored even if never touched, or a new first option would take the place of the one on show.
-    chosen = state.get(key) if state.get(key) in options else options[0]
-    state[key] = state[f"_{key}"] = state[f"_{key}-in-address"] = chosen
+    chosen: str = state.get(key) or options[0]
+    state[key] = state[f"_{key}-in-address"] = chosen
+    state[f"_{key}"] = chosen if chosen in options else None
     if in_address != chosen:
-        st.query_params[key] = str(chosen)
+        st.query_params[key] = chosen
 
     def keep() -> None:
-        state[key] = state[f"_{key}"]
+        state[key] = state[f"_{key}"] or chosen
 
-    return str(st.selectbox(label, options, key=f"_{key}", on_change=keep))
+    st.selectbox(label, options, key=f"_{key}", on_change=keep)
+    if chosen not in options:
+        raise UserError(f"There is no {label.lower()} called {chosen!r:.70} here. Choose another.")
+    return chosen
+
+
+def forget(key: str) -> None:
+    """Undo a `remembered` choice, once the viewer has removed what it named."""
+    st.session_state.pop(key, None)
+    st.query_params.pop(key, None)
 
 
 def pick_dataset() -> Dataset:

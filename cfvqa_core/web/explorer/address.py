@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
+
+from cfvqa_core.web.widgets import Unavailable
 
 Value = str | float | bool | list[str] | None
 
@@ -32,11 +35,24 @@ class Address:
         return self.values.get(name, [""])[-1] or default
 
     def choice(self, name: str, options: Sequence[str]) -> str:
-        """The first option, unless the address names another."""
-        return self.get(name) if self.get(name) in options else options[0]
+        """The first option if the address names none. One that is not on offer is refused."""
+        if (given := self.get(name, options[0])) not in options:
+            raise self._not_on_offer(name, given, f"Use {options[0]}", "")
+        return given
 
     def choices(self, name: str, options: Sequence[str]) -> list[str]:
-        return [each for each in dict.fromkeys(self.values.get(name, ())) if each in options]
+        given = list(dict.fromkeys(self.values.get(name, ())))
+        if missing := [each for each in given if each not in options]:
+            rest = [each for each in given if each in options]
+            raise self._not_on_offer(name, missing[0], "Go on without it", rest)
+        return given
+
+    def _not_on_offer(self, name: str, given: str, way_out: str, instead: Value) -> Unavailable:
+        message = f"This address asks for the {name} {given!r:.60}, which is not on offer here."
+        return self.refusal(message, way_out, **{name: instead})
+
+    def refusal(self, message: str, way_out: str, /, **instead: Value) -> Unavailable:
+        return Unavailable(message, way_out, partial(self.change, **instead))
 
     def change(self, **values: Value) -> None:
         """For the next run: call it in a callback, or before `st.rerun`."""

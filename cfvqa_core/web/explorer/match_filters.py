@@ -51,8 +51,9 @@ def show_start(dataset: Dataset, start: Item) -> None:
 def filter_matches(address: Address, matches: list[Match], start: Item) -> list[Match]:
     """By default, those whose answer is not that of the image that the search starts from."""
     known = list(dict.fromkeys([*list(count_answers(matches))[:200], normalise(start.answer)]))
-    unlike = address.choice("unlike", [normalise(start.answer), ANY, *known])
-    only = address.choices("only", known)
+    unlike, only = address.get("unlike", normalise(start.answer)), address.values.get("only", [])
+    # An answer that no match has still filters, and so stays on show.
+    known = [each for each in dict.fromkeys([*known, unlike, *only]) if each != ANY]
     left, right = st.columns(2)
     left.selectbox("An answer other than", [ANY, *known], **address.bound("unlike", unlike))
     right.multiselect("Only these answers", known, placeholder="Any", **address.bound("only", only))

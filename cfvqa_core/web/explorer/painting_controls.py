@@ -12,12 +12,20 @@ from cfvqa_core.web.cards import card
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.painting import next_unpainted
 from cfvqa_core.web.explorer.probe import HUMAN
+from cfvqa_core.web.widgets import plain
 
 SHORTCUTS = {"Enter": "save", "ArrowLeft": "back", "ArrowRight": "skip"}
 
 
 def go_to(address: Address, items: Sequence[Item], place: int) -> None:
     address.change(item=items[place % len(items)].id, marks="")
+
+
+def _leave_for(address: Address, items: Sequence[Item], place: int) -> None:
+    if address.get("marks"):
+        st.session_state["unsaved"] = True
+    else:
+        go_to(address, items, place)
 
 
 def pick_place(address: Address, items: Sequence[Item], place: int) -> None:
@@ -27,7 +35,7 @@ def pick_place(address: Address, items: Sequence[Item], place: int) -> None:
         1,
         len(items),
         key=key,
-        on_change=lambda: go_to(address, items, st.session_state[key] - 1),
+        on_change=lambda: _leave_for(address, items, st.session_state[key] - 1),
     )
 
 
@@ -35,15 +43,19 @@ def show_buttons(address: Address, dataset: Dataset, items: Sequence[Item], plac
     row = st.container(horizontal=True, gap="xsmall")
     if row.button("Save and next", "save", type="primary"):
         st.session_state["saving"] = items[place].id
-    row.button("Back", "back", on_click=go_to, args=(address, items, place - 1))
-    row.button("Skip", "skip", on_click=go_to, args=(address, items, place + 1))
+    row.button("Back", "back", on_click=_leave_for, args=(address, items, place - 1))
+    row.button("Skip", "skip", on_click=_leave_for, args=(address, items, place + 1))
     unpainted = next_unpainted(items, place, dataset.painted_ids())
     row.button(
         "Next unpainted",
         disabled=not unpainted,
-        on_click=address.change,
-        kwargs={"item": unpainted and unpainted.id, "marks": ""},
+        on_click=_leave_for,
+        args=(address, items, items.index(unpainted) if unpainted else place),
     )
+    if st.session_state.pop("unsaved", False):
+        row.markdown(
+            ":orange[:material/warning:] This paint is not saved. Save it or clear it first."
+        )
 
 
 def take_save(item: Item) -> bool:
@@ -73,10 +85,11 @@ def show_maps(dataset: Dataset, item: Item, image: bytes) -> None:
 @st.dialog("Erase the painted maps?")
 def _confirm_erasing(dataset: Dataset, item: Item, count: int) -> None:
     maps = "the map" if count == 1 else f"all {count} maps"
-    st.write(f"This erases {maps} painted for this question, by anyone. It cannot be undone.")
+    target = plain(f"“{item.question}” on {item.image}")
+    st.write(f"This erases {maps} that anyone painted for {target}. It cannot be undone.")
     row = st.container(horizontal=True)
     if row.button("Keep", type="primary"):
         st.rerun()
-    if row.button("Erase"):
+    if row.button("Erase", key=f"once-erase-{item.id}"):
         dataset.clear_painted(item)
         st.rerun()

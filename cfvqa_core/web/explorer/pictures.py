@@ -48,28 +48,28 @@ class Picture:
         return self.dataset.by_image[names[place % len(names)]][0]
 
 
+def _dataset_name(address: Address) -> str:
+    """The address's, or else the one last used on any page."""
+    last = st.session_state.get("dataset") or dataset_names(site.workspace())[0]
+    address.note(dataset=address.get("dataset", last))
+    return address.get("dataset")
+
+
 def addressed_dataset(address: Address) -> Dataset:
-    """The address's data set, or else the one last used on any page."""
-    names = dataset_names(site.workspace())
-    if (name := address.get("dataset")) and name not in names:
-        st.warning(plain(f"There is no data set called {name!r} here, so this shows another."))
-        address.note(dataset="", **NO_PICTURE)
-    last = st.session_state.get("dataset")
-    name = address.get("dataset", last if last in names else names[0])
-    address.note(dataset=name)
+    name, names = _dataset_name(address), dataset_names(site.workspace())
+    if name not in names:
+        missing = f"There is no data set called {name!r:.70} here."
+        raise address.refusal(missing, f"Use {names[0]}", dataset=names[0], **NO_PICTURE)
     return open_dataset(site.workspace(), name)
 
 
-def pick_dataset(address: Address, **resets: str) -> Dataset:
+def pick_dataset(address: Address, locked: bool = False, /, **resets: str) -> Dataset:
     """The choice also holds on the pages that have made none."""
-    names = dataset_names(site.workspace())
-    try:
-        return addressed_dataset(address)
-    finally:  # so that there is a way out of a data set that cannot be read
-        shown = address.choice("dataset", names)
-        st.session_state["dataset"] = st.selectbox(
-            "Data set", names, **address.bound("dataset", shown, **NO_PICTURE | resets)
-        )
+    name, names = _dataset_name(address), dataset_names(site.workspace())
+    bound = address.bound("dataset", name if name in names else None, **NO_PICTURE | resets)
+    if chosen := st.selectbox("Data set", names, disabled=locked, **bound):
+        st.session_state["dataset"] = chosen
+    return addressed_dataset(address)
 
 
 def addressed_item(address: Address, dataset: Dataset) -> Item | None:
@@ -77,9 +77,8 @@ def addressed_item(address: Address, dataset: Dataset) -> Item | None:
         return None
     if item := next((each for each in dataset.items if each.id == wanted), None):
         return item
-    st.warning(plain(f"{dataset.name} has no question {wanted!r}, so this shows another."))
-    address.note(**NO_PICTURE)
-    return None
+    missing = f"{dataset.name} has no question {wanted!r:.70}."
+    raise address.refusal(missing, "Show its first question", **NO_PICTURE)
 
 
 def addressed_picture(address: Address) -> Picture:
@@ -87,8 +86,8 @@ def addressed_picture(address: Address) -> Picture:
     if upload := address.get("upload"):
         if image := _uploads().get((upload,)):
             return Picture(image, dataset, None)
-        st.warning("That uploaded picture is no longer here. Upload it again.")
-        address.note(**NO_PICTURE)
+        missing = "That uploaded picture is no longer here. Upload it again."
+        raise address.refusal(missing, f"Show a picture from {dataset.name}", **NO_PICTURE)
     item = addressed_item(address, dataset) or next(iter(dataset.by_question.values()))[0]
     return Picture(as_shown(dataset.image_path(item)), dataset, item)
 
@@ -114,7 +113,8 @@ def upload_dialog(address: Address) -> None:
 def gallery_dialog(address: Address) -> None:
     left, right = st.columns([1, 2])
     names = dataset_names(site.workspace())
-    name = left.selectbox("Data set", names, names.index(address.choice("dataset", names)))
+    shown_first = sorted(names, key=lambda each: each != address.get("dataset"))
+    name = left.selectbox("Data set", shown_first)
     words = right.text_input("Search its questions and file names", placeholder="dog")
     with explained():
         dataset = open_dataset(site.workspace(), name)

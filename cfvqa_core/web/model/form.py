@@ -54,3 +54,4 @@ def report_form() -> None:
         names = tuple(name.strip() for name in models)
         request = Request(dataset.name, names, count, edited, "fast" if fast else "exact")
         st.query_params["report"] = start_report(site.workspace(), request)
+        st.query_params.pop("show", None)

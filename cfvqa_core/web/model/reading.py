@@ -14,24 +14,13 @@ from cfvqa_core.views.model_report.names import model_labels
 from cfvqa_core.views.model_report.sections import chapters, method
 from cfvqa_core.web.organiser.form import start_study
 from cfvqa_core.web.server import site
-from cfvqa_core.web.widgets import plain
+from cfvqa_core.web.widgets import Unavailable, plain
 
 
 def show_contents(report: Report) -> None:
     st.html(f"<style>{drawing.style()}</style>")
     by_label = chapters(report)
-    label = next(iter(by_label))
-    if len(by_label) > 1:
-        label = st.segmented_control(
-            "Show",
-            by_label,
-            default=label,
-            required=True,
-            format_func=plain,
-            label_visibility="collapsed",
-            key="show",
-            bind="query-params",
-        )
+    label = _pick_chapter(list(by_label))
     models = dict(zip(model_labels(report), report.request.models, strict=True))
     model, sections = models.get(label, report.request.models[0]), by_label[label]
     st.html(drawing.summary_html(sections))
@@ -48,6 +37,29 @@ def show_contents(report: Report) -> None:
         _show_section(report, model, detailed[0])
     st.divider()
     st.caption(plain(method(report)))
+
+
+def _pick_chapter(labels: list[str]) -> str:
+    """Not bound to the address by Streamlit, which would put the escaped label there."""
+    label = st.query_params.get("show", labels[0])
+    if label not in labels:
+        raise Unavailable(
+            f"This report has no model called {label!r:.70}.",
+            f"Show {labels[0]}",
+            partial(st.query_params.__delitem__, "show"),
+        )
+    if len(labels) > 1:
+        st.session_state["show"] = label
+        st.segmented_control(
+            "Show",
+            labels,
+            required=True,
+            format_func=plain,
+            label_visibility="collapsed",
+            key="show",
+            on_change=lambda: st.query_params.update(show=st.session_state["show"]),
+        )
+    return label
 
 
 def _show_section(report: Report, model: str, section: Section) -> None:
@@ -79,8 +91,5 @@ def _show_part(report: Report, model: str, part: Part, key: str) -> None:
 
 
 def _generator_link(dataset: str, model: str, question: Question) -> str:
-    """A page cannot run Python code, so such a model's pictures open with the usual one."""
-    query = {"dataset": dataset, "item": question.id} | (
-        {} if is_function(model) else {"model": model}
-    )
-    return f"generator?{urlencode(query)}"
+    """It names even a model that is Python code, so that the page asks which to use in its place."""
+    return f"generator?{urlencode({'dataset': dataset, 'item': question.id, 'model': model})}"

@@ -3,13 +3,13 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from cfvqa_core.api import jobs
+from cfvqa_core.api.jobs import Job
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.markup import render
 from cfvqa_core.evaluation import store
 from cfvqa_core.evaluation.records import Request
-from cfvqa_core.jobs import status
 from cfvqa_core.jobs.evaluating import needs_command_line, report_jobs, requested, start_report
-from cfvqa_core.jobs.status import Job
 from cfvqa_core.views.model_report.names import in_questions, report_title
 from cfvqa_core.views.model_report.sections import unfinished_note
 from cfvqa_core.web.model.downloads import download_links
@@ -25,19 +25,20 @@ def pick_report() -> str | None:
         name: job.title for name, job in report_jobs(workspace).items() if job.state != "done"
     }
     labels |= {name: _label(name) for name in store.report_names(workspace)}
-    if not labels:
+    chosen = st.query_params.get("report") or next(iter(labels), None)
+    if not chosen:
         return None
-    in_address = st.query_params.get("report", "")
-    st.session_state["_report"] = in_address if in_address in labels else next(iter(labels))
+    st.query_params["report"] = chosen
+    st.session_state["_report"] = chosen if chosen in labels else None
 
     def keep() -> None:
-        st.query_params["report"] = st.session_state["_report"]
+        st.query_params["report"] = st.session_state["_report"] or chosen
+        st.query_params.pop("show", None)
 
-    chosen = st.selectbox(
-        "Report", labels, format_func=labels.__getitem__, key="_report", on_change=keep
-    )
-    keep()
-    return str(chosen)
+    st.selectbox("Report", labels, format_func=labels.__getitem__, key="_report", on_change=keep)
+    if chosen not in labels:
+        raise UserError(f"There is no report called {chosen!r:.70} any more. Choose another.")
+    return chosen
 
 
 def _label(name: str) -> str:
@@ -57,9 +58,10 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
     running = _is_running(name, job)
     saving, removing = heading.container(width="content"), heading.container(width="content")
     if not running and (job or store.is_own(workspace, name)):
-        with removing.popover("Remove", icon=":material/delete:"):
+        with removing.popover("Remove", icon=":material/delete:", key=f"removing-{name}"):
             st.write("The model's answers are kept, so the report is quick to make again.")
-            st.button("Remove this report", on_click=_remove, args=(name, job))
+            label = f"Remove {plain(name)}"
+            st.button(label, key=f"once-remove-{name}", on_click=_remove, args=(name, job))
     report = store.open_report(workspace, name) if saved_at else None
     with st.container():
         if running:
@@ -89,7 +91,7 @@ def _follow(name: str, saved_at: int | None) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         if job and job.state == "running":
             st.progress(job.share, plain(job.message))
-            st.button("Stop", on_click=status.cancel, args=(workspace, job))
+            st.button("Stop", disabled=job.stopping, on_click=jobs.cancel, args=(workspace, job))
         else:
             st.markdown("A command or a notebook is making this report. It fills in here too.")
 
@@ -110,4 +112,4 @@ def _offer_to_resume(name: str, request: Request, job: Job | None) -> None:
 def _remove(name: str, job: Job | None) -> None:
     store.remove_report(site.workspace(), name)
     if job:
-        status.dismiss(site.workspace(), job)
+        jobs.dismiss(site.workspace(), job)

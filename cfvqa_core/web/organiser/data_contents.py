@@ -14,7 +14,7 @@ from cfvqa_core.datasets.storing import skipped_table
 from cfvqa_core.web.cards import card, grid, table
 from cfvqa_core.web.organiser.form import start_study
 from cfvqa_core.web.server import site
-from cfvqa_core.web.widgets import explained, pick_dataset, plain
+from cfvqa_core.web.widgets import explained, forget, pick_dataset, plain
 
 IMAGES_SHOWN = 4
 ROWS_SHOWN = 50
@@ -106,6 +106,7 @@ def _confirm_removal(name: str) -> None:
         buttons = st.container(horizontal=True)
         if buttons.button("Keep it", type="primary"):
             st.rerun()
-        if buttons.button(f"Remove {plain(name)}"):
+        if buttons.button(f"Remove {plain(name)}", key=f"once-remove-{name}"):
             remove_dataset(site.workspace(), name)
+            forget("dataset")
             st.rerun()

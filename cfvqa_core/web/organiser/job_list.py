@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import streamlit as st
 
-from cfvqa_core.jobs import status as jobs
+from cfvqa_core.api import jobs
 from cfvqa_core.jobs.builds import closing_note
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
@@ -25,13 +25,19 @@ def choose_when_added(dataset: str) -> None:
 
 
 def job_list(kinds: Collection[str] = ("build", "add", "get")) -> None:
-    """Stays in view while the page scrolls."""
-    with st.container(key="jobs"):
-        _jobs(kinds)
+    _jobs(kinds, running_builds())
+
+
+def running_builds() -> list[str]:
+    """The names of their studies."""
+    found = jobs.list_jobs(site.workspace())
+    return [job.study for job in found if job.study and job.state == "running"]
 
 
 @st.fragment(run_every=1.5)
-def _jobs(kinds: Collection[str]) -> None:
+def _jobs(kinds: Collection[str], were_building: list[str]) -> None:
+    if running_builds() != were_building:
+        st.rerun()  # or the page would go on showing the study as it was
     for job in jobs.list_jobs(site.workspace()):
         if job.kind in kinds:
             with (
@@ -43,27 +49,52 @@ def _jobs(kinds: Collection[str]) -> None:
 
 def _running(job: jobs.Job) -> None:
     st.progress(job.share, f"**{plain(job.title)}:** {plain(job.message)}")
-    st.button("Cancel", key=f"cancel-{job.id}", on_click=jobs.cancel, args=(site.workspace(), job))
+    st.button(
+        "Cancel",
+        key=f"once-cancel-{job.id}",
+        disabled=job.stopping,
+        on_click=jobs.cancel,
+        args=(site.workspace(), job),
+    )
 
 
 def _done(job: jobs.Job) -> None:
-    if job.kind != "build" and job.made == st.session_state.get("awaited-dataset"):
-        st.session_state["dataset"] = st.session_state.pop("awaited-dataset")
+    state = st.session_state
+    if not job.study and job.made == state.get("awaited-dataset"):
+        state["dataset"] = state.pop("awaited-dataset")
         st.rerun()
     message = f"{job.message} {closing_note(site.workspace(), job)}"
     st.markdown(f":material/check_circle: {plain(message)}", width="stretch")
-    if st.button("Review it", key=f"see-{job.id}", type="primary"):
+    if (job.study and _is_on_show(job)) or st.button(
+        "Review it", key=f"once-see-{job.id}", type="primary"
+    ):
         jobs.dismiss(site.workspace(), job)
-        if job.kind == "build":
-            go_to(STUDIES, study=job.made)
-        else:
-            go_to(DATA_SETS, dataset=job.made)
+        if job.study:
+            go_to(STUDIES, study=job.made, just_built=(job.made, message))
+        go_to(DATA_SETS, dataset=job.made)
+    _dismiss_button(job)
+
+
+def _is_on_show(build: jobs.Job) -> bool:
+    """Whether the viewer is looking at its study, or at none."""
+    state = st.session_state
+    chosen = state.get("study") or st.query_params.get("study")
+    return state.get("studies_tab", STUDIES) == STUDIES and chosen in (
+        None,
+        build.study,
+        build.made,
+    )
 
 
 def _stopped(job: jobs.Job) -> None:
     st.markdown(f":material/error: **{plain(job.title)}:** {plain(job.message)}", width="stretch")
-    if st.button("Try again", key=f"again-{job.id}"):
+    if st.button("Try again", key=f"once-again-{job.id}"):
         jobs.start(site.workspace(), job)
+        st.rerun()
+    _dismiss_button(job)
+
+
+def _dismiss_button(job: jobs.Job) -> None:
     st.button(
-        "Dismiss", key=f"dismiss-{job.id}", on_click=jobs.dismiss, args=(site.workspace(), job)
+        "Dismiss", key=f"once-dismiss-{job.id}", on_click=jobs.dismiss, args=(site.workspace(), job)
     )

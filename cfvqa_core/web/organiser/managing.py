@@ -12,11 +12,11 @@ from cfvqa_core.api.packs import left_out, unpack_study
 from cfvqa_core.api.studies import Removal, copy_study, free_name, plan_removal, remove_study
 from cfvqa_core.base.files import scratch_folder
 from cfvqa_core.participation.log.response_log import postgres_url
-from cfvqa_core.study.frozen import Study, study_names
+from cfvqa_core.study.frozen import Study
 from cfvqa_core.web.organiser.job_list import STUDIES, go_to
 from cfvqa_core.web.organiser.managing_routes import BACKUP_PATH, pack_path
 from cfvqa_core.web.server import site
-from cfvqa_core.web.widgets import explained, plain, progress_bar
+from cfvqa_core.web.widgets import explained, forget, plain, progress_bar
 
 _COPY, _PACK, _REMOVE = (
     ":material/content_copy: Copy",
@@ -37,7 +37,7 @@ def study_menu(study: Study) -> None:
 
 def remove_button(name: str) -> None:
     """For a study that is too damaged to be shown."""
-    if st.button("Remove this study", icon=":material/delete:"):
+    if st.button(f"Remove {plain(name)}", icon=":material/delete:"):
         with explained():
             _remove(plan_removal(site.workspace(), name))
 
@@ -55,7 +55,7 @@ def _copy(study: Study) -> None:
         name = st.text_input(
             "The copy's name", free_name(site.workspace(), study.name), max_chars=60
         )
-        pressed = st.form_submit_button("Make the copy", type="primary")
+        pressed = st.form_submit_button("Make the copy", key="once-copy", type="primary")
     if pressed:
         with explained():
             go_to(STUDIES, study=copy_study(site.workspace(), study, name.strip()).name)
@@ -84,13 +84,19 @@ def _remove(removal: Removal) -> None:
         typed = removal.name
         if removal.lost.people:
             typed = st.text_input(f"To go on, type its name: {plain(removal.name)}")
-        pressed = st.form_submit_button("Remove it for good", icon=":material/delete:")
+        pressed = st.form_submit_button(
+            f"Remove {plain(removal.name)} for good",
+            key=f"once-remove-{removal.name}",
+            icon=":material/delete:",
+        )
     if pressed and typed.strip() != removal.name:
         st.error("That is not its name, so nothing was removed.", icon=":material/error:")
     elif pressed:
         with explained():
             remove_study(site.workspace(), removal)
-            go_to(STUDIES, study=next(iter(study_names(site.workspace())), ""))
+            forget("study")
+            st.toast(f"{plain(removal.name)} is removed.", icon=":material/delete:")
+            go_to(STUDIES)
 
 
 def _unpack() -> None:
@@ -99,9 +105,10 @@ def _unpack() -> None:
         "Add a study that someone packed for you. It needs no model, and nothing in it is run."
     )
     upload = st.file_uploader("The pack", type="zip", key="pack")
-    if st.button("Unpack it", type="primary", disabled=not upload) and upload:
+    name = st.text_input("Its name here", placeholder="Its own, numbered if taken", max_chars=60)
+    if st.button("Unpack it", key="once-unpack", type="primary", disabled=not upload) and upload:
         with _on_disk(upload) as path, progress_bar() as progress:
-            study = unpack_study(site.workspace(), path, progress=progress)
+            study = unpack_study(site.workspace(), path, name.strip(), progress)
         go_to(STUDIES, study=study.name)
 
 

@@ -11,8 +11,10 @@ from cfvqa_core.web.server import site
 
 def script():
     from cfvqa_core.web.organiser.form import study_form
+    from cfvqa_core.web.widgets import explained
 
-    study_form()
+    with explained():
+        study_form()
 
 
 @pytest.fixture
@@ -79,7 +81,7 @@ def test_a_lesson_on_few_images_gets_a_smaller_pool_and_a_warning(form):
 
 
 def test_dropped_episodes_stay_out_after_a_rename(form, workspace):
-    page = form(fake_study(workspace, dropped=["e1"]).settings)
+    page = form(fake_study(workspace, pool=4, dropped=["e1"]).settings)
     labelled(page.text_input, "Study name").set_value("other").run()
     press(page, "Build the study")
     assert (form.started[0].name, form.started[0].dropped) == ("other", ["e1"])
@@ -87,7 +89,7 @@ def test_dropped_episodes_stay_out_after_a_rename(form, workspace):
 
 def test_episodes_dropped_since_the_form_was_filled_stay_out(form, workspace):
     page = form()
-    fake_study(workspace, name="pilot", dropped=["e2"])
+    fake_study(workspace, pool=4, name="pilot", dropped=["e2"])
     press(page.run(), "Build the study")
     assert form.started[0].dropped == ["e2"]
 
@@ -101,14 +103,14 @@ def test_an_untouched_form_changes_no_setting(form, workspace):
         "options": [both, {"en": "B", "de": "C"}],
     }
     study = fake_study(
-        workspace, languages=["de", "en"], questions=[question], instructions=both, seed=4
+        workspace, pool=4, languages=["de", "en"], questions=[question], instructions=both, seed=4
     )
     press(form(study.settings), "Build the study")
     assert form.started == [study.settings]
 
 
 def test_a_drafts_questions_change_with_no_build(form, workspace):
-    study = fake_study(workspace, model="fakes:block_model")
+    study = fake_study(workspace, pool=4, model="fakes:block_model")
     page = form(study.settings)
     press(page, "Add a question")
     labelled(page.text_area, "Question").set_value("Your role?")
@@ -120,6 +122,29 @@ def test_a_drafts_questions_change_with_no_build(form, workspace):
 
 
 def test_a_model_that_is_code_is_never_looked_up(form, workspace):
-    page = form(fake_study(workspace, model="fakes:block_model").settings)
+    page = form(fake_study(workspace, pool=4, model="fakes:block_model").settings)
     labelled(page.number_input, "Seed").set_value(9).run()
     assert "command line" in page.error[0].value
+
+
+def test_a_study_whose_data_set_is_absent_keeps_it_and_its_episodes(form, workspace):
+    study = fake_study(workspace, pool=4, dataset="theirs", regions="objects", screening=9)
+    page = form(study.settings)
+    assert labelled(page.selectbox, "Data set").value == "theirs"
+    labelled(page.text_area, "Your own instructions").set_value("Look closely.").run()
+    press(page, "Save the changes")
+    changed = open_study(workspace, study.name)
+    assert changed.settings.chosen() == study.settings.chosen() | {"instructions": "Look closely."}
+    assert changed.episodes == study.episodes and not form.started
+
+    labelled(page.number_input, "Seed").set_value(9).run()
+    assert "theirs" in page.error[0].value
+    assert "Build the study" not in [each.label for each in page.button]
+
+
+def test_a_new_study_on_a_data_set_that_was_removed_is_not_moved_to_the_sample(form):
+    page = form()
+    page.session_state.dataset = "gone"
+    assert "no data set called 'gone'" in page.run().error[0].value.replace("\\", "")
+    labelled(page.selectbox, "Data set").set_value("sample").run()
+    assert not page.error

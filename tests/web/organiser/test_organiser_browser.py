@@ -8,8 +8,8 @@ from harness import wait_until
 from playwright.sync_api import expect
 from visiting import begin, play
 
+from cfvqa_core.api import jobs
 from cfvqa_core.datasets.dataset import open_dataset
-from cfvqa_core.jobs import status as jobs
 from cfvqa_core.jobs.builds import start_build
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names

@@ -21,6 +21,7 @@ function makeCanvas(parent) {
   let marks = [], earlier = [], awaited; // `awaited` is the id of marks that the server has yet to take
   let tool = "object", cursor, drag, notice = "";
   let nameButtons = [], pointedName;
+  let held; // the key of a button that was pressed before the server had the marks
 
   const objects = () => (window.cfvqaObjects?.picture === data.picture ? window.cfvqaObjects.objects : []);
   const objectAt = (point) => objects().find((each) => covers(each.outline, point));
@@ -101,7 +102,19 @@ function makeCanvas(parent) {
     if (event.defaultPrevented || event.repeat || target.closest?.("input, textarea, [role=dialog]")) return;
     if (event.ctrlKey || event.metaKey) return event.key === "z" && undo();
     if (event.altKey || target.closest?.("button, a") || !data.shortcuts[event.key]) return;
-    document.querySelector(`.st-key-${data.shortcuts[event.key]} button`)?.click();
+    pageButton(data.shortcuts[event.key])?.click();
+  }
+
+  const pageButton = (key) => document.querySelector(`.st-key-${key} button`);
+
+  // A press that overtook the last stroke would save or leave without it.
+  function holdPress(event) {
+    const key = Object.values(data.shortcuts).find((each) => pageButton(each)?.contains(event.target));
+    if (!key) return;
+    if (dragged()) release();
+    if (!awaited) return;
+    held = key;
+    event.stopPropagation();
   }
 
   const toolButtons = Object.entries(TOOLS).map(([name, [label, title]]) =>
@@ -181,6 +194,7 @@ function makeCanvas(parent) {
     [data, setStateValue] = [latest, setState];
     if (isNewPicture) {
       [marks, earlier, nameButtons, awaited, drag, pointedName] = [[], [], [], null, null, null];
+      held = null;
       picture.src = data.image;
       overlay.setAttribute("viewBox", `0 0 ${data.size.join(" ")}`);
       surface.style.setProperty("--ratio", data.size[0] / data.size[1]);
@@ -192,6 +206,12 @@ function makeCanvas(parent) {
     listObjects();
     const listening = new AbortController();
     window.addEventListener("keydown", shortcut, { signal: listening.signal });
+    window.addEventListener("click", holdPress, { signal: listening.signal, capture: true });
+    if (held && !awaited) {
+      const key = held;
+      held = null;
+      setTimeout(() => pageButton(key)?.click());
+    }
     window.addEventListener("cfvqa-objects", listObjects, { signal: listening.signal });
     return () => listening.abort();
   }

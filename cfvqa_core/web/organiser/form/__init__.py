@@ -4,19 +4,21 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cfvqa_core.api.builds import dropped_from
+from cfvqa_core.api.builds import with_drops
+from cfvqa_core.api.demo import illustration
 from cfvqa_core.authoring.tasks import task_named
+from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, SUGGESTED_MODELS
 from cfvqa_core.participation.arrival import minutes_for
+from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, Group
 from cfvqa_core.study.settings import parse_settings
+from cfvqa_core.web.cards import card, grid, panel_outlines
 from cfvqa_core.web.explorer.probing import MODEL_HELP
 from cfvqa_core.web.organiser.form import more, verdict
 from cfvqa_core.web.organiser.form.fields import Fields, Values
-from cfvqa_core.web.organiser.form.groups import pick_groups
-from cfvqa_core.web.organiser.form.questions import edit_questions
 from cfvqa_core.web.organiser.job_list import NEW_STUDY
 from cfvqa_core.web.server import site
-from cfvqa_core.web.widgets import explained, pick_dataset
+from cfvqa_core.web.widgets import explained, pick_dataset, plain
 
 NEW = {
     "name": "pilot",
@@ -50,6 +52,7 @@ def study_form() -> None:
     elif "form" not in st.session_state:
         _start_anew({})
     fields: Fields = st.session_state.form
+    workspace = site.workspace()
     inputs, beside = st.columns([2, 1], gap="large")
     with inputs:
         people, compare, basis = st.container(), st.container(), st.container()
@@ -63,23 +66,27 @@ def study_form() -> None:
         with name:
             given |= fields.line("Study name", "name")
         with data:
-            dataset = pick_dataset()
+            given |= _data(fields)
         with model:
             models = {each: each for each in SUGGESTED_MODELS}
             given |= fields.select(
                 "Model", "model", models, accept_new_options=True, help=MODEL_HELP
             )
+    is_here = given["dataset"] in dataset_names(workspace)
+    maps_by = open_dataset(workspace, given["dataset"]).maps_by if is_here else "human"
     with tabs["Design"]:
-        given |= more.task(fields) | {"dataset": dataset.name}
+        given |= more.task(fields)
         size, spread = more.size(fields), verdict.pick_pilot(fields)
     with compare:
         st.subheader("What do you want to compare?", anchor=False)
         st.caption("Each is a way to explain the model. People see it, then predict the model.")
-        given["groups"] = pick_groups(fields, given["task"], dataset.maps_by)
+        given["groups"] = _pick_groups(fields, given["task"], maps_by)
     with tabs["Participants"]:
         given |= more.participants(fields)
     with tabs["Questions"]:
-        given["questions"] = edit_questions(fields, given["languages"])
+        given["questions"] = more.edit_questions(
+            fields, given["languages"] or fields.start.languages
+        )
     with tabs["Recruiting"]:
         given |= more.recruiting(fields)
     with tabs["Analysis"]:
@@ -89,10 +96,25 @@ def study_form() -> None:
     with beside, st.container(border=True, key="form-verdict"), explained():
         st.subheader("What this study can show", anchor=False)
         with basis:
-            given |= _carried_over(fields, given)
-        settings = verdict.show_design(given, size, minutes, spread, dataset)
-        verdict.show_contrast(settings, dataset.maps_by)
-        verdict.offer_build(fields, settings, dataset)
+            given = _carried_over(fields, given) | given
+        settings = verdict.show_design(given, size, minutes, spread)
+        earlier = [st.session_state.get(fields.key("built-as"), "")]
+        settings = with_drops(workspace, settings, earlier + [fields.start.name] * fields.changing)
+        if settings.dropped:
+            basis.caption(
+                f"The episodes that were dropped in review stay out ({len(settings.dropped)})."
+            )
+        verdict.show_contrast(settings, maps_by)
+        verdict.offer_build(fields, settings)
+
+
+def _data(fields: Fields) -> Values:
+    """A study that is being changed keeps its data set, even one that this workspace lacks."""
+    if not fields.changing:
+        return {"dataset": pick_dataset().name}
+    own, names = fields.start.dataset, dataset_names(site.workspace())
+    labels = {own: f"{own} (not here)"} | {name: name for name in names}
+    return fields.select("Data set", "dataset", labels)
 
 
 def _people(fields: Fields) -> tuple[Values, int]:
@@ -106,16 +128,47 @@ def _people(fields: Fields) -> tuple[Values, int]:
 def _carried_over(fields: Fields, given: Values) -> Values:
     """The settings that have no input of their own, but come from an earlier study or a report."""
     start = fields.start
-    carried: Values = {"own_groups": start.own_groups}
+    asked_again = {"episodes", "pool", "design", "tests_from", "dropped"}
+    carried = start.model_dump(exclude=asked_again) if fields.changing else {}
     if start.tests_from and given["dataset"] == start.dataset:
         label = f"Take tests only from the {len(start.tests_from):,} questions that were chosen"
         if st.checkbox(label, True, **fields.kept("tests_from")):
             carried["tests_from"] = start.tests_from
-    names = [given["name"], st.session_state.get(fields.key("built-as"), "")]
-    if fields.changing:
-        names.insert(0, start.name)
-    if dropped := dropped_from(site.workspace(), names, given["dataset"], given["task"]):
-        label = f"Keep out the episodes that were dropped in review ({len(dropped)})"
-        if st.checkbox(label, True, **fields.kept("dropped")):
-            carried["dropped"] = dropped
     return carried
+
+
+FIRST_OFFERED = ("CF-Object", "EX-Lesson", "EX-Heatmap", "CG-NoExp", "Counterfactual", "Baseline")
+
+
+def _pick_groups(fields: Fields, task: str, maps_by: str) -> list[str]:
+    start = fields.start
+    ticked = start.groups if start.task == task else DEFAULT_GROUPS[task]
+    known = GROUPS | start.group_table
+    offered = [code for code in dict.fromkeys([*FIRST_OFFERED, *known]) if known[code].task == task]
+    first = [code for code in offered if code in FIRST_OFFERED or code in ticked]
+    others = [code for code in offered if code not in first]
+    chosen = _tiles(fields, [known[code] for code in first], ticked, maps_by)
+    if others:
+        with st.expander("More groups, the paper's among them"):
+            chosen += _tiles(fields, [known[code] for code in others], ticked, maps_by)
+    # The order decides the main contrast, so the groups that the study had keep theirs.
+    return [code for code in dict.fromkeys([*ticked, *chosen]) if code in chosen]
+
+
+def _tiles(fields: Fields, groups: list[Group], ticked: Sequence[str], maps_by: str) -> list[str]:
+    places, chosen = [column for _ in groups[::2] for column in st.columns(2)], []
+    for place, group in zip(places, groups, strict=False):
+        with place.container(
+            height="stretch", border=True, horizontal=True, vertical_alignment="center"
+        ):
+            study, panels = illustration(group)
+            cards = [
+                card(study.image(each.image), outlines=panel_outlines(each)) for each in panels
+            ]
+            st.html(grid(cards, len(cards)), width=130)
+            with st.container(gap=None):
+                label = f"**{plain(group.label_for(maps_by))}**"
+                if st.checkbox(label, group.code in ticked, **fields.kept(f"group-{group.code}")):
+                    chosen.append(group.code)
+                st.caption(plain(f"{group.description} ({group.code})"))
+    return chosen

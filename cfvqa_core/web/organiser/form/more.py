@@ -1,6 +1,7 @@
 """The settings that most studies leave as they are, a tab for each topic."""
 
-from itertools import permutations
+from collections.abc import Sequence
+from itertools import permutations, zip_longest
 
 import streamlit as st
 
@@ -10,10 +11,13 @@ from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.models.precision import fast_saving
 from cfvqa_core.participation.catalogue import language_names
 from cfvqa_core.study.groups import ATTENTION_SOURCES
+from cfvqa_core.study.questions import MAX_QUESTIONS, Question
 from cfvqa_core.study.settings import EXCLUSIONS
+from cfvqa_core.study.texts import Text
 from cfvqa_core.views.wording import RULES
 from cfvqa_core.web.organiser.form.fields import Fields, Values
 from cfvqa_core.web.server import site
+from cfvqa_core.web.widgets import plain
 
 DESIGNS = {"": "As proposed", "between": "One group", "within": "Every group, in turn"}
 RECRUITMENT = {
@@ -58,7 +62,7 @@ def participants(fields: Fields) -> Values:
     )
     languages = chosen or start.languages
     given: Values = {
-        "languages": languages,
+        "languages": chosen,
         "consent": fields.text(
             "Consent text",
             "consent",
@@ -150,3 +154,80 @@ def building(fields: Fields, tests_an_edit: bool) -> Values:
             given |= fields.select("Tests remove", "regions", REGIONS)
             given |= fields.number("Tests to screen for each episode", "screening")
     return given
+
+
+WHEN = {"before": "Before", "after": "After"}
+KINDS = {"choice": "A choice", "scale": "A scale", "text": "Free text"}
+OPTIONS_HELP = "One on each line. A scale with none runs from 1 to 7."
+
+
+def edit_questions(fields: Fields, languages: Sequence[str]) -> list[Values]:
+    started = dict(enumerate(fields.start.questions))
+    # By a number that is never used again, so that a new question inherits nothing that was typed.
+    shown = st.session_state.setdefault(fields.key("questions"), dict.fromkeys(started, True))
+    questions = []
+    for number in [number for number, kept in shown.items() if kept]:
+        blank = Question(id=f"q{number + 1}", kind="choice", text="", options=[])
+        with st.container(border=True):
+            questions.append(
+                _question(fields, f"question-{number}", started.get(number, blank), languages)
+            )
+            st.button(
+                f"Remove the question {plain(questions[-1]['id'])}",
+                key=f"once-{fields.key(f'remove-{number}')}",
+                type="tertiary",
+                icon=":material/delete:",
+                on_click=shown.update,
+                args=({number: False},),
+            )
+    st.button(
+        "Add a question",
+        icon=":material/add:",
+        disabled=len(questions) >= MAX_QUESTIONS,
+        on_click=shown.update,
+        args=({len(shown): True},),
+    )
+    return questions
+
+
+def _question(fields: Fields, name: str, start: Question, languages: Sequence[str]) -> Values:
+    given: Values = {
+        "text": fields.text("Question", f"{name}-text", start.text, languages, height="content")
+    }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for key, label, labels in (("when", "Asked", WHEN), ("kind", "Answered by", KINDS)):
+            choice = fields.choice(label, f"{name}-{key}", labels, default=getattr(start, key))
+            (given[key],) = choice.values()
+        given["id"] = st.text_input(
+            "Column in the export", start.id, width=170, **fields.kept(f"{name}-id")
+        ).strip()
+        given["required"] = st.toggle("Required", start.required, **fields.kept(f"{name}-required"))
+    if given["kind"] != "text":
+        lines = fields.text(
+            "Options", f"{name}-options", _as_lines(start.options), languages, help=OPTIONS_HELP
+        )
+        given["options"] = _as_options(lines)
+    return given
+
+
+def _as_lines(options: Sequence[Text]) -> Text:
+    """All options as one text, a line for each."""
+    languages = {language for each in options if isinstance(each, dict) for language in each}
+
+    def lines(language: str) -> str:
+        return "\n".join(
+            each if isinstance(each, str) else each.get(language, "") for each in options
+        )
+
+    return {language: lines(language) for language in languages} or lines("")
+
+
+def _as_options(lines: Text) -> list[Text]:
+    def split(text: str) -> list[str]:
+        return [line.strip() for line in text.splitlines() if line.strip()]
+
+    if isinstance(lines, str):
+        return [*split(lines)]
+    # A language with too few lines gets empty options, which the settings then refuse by number.
+    rows = zip_longest(*map(split, lines.values()), fillvalue="")
+    return [dict(zip(lines, row, strict=True)) for row in rows]

@@ -9,7 +9,7 @@ from cfvqa_core.analysis.power import Spread
 from cfvqa_core.api.builds import forecast
 from cfvqa_core.authoring.estimates import build_minutes, lesson_may_be_empty, likely_pool
 from cfvqa_core.authoring.feasibility import check_feasible
-from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.jobs.builds import apply_settings, refuse_code
 from cfvqa_core.models.precision import fast_saving
 from cfvqa_core.models.vqa.catalogue import describe_model
@@ -28,14 +28,18 @@ from cfvqa_core.web.widgets import plain
 
 def pick_pilot(fields: Fields) -> Spread:
     """How much people and episodes differ: as assumed, or as measured in an earlier study."""
+    names, before = study_names(site.workspace()), st.session_state.get(fields.key("pilot"))
     name = st.selectbox(
         "Plan with the spreads measured in",
-        study_names(site.workspace()),
+        [*names, before] if before and before not in names else names,
         None,
         placeholder="No pilot: use typical ones",
         **fields.kept("pilot"),
     )
     if not name:
+        return Spread()
+    if name not in names:
+        st.warning(f"{plain(name)} was removed, so the plan uses typical spreads.")
         return Spread()
     pilot = LiveResults(open_study(site.workspace(), name), site.log()).compute(measure_pilot)
     st.caption(
@@ -44,13 +48,12 @@ def pick_pilot(fields: Fields) -> Spread:
     return pilot.spread if pilot else Spread()
 
 
-def show_design(
-    given: Values, size: Values, minutes: int, spread: Spread, dataset: Dataset
-) -> Settings:
+def show_design(given: Values, size: Values, minutes: int, spread: Spread) -> Settings:
     """The planner's proposal, with whatever of its `size` the organiser has set."""
     wish = parse_settings(given)
     if set(size) == {"episodes", "pool", "design"}:
         return _show_own(parse_settings(given | size), spread)
+    dataset = open_dataset(site.workspace(), wish.dataset)
     proposal = propose(wish, minutes, likely_pool(wish, dataset), spread)
     if size:
         proposed = proposal.settings.model_dump()
@@ -79,10 +82,11 @@ def show_contrast(settings: Settings, maps_by: str) -> None:
         st.markdown(f"The verdict will compare **{tested}** with **{against}**.")
 
 
-def offer_build(fields: Fields, settings: Settings, dataset: Dataset) -> None:
+def offer_build(fields: Fields, settings: Settings) -> None:
     check_languages(settings.languages, site.workspace().locales)
     coming = forecast(site.workspace(), settings)
     if not coming.keeps_episodes:
+        dataset = open_dataset(site.workspace(), settings.dataset)
         refuse_code(settings)
         check_feasible(
             settings, dataset, describe_model(settings.model, settings.revision, settings.precision)
@@ -96,7 +100,7 @@ def offer_build(fields: Fields, settings: Settings, dataset: Dataset) -> None:
     if coming.action != "new":
         st.info(plain(coming.sentence))
     label = "Save the changes" if coming.keeps_episodes else "Build the study"
-    if st.button(label, type="primary", width="stretch"):
+    if st.button(label, key="once-build", type="primary", width="stretch"):
         saved = apply_settings(site.workspace(), settings)
         st.session_state[fields.key("built-as")] = coming.name
         go_to(STUDIES, **({"study": saved} if saved else {}))

@@ -1,18 +1,18 @@
-"""Long work in a process of its own, which outlives the browser tab and the server."""
+"""The record of long work in a process of its own, which outlives the browser tab and the server."""
 
 import json
 import secrets
-import shutil
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import write_file
+from cfvqa_core.base.files import remove_folder, write_file
 from cfvqa_core.base.workspace import Workspace
 
 SILENT_SECONDS = 30  # a live job rewrites its status every second
@@ -30,6 +30,17 @@ class Job:
     share: float = 0.0
     made: str = ""
     """The name of the study or data set."""
+    stopping: bool = False
+
+    @property
+    def study(self) -> str | None:
+        return self.arguments["name"] if self.kind == "build" else None
+
+    @property
+    def dataset(self) -> str | None:
+        """The one that it reads or adds."""
+        given = self.arguments.get("request", self.arguments)
+        return str(given.get("dataset") or given.get("name"))
 
 
 def job_folder(workspace: Workspace, job: str = "") -> Path:
@@ -46,13 +57,15 @@ def new_id() -> str:
 
 def list_jobs(workspace: Workspace) -> list[Job]:
     jobs = []
-    for path in sorted(job_folder(workspace).glob("*/status.json")):
+    for path in sorted(job_folder(workspace).glob("[!.]*/status.json")):
         try:
             job, age = Job(**json.loads(path.read_bytes())), time.time() - path.stat().st_mtime
         except (OSError, ValueError, TypeError):
             continue
         if job.state == "running" and age > SILENT_SECONDS:
             job = replace(job, state="failed", message="It was interrupted. Finished work is kept.")
+        elif job.state == "running" and is_cancelled(workspace, job):
+            job = replace(job, message="Stopping", stopping=True)
         jobs.append(job)
     return jobs
 
@@ -65,6 +78,9 @@ def refuse_twice(workspace: Workspace, title: str) -> None:
 def start(workspace: Workspace, job: Job) -> None:
     """Start a job, or start a stopped one again."""
     refuse_twice(workspace, job.title)
+    for earlier in list_jobs(workspace):
+        if earlier.title == job.title and earlier.id != job.id and job.kind != "evaluate":
+            dismiss(workspace, earlier)
     folder = job_folder(workspace, job.id)
     save(workspace, Job(job.id, job.title, job.kind, job.arguments))
     (folder / "cancel").unlink(missing_ok=True)
@@ -77,8 +93,25 @@ def start(workspace: Workspace, job: Job) -> None:
 
 
 def cancel(workspace: Workspace, job: Job) -> None:
-    (job_folder(workspace, job.id) / "cancel").touch()
+    with suppress(FileNotFoundError):
+        (job_folder(workspace, job.id) / "cancel").touch()
+
+
+def is_cancelled(workspace: Workspace, job: Job) -> bool:
+    return (job_folder(workspace, job.id) / "cancel").exists() or is_dismissed(workspace, job)
 
 
 def dismiss(workspace: Workspace, job: Job) -> None:
-    shutil.rmtree(job_folder(workspace, job.id), ignore_errors=True)
+    """Erase its folder. A job that is running stops when it finds that gone."""
+    with suppress(FileNotFoundError):
+        remove_folder(job_folder(workspace, job.id))
+
+
+def is_dismissed(workspace: Workspace, job: Job) -> bool:
+    return not (job_folder(workspace, job.id) / "status.json").exists()
+
+
+def dismiss_done(workspace: Workspace) -> None:
+    for job in list_jobs(workspace):
+        if job.state == "done":
+            dismiss(workspace, job)
