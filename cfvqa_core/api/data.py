@@ -83,7 +83,7 @@ def add_data(
         folder = Path(images) if images else None
         return Opened(Source(Path(source), folder, table, chosen, answers), scratch).read()
 
-    place = Workspace.find(workspace and Path(workspace))
+    place = Workspace.find(Path(workspace) if workspace else None)
     return _store(place, name, read, progress, "replace" if replace else "compare")
 
 

@@ -15,15 +15,13 @@ _LETTERS = r"[\p{L}\p{M}\p{N}\u200c\u200d]+"
 _WORD = regex.compile(rf"{_LETTERS}(?:'{_LETTERS})?")
 _SIGN = regex.compile(
     r"""[\p{S}%‰\#*\\]
-    | (?<=\d)(?:[.,:](?=\d)|!)
+    | (?<=\d)(?:[.,:](?=\d)|!) | \u2032 | '(?='*\()
     | (?<![\w-])-(?=\w) | [-\u2013/](?=\ ?\d)
     | (?<!\p{L}[\p{L}\p{M}]\ ?)[-\u2013/](?!\ ?\p{L}[\p{L}\p{M}])  # x-y, but not t-shirt
     """,
     regex.VERBOSE,
 )
-_WORD_OR_SIGN = regex.compile(
-    rf"{_WORD.pattern} | [()\[\]{{}}'\u2032] | {_SIGN.pattern}", regex.VERBOSE
-)
+_WORD_OR_SIGN = regex.compile(rf"{_WORD.pattern} | [()\[\]{{}}'] | {_SIGN.pattern}", regex.VERBOSE)
 
 # Phrases that only point at the picture, and so add nothing to a question about it.
 _POINTING = re.compile(

@@ -143,6 +143,7 @@ def test_a_list_in_a_data_set_of_the_first_format_stays_votes(workspace, rows):
 
 def test_questions_that_differ_by_a_sign_a_mark_or_a_choice_stay_apart(rows):
     formulas = "x+1 x-1 x/1 x*1 x-y x/y -5 5 5% 5! 1.2 1:2 (x+1)*2 x+1*2 x<1 x>1 [0,1] (0,1)"
+    formulas += " f(x) f'(x) f''(x)"
     words = "หมู หมี कल कील عَلِم عُلِم"
     questions = [f"Is it {each}?" for each in f"{formulas} {words}".split()]
     questions += [ASKED, "Which?\nA. blue\nB. red", "Which?\nA. +\nB. -", "Which?\nA. -\nB. +"]

@@ -65,6 +65,14 @@ def test_the_demo_from_consent_to_results_without_torch_or_a_model(workspace, ne
         assert not (tmp_path / "empty").exists()
 
 
+def test_choices_stand_on_their_own_lines_and_leave_room_for_the_buttons(server, study, new_page):
+    question, page = "Which?\nA. red\nB. blue\nC. green\nD. pink", new_page()
+    begin(page, server.link(study(question=question)))
+    ready(page, 0)
+    assert page.get_by_role("heading", level=1).inner_text() == question
+    expect(page.get_by_role("button", name="Yes, correct")).to_be_in_viewport(ratio=1)
+
+
 @pytest.mark.parametrize(("width", "height", "theme"), [(1366, 650, "light"), (375, 667, "dark")])
 def test_every_screen_fits_and_is_accessible(server, study, page, width, height, theme):
     text = "<img src=x onerror=alert(1)> **Agree?**"
