@@ -21,7 +21,7 @@ from running import CFVQA
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.models.precision import fast_dtype
+from cfvqa_core.models.devices import best_device, fast_dtype
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings
 
@@ -94,7 +94,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=measures, default=measures)
     options = parser.parse_args()
     data, folder = options.data, options.folder
-    print(f"{torch.cpu.get_capabilities()['cpu_name']}; fast is {fast_dtype() or 'exact here'}")
+    print(
+        f"{torch.cpu.get_capabilities()['cpu_name']}; fast is {fast_dtype(best_device()) or 'exact here'}"
+    )
 
     builds = {}
     if "exact" in options.only:
@@ -103,7 +105,7 @@ def main() -> None:
         print(f"the same build again / cold: {again / builds['exact']:.3f} ({again:.1f} s)")
         first = seconds_to_first_episode(data, folder / "first-episode")
         print(f"time to the first episode / cold: {first / builds['exact']:.2f} ({first:.0f} s)")
-    if "fast" in options.only and fast_dtype():
+    if "fast" in options.only and fast_dtype(best_device()):
         builds["fast"] = cold_build(HERE, data, folder / "fast", SETTINGS | {"precision": "fast"})
     if builds and options.baseline:
         baseline = cold_build(options.baseline, data, folder / "baseline", SETTINGS)

@@ -19,7 +19,7 @@ from cfvqa_core.evaluation.answering import as_questions, judge
 from cfvqa_core.evaluation.findings import find_all
 from cfvqa_core.evaluation.slices import question_slices
 from cfvqa_core.evaluation.topics import topic_slices
-from cfvqa_core.models.vqa.contract import Answer
+from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.workers import start_workers
 
 QUESTIONS, SLICE, ON_AN_IMAGE = 800, 100, 4

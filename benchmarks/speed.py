@@ -22,7 +22,7 @@ from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.images import as_shown, decode
 from cfvqa_core.models import kernels
-from cfvqa_core.models.precision import fast_dtype
+from cfvqa_core.models.devices import best_device, fast_dtype
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import Workers, start_workers
@@ -110,7 +110,7 @@ def main() -> None:
     if by_cpu:
         torch.set_num_threads(1)
     dtypes = {"exact": torch.float32}
-    if sixteen_bits := fast_dtype():
+    if sixteen_bits := fast_dtype(best_device()):
         dtypes["fast"] = getattr(torch, sixteen_bits)
     print(f"{torch.cpu.get_capabilities()['cpu_name']}; fast is {sixteen_bits or 'exact here'}")
 

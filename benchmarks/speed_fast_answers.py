@@ -18,7 +18,7 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import as_shown, decode
 from cfvqa_core.models import kernels
-from cfvqa_core.models.precision import fast_dtype
+from cfvqa_core.models.devices import best_device, fast_dtype
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import start_workers
@@ -41,9 +41,9 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=60)
     options = parser.parse_args()
     dataset, info = open_dataset(options.workspace, options.dataset), describe_model()
-    if not fast_dtype():
+    if not fast_dtype(best_device()):
         emulate_bfloat16()
-    fast, pairs = load_vqa(replace(info, fast_dtype="bfloat16")), []
+    fast, pairs = load_vqa(replace(info, precision="fast", device="cpu", dtype="bfloat16")), []
     with start_workers(count=1) as workers:
         exact = CachedModel(options.workspace, workers, info)
         for name in sorted(dataset.by_image, key=lambda name: digest(0, name))[: options.images]:

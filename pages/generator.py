@@ -66,7 +66,7 @@ with explained():
         )
     credits = (
         f"Picture: {picture.source}",
-        probing.model_credit(model.info),
+        probing.model_credit(model.spec),
         f"Objects: {editor.segmenter.info.label}",
         f"Inpainter: {inpainter.info.label}. {inpainter.info.reason}",
     )

@@ -50,4 +50,4 @@ with explained():
     )
     model = model_menu.chosen_model(address)
     show_matches(address, model, dataset, kept)
-    st.caption(plain(probing.model_credit(model.info)))
+    st.caption(plain(probing.model_credit(model.spec)))

@@ -7,8 +7,10 @@ from cfvqa_core import load_inpainter, load_vqa
 from cfvqa_core.base.box import Box
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.counterfactuals.loaded import LoadedInpainter, LoadedModel, lossless
+from cfvqa_core.counterfactuals.in_process import LoadedInpainter
 from cfvqa_core.models.segmenting.contract import Segment
+from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.model import lossless
 
 SIZE = 320, 240
 GROUND = 150, 170, 150
@@ -61,7 +63,7 @@ class Drawing:
             return ("yes", 0.5 + 0.1 * sum(left)) if any(left) or not needed else ("no", 0.9)
 
         inpainter = LoadedInpainter(load_inpainter("telea"))
-        return Editor(LoadedModel(load_vqa(model)), inpainter, self, lossless)
+        return Editor(CachedModel.of_loaded(load_vqa(model)), inpainter, self, lossless)
 
     def ranked(self, heatmap, *needed, question=QUESTION, **options):
         editor = self.editor(*needed)

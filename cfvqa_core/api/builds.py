@@ -19,8 +19,12 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder, write_file
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.models.cache import forget_work, rename_work
 from cfvqa_core.models.hub import is_folder
-from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.models.vqa.cached import RESUMED_NOTE, CachedModel
+from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.models.workers import Workers
 from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import (
@@ -140,10 +144,14 @@ def run_build(
     settings: Settings,
     workers: Workers,
     progress: Progress = silent,
-    model: ModelInfo | None = None,
+    model: ModelSpec | None = None,
     on_episode: OnEpisode | None = None,
+    fresh: bool = False,
 ) -> Built:
-    """A study that people have joined is never replaced: a changed one gets a numbered name."""
+    """A study that people have joined is never replaced: a changed one gets a numbered name.
+
+    `model` stands in for one that the settings cannot name, such as a notebook's function.
+    """
     progress("Checking the data and the model", 0, 0)
     # If any of these fails, say so before the long part.
     check_languages(settings.languages, workspace.locales)
@@ -151,18 +159,41 @@ def run_build(
     open_log(workspace, sure=existing is not None)
     settings = with_drops(workspace, settings)
     reusable = existing if existing and not needs_building(existing, settings) else None
-    if reusable and not model and not _is_worth_asking(reusable, settings):
+    if reusable and not (model or fresh) and not _is_worth_asking(reusable, settings):
         return keep_episodes(workspace, settings)
+    work, asker = _work_name(existing, settings), None
+    if fresh:
+        forget_work(workspace, work)
     try:
-        build = build_episodes(workspace, settings, workers, progress, model, on_episode)
+        open_dataset(workspace, settings.dataset)  # a wrong name is told before a model is fetched
+        spec = model or describe_model(settings.model, settings.revision, settings.precision)
+        asker = CachedModel(workspace, workers, spec, work=work, fresh=fresh, progress=progress)
+        build = build_episodes(asker, settings, progress, on_episode)
     except UserError as error:
-        if not reusable or model or has_settings(reusable, settings):
+        if not reusable or model or fresh or has_settings(reusable, settings):
+            if asker and asker.resumed:
+                error.args = (f"{error} {RESUMED_NOTE}",)
             raise
         why = f"they could not be checked against the model ({error})"
         return keep_episodes(workspace, settings, why)
     if existing and key_in(existing.folder) != existing.key:
         raise _changed_meanwhile(existing)
-    return _store(workspace, build)
+    built = _store(workspace, build)
+    rename_work(workspace, work, f"draft {built.study.key}")
+    if existing and built.action == "replaced" and existing.key != built.study.key:
+        forget_work(workspace, f"draft {existing.key}")
+    return replace(built, note=f"{built.note} {RESUMED_NOTE}".strip()) if asker.resumed else built
+
+
+def _work_name(existing: Study | None, settings: Settings) -> str:
+    """Of the answers of a model with no revision, a build may use those of its own stopped run.
+    Replacing a draft's episode may use those that the draft was built from."""
+    replaces = existing and set(settings.dropped) > set(existing.settings.dropped)
+    # What "auto" chose is written out when an episode is replaced.
+    may_differ = {"dropped", "inpainter", "attention"}
+    if existing and replaces and set(needs_building(existing, settings)) <= may_differ:
+        return f"draft {existing.key}"
+    return f"build {settings.name}"
 
 
 def _is_worth_asking(study: Study, settings: Settings) -> bool:

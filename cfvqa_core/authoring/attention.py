@@ -2,7 +2,7 @@
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Dataset
-from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.models.vqa.spec import ModelSpec
 
 
 def mapped_images(dataset: Dataset) -> int:
@@ -10,7 +10,7 @@ def mapped_images(dataset: Dataset) -> int:
 
 
 def check_attention(
-    user: str, attention: str, dataset: Dataset, model: ModelInfo, *, maps: int, instead: str
+    user: str, attention: str, dataset: Dataset, model: ModelSpec, *, maps: int, instead: str
 ) -> None:
     """`user` needs the data set's maps on `maps` images, or the model's method of that name."""
     if attention == "human":

@@ -9,14 +9,10 @@ from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.references import reference_scores
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.progress import Progress, silent
-from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.evaluation.lessons import learn_lesson
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.contract import ModelInfo
-from cfvqa_core.models.workers import Workers
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes
 from cfvqa_core.study.frozen import Manifest
@@ -37,18 +33,14 @@ class Build:
 
 
 def build_episodes(
-    workspace: Workspace,
+    model: CachedModel,
     settings: Settings,
-    workers: Workers,
     progress: Progress = silent,
-    model: ModelInfo | None = None,
     on_episode: OnEpisode | None = None,
 ) -> Build:
-    """`model` stands in for one that the settings cannot name, such as a notebook's function."""
-    dataset = open_dataset(workspace, settings.dataset)
-    model = model or describe_model(settings.model, settings.revision, settings.precision)
-    check_feasible(settings, dataset, model)
-    panels = _panel_maker(settings, dataset, CachedModel(workspace, workers, model))
+    dataset = open_dataset(model.workspace, settings.dataset)
+    check_feasible(settings, dataset, model.spec)
+    panels = _panel_maker(settings, dataset, model)
 
     def preview(episode: Episode) -> None:
         if on_episode:

@@ -7,7 +7,7 @@ from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.authoring.tasks.correctness import COUNTED_UP_TO
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Dataset
-from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import PRACTICE
 
@@ -38,7 +38,7 @@ def describe_capacity(dataset: Dataset) -> str:
     )
 
 
-def check_feasible(settings: BuildSettings, dataset: Dataset, model: ModelInfo) -> None:
+def check_feasible(settings: BuildSettings, dataset: Dataset, model: ModelSpec) -> None:
     task = task_named(settings.task)
     _check_dropped(settings.dropped, settings.task, dataset)
     _check_size(settings.pool, task.spare_images, dataset)

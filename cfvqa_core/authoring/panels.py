@@ -12,8 +12,8 @@ from cfvqa_core.counterfactuals.regions.outlines import outline
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, size_of
 from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.vqa.answer import about_image
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.failures import about_image
 from cfvqa_core.study.episodes import Edit, Panel, image_name
 
 

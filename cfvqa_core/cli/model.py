@@ -28,6 +28,7 @@ def evaluate(
         str, Option(help="Names the weights behind a function or an endpoint.")
     ] = "",
     inpainter: Annotated[str, Option(help="What fills the place of a removed object.")] = "auto",
+    fresh: Annotated[bool, Option("--fresh", help="Use no earlier answer.")] = False,
     cluster: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
     workers: Annotated[
         int | None, Option(min=1, help="Local model processes, of about 2 GB each.")
@@ -48,6 +49,7 @@ def evaluate(
             precision=precision,
             revision=revision,
             inpainter=inpainter,
+            fresh=fresh,
             workspace=workspace,
             workers=workers,
             cluster=cluster,

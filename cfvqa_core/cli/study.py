@@ -26,6 +26,7 @@ REFERENCES = {"test_alone": "from the test alone", "lesson": "by following the l
 @commands.command()
 def build(
     settings: Annotated[Path, Argument(metavar="STUDY.toml")],
+    fresh: Annotated[bool, Option("--fresh", help="Use no earlier answer.")] = False,
     cluster: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
     workers: Annotated[
         int | None, Option(min=1, help="Local model processes, of about 2 GB each.")
@@ -41,7 +42,7 @@ def build(
 
     asked = read_settings(settings)
     with start_workers(cluster, workers) as started, progress_bar() as progress:
-        built = run_build(Workspace.find(workspace), asked, started, progress)
+        built = run_build(Workspace.find(workspace), asked, started, progress, fresh=fresh)
     study = built.study
     manifest, warnings = study.manifest, audit(study).warnings
     cards, references = _cards(study), dict.fromkeys(REFERENCES) | manifest.references

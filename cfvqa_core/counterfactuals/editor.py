@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from types import ModuleType
 from typing import Protocol
 
@@ -20,30 +20,13 @@ from cfvqa_core.counterfactuals.regions import RANKS, REGIONS
 from cfvqa_core.counterfactuals.regions.contract import Choose, Search
 from cfvqa_core.datasets import images
 from cfvqa_core.datasets.text.answers import same
+from cfvqa_core.models.cache import note_edit
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.segmenting.contract import SURE, Detection, Segment
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.contract import Answer, ModelInfo
 
 SAME_PLACE = 0.5  # intersection over union, of an object's box and a detection's
-
-
-class AskedModel(Protocol):
-    """What an editor needs of a `CachedModel`."""
-
-    @property
-    def info(self) -> ModelInfo: ...
-
-    def answer(self, image: bytes, question: str) -> Answer: ...
-
-    def look(
-        self, image: bytes, question: str, methods: Sequence[str]
-    ) -> tuple[Answer, list[np.ndarray]]: ...
-
-    def reconsider(
-        self, image: bytes, question: str, earlier: str
-    ) -> tuple[Answer, float | None]: ...
 
 
 class Filler(Protocol):
@@ -56,12 +39,14 @@ class Filler(Protocol):
 class Editor:
     """The models that an edit needs. Images are encoded files."""
 
-    model: AskedModel
+    model: CachedModel
     inpainter: Filler
     segmenter: CachedSegmenter
     encode: Callable[[Image.Image], bytes] = images.encode
     reconsider: bool = False
     """Also ask how likely the original's answer still is."""
+    note_edit: Callable[[bytes, bytes], None] | None = None
+    """Told of each image with its edit, so that the cache can forget the two together."""
 
     @classmethod
     def cached(
@@ -69,11 +54,15 @@ class Editor:
     ) -> "Editor":
         """Works in the model's workers, and keeps its results in the model's workspace."""
         segmenter = CachedSegmenter.of(model.workspace, model.workers)
-        return cls(model, inpainter, segmenter, reconsider=reconsider)
+        noting = partial(note_edit, model.workspace)
+        return cls(model, inpainter, segmenter, reconsider=reconsider, note_edit=noting)
 
     def edited(self, image: bytes, subject: Subject, edit: str = "remove") -> tuple[bytes, Region]:
         """The edited image, and the region outside which nothing changed. The model is not asked."""
-        return _module("edits", EDITS, edit).apply(self, image, subject)
+        edited, region = _module("edits", EDITS, edit).apply(self, image, subject)
+        if self.note_edit:
+            self.note_edit(image, edited)
+        return edited, region
 
     def make(
         self,
@@ -113,7 +102,7 @@ class Editor:
         [H, W] `heatmap`. Without `asking`, the regions depend on the heatmap alone.
         """
         choose: Choose = _module("regions", REGIONS, regions).choose
-        source = attention or self.model.info.methods[0]
+        source = attention or self.model.spec.methods[0]
         if heatmap is None:
             (heatmap,) = self.model.look(image, question, [source])[1]
         signal = has_signal(heatmap)

@@ -35,7 +35,7 @@ def generate(
     """Write the original, its heatmap, three edits and result.json. `attention` may name a file."""
     check_choices(regions, edit)
     image, question = as_shown(path), check_question(question)
-    attention = attention or model.info.methods[0]
+    attention = attention or model.spec.methods[0]
     heatmap = _heatmap(model, image, question, attention)
     editor = Editor.cached(model, inpainter, reconsider=True)
     made = dict(editor.ranked(image, question, attention, heatmap, regions=regions, edit=edit))
@@ -79,7 +79,7 @@ def model_facts(
 ) -> dict[str, Any]:
     """What result.json says of the models that were used."""
     return {
-        "model": model.info.record(),
+        "model": model.spec.record(),
         "inpainter": asdict(inpainter.info),
         "segmenter": asdict(segmenter) if segmenter else None,
     }
@@ -87,7 +87,7 @@ def model_facts(
 
 def _heatmap(model: CachedModel, image: bytes, question: str, attention: str) -> np.ndarray:
     file = Path(attention)
-    if attention in model.info.methods or not (file.suffix or file.exists()):
+    if attention in model.spec.methods or not (file.suffix or file.exists()):
         return model.look(image, question, [attention])[1][0]
     heatmap = cv2.resize(load_map(file), size_of(image))
     if not has_signal(heatmap):

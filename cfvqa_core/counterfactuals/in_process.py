@@ -6,18 +6,19 @@ import numpy as np
 from PIL import Image
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.attention.signal import has_signal
 from cfvqa_core.counterfactuals.editor import Editor, check_choices
-from cfvqa_core.counterfactuals.loaded import (
-    LoadedInpainter,
-    LoadedModel,
-    loaded_segmenter,
-    lossless,
-)
 from cfvqa_core.counterfactuals.record import Counterfactual
+from cfvqa_core.datasets.images import decode
 from cfvqa_core.datasets.text.questions import check_question
+from cfvqa_core.models.cache import MemoryCache
+from cfvqa_core.models.inpainting.catalogue import load_inpainter
 from cfvqa_core.models.inpainting.contract import Inpainter
-from cfvqa_core.models.vqa.contract import VQAModel
+from cfvqa_core.models.segmenting.cached import CachedSegmenter
+from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.model import VQAModel, lossless
+from cfvqa_core.models.workers import IN_THIS_PROCESS
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,17 @@ class Edits:
     max: Counterfactual | None
     mid: Counterfactual | None
     min: Counterfactual | None
+
+
+@dataclass
+class LoadedInpainter:
+    """Loads the default only when it is needed, as recolouring does not."""
+
+    inpainter: Inpainter | None
+
+    def fill(self, image: bytes, region: Region) -> bytes:
+        self.inpainter = self.inpainter or load_inpainter()
+        return lossless(self.inpainter.inpaint(decode(image), region))
 
 
 def make_edits(
@@ -46,14 +58,14 @@ def make_edits(
         raise UserError("make_edits takes a model from load_vqa(), and then a PIL image.")
     question, image = check_question(question), image.convert("RGB")
     if attention is None or isinstance(attention, str):
-        source = attention or model.info.methods[0]
+        source = attention or model.spec.methods[0]
         heatmap = model.attention(image, question, source)
     else:
         source, heatmap = "human", _fitted(attention, image.size)
     if regions == "boxes" and not has_signal(heatmap):
         return Edits(None, None, None)
-    segmenter = loaded_segmenter()
-    editor = Editor(LoadedModel(model), LoadedInpainter(inpainter), segmenter, lossless)
+    segmenter = CachedSegmenter(MemoryCache(), IN_THIS_PROCESS.run)
+    editor = Editor(CachedModel.of_loaded(model), LoadedInpainter(inpainter), segmenter, lossless)
     made = editor.ranked(lossless(image), question, source, heatmap, regions=regions, edit=edit)
     return Edits(**dict(made))
 

@@ -13,9 +13,8 @@ from cfvqa_core.datasets.images import as_shown, encode
 from cfvqa_core.datasets.text.answers import agreed, is_correct, normalise, vqa_accuracy
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation.records import Question, Reply
+from cfvqa_core.models.vqa.answer import Answer, about_image
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.contract import Answer
-from cfvqa_core.models.vqa.failures import about_image
 
 RARE_SHARE = 0.01  # an answer that is true more often than this is not rare by any measure
 BLANK_BATCH = 16
@@ -70,7 +69,7 @@ def ask(model: CachedModel, dataset: Dataset, items: Sequence[Item]) -> Iterator
         return list(map(judge, answers, together))
 
     batches = [list(together) for _, together in groupby(items, key=lambda item: item.image)]
-    for replies in model.workers.map(replies_about, batches):
+    for replies in model.map(replies_about, batches):
         yield from replies
 
 
@@ -79,7 +78,7 @@ def ask_with_blank_image(model: CachedModel, items: Sequence[Item]) -> Iterator[
     blank = encode(Image.new("RGB", (640, 480), "grey"))
     texts = list(dict.fromkeys(item.question for item in items))
     batches = [texts[start : start + BLANK_BATCH] for start in range(0, len(texts), BLANK_BATCH)]
-    arriving = model.workers.map(
+    arriving = model.map(
         lambda batch: zip(batch, model.answers(blank, batch), strict=True), batches
     )
     said: dict[str, Answer] = {}

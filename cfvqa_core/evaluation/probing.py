@@ -13,8 +13,7 @@ from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, decode, encode
 from cfvqa_core.datasets.text.answers import has_changed
 from cfvqa_core.evaluation.records import Probe, Removal
-from cfvqa_core.models.vqa.failures import about_image
-from cfvqa_core.models.workers import Workers
+from cfvqa_core.models.vqa.answer import about_image
 
 
 def rows_to_probe(items: Sequence[Item], count: int) -> list[int]:
@@ -28,7 +27,6 @@ def rows_to_probe(items: Sequence[Item], count: int) -> list[int]:
 
 def probe(
     editor: Editor,
-    workers: Workers,
     dataset: Dataset,
     items: Sequence[Item],
     rows: Sequence[int],
@@ -53,4 +51,4 @@ def probe(
         most, least = edits["max"], edits["min"]
         return Probe(row, removal(most, before), removal(least, before), most.signal)
 
-    return workers.map(one, rows)
+    return editor.model.map(one, rows)

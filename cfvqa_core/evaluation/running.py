@@ -22,11 +22,12 @@ from cfvqa_core.evaluation.records import ModelResult, Report, Request
 from cfvqa_core.evaluation.slices import question_slices
 from cfvqa_core.evaluation.store import is_finished, own_folder, save_report, writing
 from cfvqa_core.evaluation.topics import topic_slices
+from cfvqa_core.models.cache import forget_work
 from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.vqa.answer import ModelError
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.contract import ModelInfo
-from cfvqa_core.models.vqa.failures import ModelError
+from cfvqa_core.models.vqa.catalogue import check_distinct, describe_model
+from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.models.workers import Workers
 
 MOST_QUESTIONS = 100_000
@@ -49,7 +50,7 @@ def check_request(request: Request) -> None:
             raise UserError(f"A report takes from {least} to {most:,} {name}, not {given!r}.")
 
 
-def describe_models(request: Request) -> list[ModelInfo]:
+def describe_models(request: Request) -> list[ModelSpec]:
     return [describe_model(name, request.revision, request.precision) for name in request.models]
 
 
@@ -57,9 +58,10 @@ def make_report(
     workspace: Workspace,
     workers: Workers,
     request: Request,
-    models: Sequence[ModelInfo],
+    models: Sequence[ModelSpec],
     progress: Progress = silent,
     name: str | None = None,
+    fresh: bool = False,
 ) -> Report:
     """Stopping keeps the report so far, and the cache lets the same call go on from there.
 
@@ -68,24 +70,32 @@ def make_report(
     check_request(request)
     dataset = open_dataset(workspace, request.dataset)
     items = draw_items(dataset.items, request.questions or MOST_QUESTIONS)
-    records = [model.record() for model in models]
+    check_distinct(models)
+    keys = [model.key for model in models]
     report = Report(
-        name or f"{dataset.name[:50]}-{digest(request, *records, length=8)}",
+        name or f"{dataset.name[:50]}-{digest(request, *keys, length=8)}",
         request,
         datetime.date.today().isoformat(),
         len(dataset.items),
         as_questions(items, dataset),
-        tuple(map(ModelResult, records)),
+        tuple(ModelResult(model.record()) for model in models),
     )
+    works = [f"report {report.name} {number}" for number in range(len(models))]
     with writing(workspace, report.name):
+        if fresh:
+            forget_work(workspace, *works)
         run = _Run(workspace, workers, dataset, items, report, progress)
         try:
             run.add_topics()
-            for number, model in enumerate(models):
-                run.examine(number, CachedModel(workspace, workers, model))
+            for number, (spec, work) in enumerate(zip(models, works, strict=True)):
+                model = CachedModel(
+                    workspace, workers, spec, work=work, fresh=fresh, progress=progress
+                )
+                run.examine(number, model)
             run.report = replace(run.report, finished=True)
         finally:
             run.save()
+        forget_work(workspace, *works)
     return run.report
 
 
@@ -120,7 +130,8 @@ class _Run:
             self.report = replace(self.report, topics_error=str(error))
 
     def examine(self, number: int, model: CachedModel) -> None:
-        items, name = self._items, model.info.name
+        items, name = self._items, model.spec.name
+        self._change(number, model=model.record())
         replies = ask(model, self._dataset, items)
         self._collect(number, "replies", replies, f"Asking {name}", len(items))
         try:
@@ -130,6 +141,7 @@ class _Run:
             self._change(number, blank_replies=(), blank_error=str(error))
         if rows := rows_to_probe(items, self.report.request.edits):
             self._remove_objects(number, model, rows)
+        self._change(number, model=model.record() | {"resumed": model.resumed})
 
     def _remove_objects(self, number: int, model: CachedModel, rows: list[int]) -> None:
         self._progress("Preparing to remove objects", 0, 0)
@@ -141,9 +153,9 @@ class _Run:
         self.report = replace(
             self.report, inpainter=asdict(inpainter.info), segmenter=asdict(editor.segmenter.info)
         )
-        self._change(number, attention=model.info.methods[0])
+        self._change(number, attention=model.spec.methods[0])
         folder = own_folder(self._workspace, self.report.name) / "images"
-        probes = probe(editor, self._workers, self._dataset, self._items, rows, folder)
+        probes = probe(editor, self._dataset, self._items, rows, folder)
         self._collect(number, "probes", probes, "Removing objects", len(rows))
 
     def _collect(

@@ -30,7 +30,7 @@ class ChatReferee:
 
     @property
     def name(self) -> str:
-        return self.model.info.name
+        return self.model.spec.name
 
     def right(self, question: str, reply: str, answers: Sequence[str]) -> Verdict:
         read = replies.passages(reply)[0]

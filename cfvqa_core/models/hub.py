@@ -1,14 +1,12 @@
 """Find a pretrained model's files, in a folder or on the Hugging Face hub."""
 
 import textwrap
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 
-PATIENCE_SECONDS = 10
 # What a first download fetches, so that a later upload to the hub changes no one's results.
 PINNED = {
     "Salesforce/blip-vqa-base": "787b3d35d57e49572baabd22884b3d5a05acf072",
@@ -42,12 +40,9 @@ def locate(name: str, revision: str = "") -> tuple[Path, str]:
         if not found and not revision:
             found = _downloaded(name, "main")
         if not found:
-            _check_reachable(name, wanted)
             found = Path(hf_hub_download(name, "config.json", revision=wanted))
-    except UserError:
-        raise
     except Exception as error:  # the hub client raises its HTTP library's errors as well as its own
-        raise _unavailable(name, error) from error
+        raise _unavailable(name, wanted, error) from error
     return found, found.parent.name
 
 
@@ -71,35 +66,6 @@ def _downloaded(name: str, revision: str) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def _check_reachable(name: str, revision: str) -> None:
-    """One try, where a download would retry for half a minute before it says anything."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RevisionNotFoundError
-
-    url = hf_hub_url(name, "config.json", revision=revision)
-    try:
-        get_hf_file_metadata(url, timeout=PATIENCE_SECONDS)
-    except GatedRepoError as error:
-        raise _gated(name) from error
-    except RevisionNotFoundError as error:
-        raise UserError(
-            f"{name} has no revision {revision!r}. Name a commit, a tag or a branch from "
-            f"https://huggingface.co/{name}/commits."
-        ) from error
-    except HfHubHTTPError as error:
-        if error.response.status_code in (401, 403, 404):
-            raise UserError(
-                f"{name} is neither a folder nor a model that huggingface.co offers you. Check the "
-                "spelling, and for a private model run `hf auth login`."
-            ) from error
-    except Exception as error:
-        raise UserError(
-            f"This needs the model {name}, which is not on this machine yet, and huggingface.co "
-            "cannot be reached. Connect to the internet and try again; it is downloaded only once. "
-            "Studies that are already built, and their results, work without it."
-        ) from error
-
-
 def pretrained(loader: Any, name: str, revision: str, **options: Any) -> Any:
     """`loader.from_pretrained`, from the disk if it is there, with a readable error if it fails."""
     from huggingface_hub.utils import enable_progress_bars
@@ -120,7 +86,7 @@ def pretrained(loader: Any, name: str, revision: str, **options: Any) -> Any:
             enable_progress_bars()  # for the download alone
             return _whole(loader.from_pretrained(source, **options))
     except Exception as error:
-        raise _unavailable(name, error) from error
+        raise _unavailable(name, revision, error) from error
 
 
 def _whole(loaded: Any) -> Any:
@@ -132,32 +98,39 @@ def _whole(loaded: Any) -> Any:
     return loaded
 
 
-def _unavailable(name: str, error: Exception) -> UserError:
-    from huggingface_hub.errors import GatedRepoError
+def _unavailable(name: str, revision: str, error: BaseException) -> UserError:
+    from huggingface_hub import errors
 
-    causes = list(_causes(error))
-    if any(isinstance(cause, GatedRepoError) for cause in causes):
-        return _gated(name)
-    if any("torchvision" in str(cause).lower() for cause in causes):
+    causes = [error]
+    while causes[-1].__cause__:
+        causes.append(causes[-1].__cause__)
+    words, page = " ".join(map(str, causes)).lower(), f"https://huggingface.co/{name}"
+    advice: dict[type[Exception], str] = {
+        errors.GatedRepoError: f"{name} is gated: its makers ask you to accept their terms first. "
+        f"Do that at {page}, then run `hf auth login` and try again.",
+        errors.RevisionNotFoundError: f"{name} has no revision {revision!r}. "
+        f"Name a commit, a tag or a branch from {page}/commits.",
+        errors.RepositoryNotFoundError: f"{name} is neither a folder nor a model that huggingface.co "
+        "offers you. Check the spelling, and for a private model run `hf auth login`.",
+        errors.LocalEntryNotFoundError: f"This needs the model {name}, which is not on this machine "
+        "yet, and huggingface.co cannot be reached. Connect to the internet and try again; it is "
+        "downloaded only once. Studies that are already built, and their results, work without it.",
+    }
+    for kind, message in advice.items():
+        if any(isinstance(cause, kind) for cause in causes):
+            return UserError(message)
+    if "torchvision" in words:
         return UserError(
-            f"{name} needs torchvision, which cfvqa does not install. Run `pip install torchvision` "
-            "where cfvqa is installed; https://pytorch.org/get-started lists the build for your torch."
+            f'{name} needs torchvision. Install it with `pip install ".[vision]"` in cfvqa\'s folder, '
+            "or with `pip install torchvision`."
+        )
+    if "trust_remote_code" in words:
+        return UserError(
+            f"{name} comes with code of its own, which cfvqa never runs. Name a version that "
+            "transformers itself supports, or load it in a function of yours and name that."
         )
     cause = textwrap.shorten(str(error) or type(error).__name__, 160, placeholder="...")
     return UserError(
         f"The model {name} could not be loaded. It is downloaded from huggingface.co on first use: "
         f"check the name and the connection, or name a local folder. ({cause})"
     )
-
-
-def _gated(name: str) -> UserError:
-    return UserError(
-        f"{name} is gated: its makers ask you to accept their terms first. Do that at "
-        f"https://huggingface.co/{name}, then run `hf auth login` and try again."
-    )
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__

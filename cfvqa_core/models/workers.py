@@ -7,7 +7,14 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
@@ -28,6 +35,10 @@ ONE_AT_A_TIME = threading.Lock()
 Given = TypeVar("Given")
 Result = TypeVar("Result")
 _LOST = (BrokenExecutor, ShutdownExecutorError)
+_STOPPED = (
+    "The model's process stopped: it exited, crashed or ran out of memory. "
+    "Fix the model or close other programs, and try again; finished work is kept."
+)
 
 
 class WorkerStopped(UserError):
@@ -46,27 +57,36 @@ class Workers:
         self.executor = start()
         # No call is submitted until a worker is free, so its time limit counts no time in a queue.
         self._free = threading.Semaphore(count)
-        self._queue, self._replacing = threading.Lock(), threading.Lock()
+        self._changing, self._asking = threading.Lock(), threading.Lock()
+        self._hung: Executor | None = None
+        self._single: Workers | None = None
+        self._known: dict[tuple[object, ...], Any] = {}
         self._closed = False
 
     def run(
         self, call: Callable[..., Result], *arguments: object, seconds: float | None = None
     ) -> Result:
         """Run a module's function in a worker, and wait for it, for at most `seconds` if given."""
-        work = partial(call, *arguments)
+        with self._free:
+            executor, future = self._submit(partial(call, *arguments))
+            if not wait([future], seconds).done:
+                self._hung = executor
+                self._replace(executor)
+                raise TimeLimitPassed
         try:
-            with self._reserve(1):
-                return self._attempt(work, seconds)
-        except _LOST:
-            pass  # one process's death ends every call, so run each alone to learn whose it was
-        try:
-            with self._reserve(self.count):
-                return self._attempt(work, seconds)
+            return future.result()
         except _LOST as error:
-            raise WorkerStopped(
-                "The model's process stopped: it exited, crashed or ran out of memory. "
-                "Fix the model or close other programs, and try again; finished work is kept."
-            ) from error
+            self._replace(executor)
+            if executor is self._hung:  # it was ended along with a call that hung
+                return self.run(call, *arguments, seconds=seconds)
+            raise WorkerStopped(_STOPPED) from error
+
+    def once(self, call: Callable[..., Result], *arguments: object) -> Result:
+        """Ask a worker something that stays true."""
+        with self._asking:
+            if (key := (call, *arguments)) not in self._known:
+                self._known[key] = self.run(call, *arguments)
+            return self._known[key]
 
     def map(self, work: Callable[[Given], Result], given: Iterable[Given]) -> Iterator[Result]:
         """Do `work`, which calls `run`, in enough threads to keep every worker busy."""
@@ -76,41 +96,45 @@ class Workers:
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
+    def for_gpu(self) -> "Workers":
+        """One worker, so that a GPU holds a model once."""
+        with self._changing:
+            if self.count > 1 and not self._single:
+                self._single = local_workers(1)
+            return self._single or self
+
     def close(self) -> None:
-        with self._replacing:
+        with self._changing:
             self._closed = True
             _kill(self.executor)
+        if self._single:
+            self._single.close()
 
-    @contextmanager
-    def _reserve(self, workers: int) -> Iterator[None]:
-        with self._queue:
-            for _ in range(workers):
-                self._free.acquire()
+    def _submit(self, work: Callable[[], Result]) -> tuple[Executor, Future[Result]]:
+        executor = self.executor
         try:
-            yield
-        finally:
-            self._free.release(workers)
-
-    def _attempt(self, work: Callable[[], Result], seconds: float | None) -> Result:
-        executor, started = self.executor, time.monotonic()
-        try:
-            future = executor.submit(work)
-            if not wait([future], seconds).done:
-                self._replace(executor)
-                raise TimeLimitPassed
-            return future.result()
-        except _LOST:
+            return executor, executor.submit(work)
+        except _LOST as error:  # a worker ended while it had nothing to do
             self._replace(executor)
-            # A model that hangs on everything: this call was ended with one that began just before.
-            if seconds and time.monotonic() - started > 0.9 * seconds:
-                raise TimeLimitPassed from None
-            raise
+            if self._closed:
+                raise WorkerStopped(_STOPPED) from error
+            return self.executor, self.executor.submit(work)
 
     def _replace(self, executor: Executor) -> None:
-        with self._replacing:
+        with self._changing:
             if self.executor is executor and not self._closed:
                 self.executor = self._start()
                 _kill(executor)
+
+
+class _InThisProcess(Workers):
+    def run(
+        self, call: Callable[..., Result], *arguments: object, seconds: float | None = None
+    ) -> Result:
+        return call(*arguments)
+
+
+IN_THIS_PROCESS = _InThisProcess(Executor, 1)
 
 
 class ClusterWorkers(Workers):
@@ -134,6 +158,10 @@ class ClusterWorkers(Workers):
             ) from error
         except CancelledError as error:
             raise self._lost("scheduler stopped answering") from error
+
+    def for_gpu(self) -> Workers:
+        """Whoever starts a cluster gives each worker its GPU."""
+        return self
 
     def _wait_for(self, work: Callable[[], Result], seconds: float | None) -> Result:
         if self._client.status != "running":

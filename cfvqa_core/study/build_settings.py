@@ -6,8 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cfvqa_core.base.spelling import did_you_mean
 from cfvqa_core.counterfactuals.regions import REGIONS
-from cfvqa_core.models.precision import Precision
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, is_function
+from cfvqa_core.models.vqa.spec import Precision
 from cfvqa_core.study.groups import ATTENTION_SOURCES, DEFAULT_GROUPS, GROUPS, Group, TaskName
 
 

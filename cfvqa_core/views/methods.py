@@ -1,8 +1,11 @@
 """A methods paragraph, from a study's manifest."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from cfvqa_core.authoring.tasks import task_named
+from cfvqa_core.models.vqa.cached import RESUMED_NOTE
 from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.frozen import Manifest, Study
 from cfvqa_core.study.settings import Settings
@@ -25,16 +28,36 @@ def methods(study: Study) -> str:
     return " ".join(sentences)
 
 
+def how_asked(model: Mapping[str, Any]) -> Iterator[str]:
+    """Sentences on the settings in a model's record that can change its answers."""
+    stated = model.get("settings", {})
+    if system := stated.get("system"):
+        yield f"Its system prompt was \u201c{system}\u201d."
+    if model.get("prompt"):
+        yield f"Its prompt was \u201c{model['prompt']}\u201d."
+    if request := stated.get("request"):
+        yield f"Each request had the settings {json.dumps(request, ensure_ascii=False)}."
+    if pixels := stated.get("max_pixels"):
+        yield f"It was sent pictures of at most {pixels:,} pixels."
+    if (split := model.get("split_images")) is not None:
+        yield f"Splitting pictures into tiles was {'on' if split else 'off'}."
+    if model.get("precision", "exact") != "exact":
+        yield f"It ran at {model['precision']} precision, which can change a few answers."
+    if model.get("device") not in (None, "cpu"):
+        yield f"It ran on {model['device']}."
+    if model.get("temperature_refused"):
+        yield "The server refused a temperature of 0, so its answers may vary by chance."
+    if model.get("resumed"):
+        yield RESUMED_NOTE
+
+
 def _materials(manifest: Manifest) -> Iterator[str]:
     model = manifest.model
     yield (
         f"The model was {model['name']} (revision {model['revision'][:16]}), on the data set "
         f"{manifest.settings.dataset}."
     )
-    if model["prompt"]:
-        yield f"Its prompt was \u201c{model['prompt']}\u201d."
-    if model.get("precision", "exact") != "exact":
-        yield f"It ran at {model['precision']} precision, which can change a few answers."
+    yield from how_asked(model)
     if segmenter := manifest.segmenter:
         yield (
             f"Objects were outlined by {segmenter['outliner']} (revision "

@@ -1,16 +1,16 @@
-import io
-
-import numpy as np
 import pytest
 from fakes import block_image
 
-from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.box import Box
+from cfvqa_core.base.region import Region
 from cfvqa_core.datasets.images import encode
-from cfvqa_core.models.cache import Cache
+from cfvqa_core.models.cache import Cache, forget_pictures
+from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.contract import Answer, ModelInfo
-from cfvqa_core.models.vqa.requests import AnswerRequest, AttentionRequest, ProbabilityRequest
+from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.models.workers import IN_THIS_PROCESS
 
+ENTRY = b'["red", 0.9, null]'
 DAMAGE = {
     "emptied": lambda entry: b"",
     "cut short": lambda entry: entry[: len(entry) // 2],
@@ -20,18 +20,6 @@ DAMAGE = {
     "added to": lambda entry: entry + b"\n",
     "replaced by text": lambda entry: b"not an entry",
 }
-
-
-def npy(array):
-    np.save(file := io.BytesIO(), array)
-    return file.getvalue()
-
-
-RELEASED = [
-    (AnswerRequest, npy(np.array(["red", "0.900"]))),
-    (ProbabilityRequest, npy(np.array("0.250"))),
-    (AttentionRequest, npy(np.full((96, 96), 0.5, np.float16))),
-]
 
 
 @pytest.fixture
@@ -46,17 +34,17 @@ def only_entry(cache):
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_entry_is_missing(cache, damage):
-    cache.put(("key",), RELEASED[0][1])
+    cache.put(("key",), ENTRY)
     path = only_entry(cache)
     path.write_bytes(DAMAGE[damage](path.read_bytes()))
-    assert cache.get(("key",), AnswerRequest.is_whole) is None
+    assert cache.get(("key",)) is None
 
 
 def test_an_entry_with_one_letter_changed_is_missing(cache):
-    cache.put(("key",), RELEASED[0][1])
+    cache.put(("key",), ENTRY)
     path = only_entry(cache)
-    path.write_bytes(path.read_bytes().replace(b"r\0\0\0", b"b\0\0\0"))
-    assert cache.get(("key",), AnswerRequest.is_whole) is None
+    path.write_bytes(path.read_bytes().replace(b"red", b"bed"))
+    assert cache.get(("key",)) is None
 
 
 def test_a_whole_entry_in_anothers_place_is_missing(cache):
@@ -78,42 +66,23 @@ def test_a_folder_in_an_entrys_place_is_replaced(cache):
     assert cache.get(("key",)) == b"new"
 
 
-@pytest.mark.parametrize(("request_type", "entry"), RELEASED, ids=["answer", "chance", "heatmap"])
-def test_an_entry_with_no_checksum_counts_only_while_it_is_whole(request_type, entry):
-    assert request_type.is_whole(entry)
-    assert not [name for name, damage in DAMAGE.items() if request_type.is_whole(damage(entry))]
-    assert [kind for kind, other in RELEASED if request_type.is_whole(other)] == [request_type]
+def test_forgetting_a_picture_erases_all_about_it_and_its_edits_and_no_more(workspace):
+    def files():
+        return {path for path in workspace.cache.rglob("*") if path.is_file()}
 
+    def use(image):
+        inpainter = CachedInpainter.named(workspace, IN_THIS_PROCESS, "telea")
+        edited = inpainter.fill(image, Region.of_box(Box(5, 5, 30, 30), (120, 90)))
+        for revision in ("", "1"):
+            spec = describe_model(lambda *_: "red", revision)
+            model = CachedModel(workspace, IN_THIS_PROCESS, spec, work="report")
+            model.look(image, "Which?", ["occlusion"])
+            model.answer(edited, "Which?")
 
-class Asked(Exception):
-    pass
-
-
-class NoWorkers:
-    def run(self, *_, **__):
-        raise Asked
-
-
-def ask_with_released_entry(workspace, kind, **fields):
-    image = encode(block_image(0)[0])
-    name = digest(1, "org/model", "abc", None, digest(image), "answer", "Which?", "")
-    path = workspace.cache / "outputs" / name[:2] / name
-    path.parent.mkdir(parents=True)
-    path.write_bytes(RELEASED[0][1])
-    info = ModelInfo("org/model", kind, "abc", ("occlusion",), **fields)
-    return CachedModel(workspace, NoWorkers(), info).answer(image, "Which?")
-
-
-def test_blips_answers_from_the_first_release_are_still_used(workspace):
-    assert ask_with_released_entry(workspace, "blip") == Answer("red", 0.9)
-
-
-@pytest.mark.parametrize("kind", ["vilt", "chat", "endpoint", "function"])
-def test_other_kinds_answers_from_the_first_release_are_not(workspace, kind):
-    with pytest.raises(Asked):
-        ask_with_released_entry(workspace, kind)
-
-
-def test_an_exact_answer_is_not_given_for_a_fast_one(workspace):
-    with pytest.raises(Asked):
-        ask_with_released_entry(workspace, "blip", fast_dtype="bfloat16")
+    kept, removed = (encode(block_image(number)[0]) for number in (0, 1))
+    use(kept)
+    before = files()
+    use(removed)
+    assert files() > before
+    forget_pictures(workspace, [removed])
+    assert files() == before

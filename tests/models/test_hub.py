@@ -100,7 +100,7 @@ def test_a_folder_is_known_by_its_files(tmp_path):
     before = describe_model(folder)
     assert describe_model(str(folder)) == before
     shutil.copy(folder / "config.json", folder / "model.safetensors")
-    assert describe_model(folder).cache_key != before.cache_key
+    assert describe_model(folder).key != before.key
 
 
 def test_gated_weights_say_so_when_they_are_loaded():

@@ -58,13 +58,24 @@ def test_a_worker_yields_to_the_server_but_is_not_last_in_line(workers):
     assert 0 < workers.run(os.nice, 0) - os.nice(0) <= 5
 
 
-def test_a_call_that_kills_its_worker_fails_alone():
-    with start_workers(count=2) as workers, ThreadPoolExecutor() as threads:
-        workers.run(os.getpid)
-        bystander = threads.submit(workers.run, time.sleep, 1)
+def test_a_call_that_kills_its_worker_fails_and_the_next_one_runs():
+    with start_workers(count=1) as workers:
         with pytest.raises(WorkerStopped):
             workers.run(os._exit, 3)
+        assert workers.run(abs, -1) == 1
+
+
+def test_a_call_that_is_ended_with_one_that_hangs_is_run_again():
+    with start_workers(count=2) as workers, ThreadPoolExecutor() as threads:
+        bystander = threads.submit(workers.run, time.sleep, 0.5)
+        with pytest.raises(TimeLimitPassed):
+            workers.run(time.sleep, 60, seconds=0.2)
         assert bystander.result() is None
+
+
+def test_a_model_on_a_gpu_is_held_by_one_worker():
+    with start_workers(count=2) as workers:
+        assert (workers.for_gpu().count, workers.for_gpu()) == (1, workers.for_gpu())
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from cfvqa_core.authoring.examples.contract import Original, Source
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.images import as_shown, decode
-from cfvqa_core.models.vqa import time_limit
-from cfvqa_core.models.vqa.user_code import import_function
+from cfvqa_core.models.vqa.answer import HOW_TO_RAISE, LOADING_FACTOR, seconds_an_answer
+from cfvqa_core.models.vqa.kinds.function import import_function
 from cfvqa_core.models.workers import ONE_AT_A_TIME, TimeLimitPassed
 from cfvqa_core.study.episodes import Note
 from cfvqa_core.study.groups import Group
@@ -43,13 +43,11 @@ def make(panels: PanelMaker, original: Original, group: Group) -> tuple[Note, ..
 
 def _run(panels: PanelMaker, call: Callable[..., Result], name: str, *given: object) -> Result:
     """With the time that a model has to load, since a worker's first call imports the function."""
-    seconds = time_limit.LOADING_FACTOR * time_limit.seconds_an_answer()
+    seconds = LOADING_FACTOR * seconds_an_answer()
     try:
         return panels.model.workers.run(call, name, *given, seconds=seconds)
     except TimeLimitPassed:
-        raise UserError(
-            f"{name} took over {seconds:g} seconds. {time_limit.HOW_TO_RAISE}"
-        ) from None
+        raise UserError(f"{name} took over {seconds:g} seconds. {HOW_TO_RAISE}") from None
 
 
 def _check(name: str) -> None:

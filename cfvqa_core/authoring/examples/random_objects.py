@@ -6,7 +6,7 @@ from cfvqa_core.authoring.examples import objects
 from cfvqa_core.authoring.examples.contract import Original
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.counterfactuals.regions.objects import random_objects
-from cfvqa_core.models.vqa.failures import about_image
+from cfvqa_core.models.vqa.answer import about_image
 from cfvqa_core.study.episodes import Panel
 from cfvqa_core.study.groups import Group
 

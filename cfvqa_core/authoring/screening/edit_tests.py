@@ -7,7 +7,7 @@ from cfvqa_core.authoring.screening.edit_queue import Candidate, EditQueue
 from cfvqa_core.authoring.screening.edit_selection import EditSelection, Quota
 from cfvqa_core.authoring.tally import ROUND, Tally
 from cfvqa_core.datasets.dataset import Item
-from cfvqa_core.models.workers import Workers
+from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.episodes import BOXES, PRACTICE, Episode
 from cfvqa_core.study.frozen import Skip
 
@@ -18,7 +18,7 @@ LOOKS_A_TEST = 2
 class EditTestSearch:
     queue: EditQueue
     make_test: Callable[[Candidate], Episode | Skip]
-    workers: Workers
+    model: CachedModel
     tally: Tally
     selection: EditSelection = field(default_factory=EditSelection)
     items: dict[str, Item] = field(default_factory=dict)
@@ -35,15 +35,15 @@ class EditTestSearch:
         yield from self._fill({"max": quota["max"] + missing}, budget, looks_after)
 
     def _fill(self, quota: Quota, budget: int, looks_after: int) -> Iterator[Episode]:
-        selection = self.selection
+        selection, size = self.selection, max(ROUND, self.model.spec.concurrency)
         selection.offer_spares(quota, self.queue.repeating)
         while budget > 0 and (short := selection.short_ranks(quota)):
             batch = self.queue.take(
-                min(ROUND, budget), short, selection.by_image, selection.questions
+                min(size, budget), short, selection.by_image, selection.questions
             )
             if not batch:
                 return
-            for candidate, test in zip(batch, self.workers.map(self.make_test, batch), strict=True):
+            for candidate, test in zip(batch, self.model.map(self.make_test, batch), strict=True):
                 budget -= 1
                 if isinstance(test, str):
                     self.tally.skipped[test] += 1

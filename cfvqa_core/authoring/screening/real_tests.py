@@ -9,8 +9,8 @@ from cfvqa_core.authoring.tally import ROUND, Tally
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.text.answers import is_correct
+from cfvqa_core.models.vqa.answer import about_image
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.failures import about_image
 
 STRATUM = "all"
 
@@ -49,11 +49,9 @@ class RealTestSearch:
     def _judged_images(self, repeats: int) -> Iterator[tuple[list[Item], bool]]:
         """Each image's candidates once their outcomes are known, and whether that took asking."""
         candidates = self._allocation.candidates(repeats)
-        while batch := list(islice(candidates, ROUND)):
+        while batch := list(islice(candidates, max(ROUND, self._model.spec.concurrency))):
             self._tally.images.update(items[0].image for items in batch)
-            for items, judged in zip(
-                batch, self._model.workers.map(self._judge, batch), strict=True
-            ):
+            for items, judged in zip(batch, self._model.map(self._judge, batch), strict=True):
                 for item, outcome in judged.items():
                     self._record(item, outcome)
                 yield items, bool(judged)

@@ -18,7 +18,7 @@ from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.text.answers import has_changed
 from cfvqa_core.datasets.text.questions import question_type
-from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import BOXES, PRACTICE, Episode, Episodes
 from cfvqa_core.study.frozen import Skip
@@ -48,7 +48,7 @@ class AnswerChange(Task):
     def episode_ids(self, item: Item) -> set[str]:
         return _episode_ids(item)
 
-    def check(self, settings: BuildSettings, dataset: Dataset, model: ModelInfo) -> None:
+    def check(self, settings: BuildSettings, dataset: Dataset, model: ModelSpec) -> None:
         size, instead = settings.pool + PRACTICE, 'attention = "occlusion"'
         attention = _first_choice(settings.attention, size, dataset, model)
         check_attention("The study", attention, dataset, model, maps=size, instead=instead)
@@ -61,7 +61,7 @@ class AnswerChange(Task):
         preview: Preview | None,
     ) -> Draw:
         progress("Loading the model", 0, 0)
-        model = panels.model.info
+        model = panels.model.spec
         attention = _first_choice(
             settings.attention, settings.pool + PRACTICE, panels.dataset, model
         )
@@ -75,7 +75,7 @@ class AnswerChange(Task):
         return _draw(settings, model.methods[0], panels, progress, preview)
 
 
-def _first_choice(asked: str, size: int, dataset: Dataset, model: ModelInfo) -> str:
+def _first_choice(asked: str, size: int, dataset: Dataset, model: ModelSpec) -> str:
     """For "auto": the data set's maps if there are enough for the pool, else the model's best."""
     if asked != "auto":
         return asked
@@ -99,8 +99,8 @@ def _draw(
     looks_each = looks_for_examples(settings.group_table.values())
     groups = [replace(group, attention=attention) for group in settings.group_table.values()]
     make_test = partial(_make_test, panels, attention, settings.regions, settings.dropped)
-    workers, tally = panels.model.workers, Tally(BOXES, progress)
-    search = EditTestSearch(EditQueue(items, settings.seed), make_test, workers, tally)
+    tally = Tally(BOXES, progress)
+    search = EditTestSearch(EditQueue(items, settings.seed), make_test, panels.model, tally)
 
     def episode(test: Episode) -> Episode:
         others = set(BOXES) - {test.tested_box}
@@ -122,7 +122,7 @@ def _draw(
         raise _not_filled(settings.pool, [test.outcome for test in search.selection.usable()])
 
     episodes = []
-    for each in workers.map(episode, tests.practice + tests.pool):
+    for each in panels.model.map(episode, tests.practice + tests.pool):
         episodes.append(each)
         tally.advance(looks_each, looks_each * (size - len(episodes)))
     return Draw(Episodes(tuple(episodes[:PRACTICE]), tuple(episodes[PRACTICE:])), tally, attention)

@@ -8,7 +8,7 @@ from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.tally import Tally
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes
 
@@ -60,7 +60,7 @@ class Task(ABC):
         """The ids of the episodes that could test this item."""
 
     @abstractmethod
-    def check(self, settings: BuildSettings, dataset: Dataset, model: ModelInfo) -> None:
+    def check(self, settings: BuildSettings, dataset: Dataset, model: ModelSpec) -> None:
         """Refuse what can be seen to fail before any model is loaded."""
 
     @abstractmethod

@@ -16,7 +16,7 @@ from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.text.answers import vqa_accuracy
 from cfvqa_core.datasets.text.questions import question_type
-from cfvqa_core.models.vqa.contract import ModelInfo
+from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import PRACTICE, Episode, Episodes
 from cfvqa_core.study.groups import Group
@@ -46,7 +46,7 @@ class Correctness(Task):
     def episode_ids(self, item: Item) -> set[str]:
         return {item.id}
 
-    def check(self, settings: BuildSettings, dataset: Dataset, model: ModelInfo) -> None:
+    def check(self, settings: BuildSettings, dataset: Dataset, model: ModelSpec) -> None:
         for group in _groups(settings, model):
             if group.attention:
                 check_attention(
@@ -60,7 +60,7 @@ class Correctness(Task):
         progress: Progress,
         preview: Preview | None,
     ) -> Draw:
-        dataset, groups = panels.dataset, _groups(settings, panels.model.info)
+        dataset, groups = panels.dataset, _groups(settings, panels.model.spec)
         need_maps = any(group.attention == "human" for group in groups)
         family, size = _families(panels, progress), settings.pool + PRACTICE
         allocate = partial(
@@ -90,7 +90,7 @@ class Correctness(Task):
             raise _too_few_outcomes(settings, outcomes, len(search.outcomes))
 
         episodes = []
-        for each in panels.model.workers.map(episode, tests):
+        for each in panels.model.map(episode, tests):
             episodes.append(each)
             tally.advance(looks_each, looks_each * (size - len(episodes)))
         last_of = {each.outcome: each for each in episodes}
@@ -100,7 +100,7 @@ class Correctness(Task):
         )
 
 
-def _groups(settings: BuildSettings, model: ModelInfo) -> list[Group]:
+def _groups(settings: BuildSettings, model: ModelSpec) -> list[Group]:
     """With "auto" attention decided: the study's setting, else the model's best."""
     chosen = model.methods[0] if settings.attention == "auto" else settings.attention
     return [

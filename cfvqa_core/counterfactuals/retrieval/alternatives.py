@@ -11,9 +11,8 @@ from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.text.answers import differ, normalise, same
 from cfvqa_core.datasets.text.questions import normalise_question, same_meaning
+from cfvqa_core.models.vqa.answer import Answer, about_image
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.contract import Answer
-from cfvqa_core.models.vqa.failures import about_image
 from cfvqa_core.models.workers import Workers
 
 SAME_ABOVE = 0.8

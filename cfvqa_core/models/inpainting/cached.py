@@ -6,7 +6,7 @@ from functools import lru_cache
 from cfvqa_core.base.region import Region
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.images import decode, encode
-from cfvqa_core.models.cache import Cache
+from cfvqa_core.models.cache import note_edit, picture_cache
 from cfvqa_core.models.inpainting.catalogue import choose_inpainter, load_inpainter
 from cfvqa_core.models.inpainting.contract import InpainterInfo
 from cfvqa_core.models.workers import ONE_AT_A_TIME, Workers
@@ -28,9 +28,12 @@ class CachedInpainter:
         return cls(workspace, workers, workers.run(choose_inpainter, name))
 
     def fill(self, image: bytes, region: Region) -> bytes:
-        cache = Cache(self.workspace.cache / "fills")
-        key = (self.info.name, self.info.revision_for(region), image, region.key)
-        return cache.get(key) or cache.put(key, self.workers.run(fill, self.info, image, region))
+        cache = picture_cache(self.workspace).about(image)
+        key = ("fill", self.info.name, self.info.revision_for(region), region.key)
+        if not (filled := cache.get(key)):
+            filled = cache.put(key, self.workers.run(fill, self.info, image, region))
+            note_edit(self.workspace, image, filled)
+        return filled
 
 
 def fill(info: InpainterInfo, image: bytes, region: Region) -> bytes:

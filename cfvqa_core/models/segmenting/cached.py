@@ -3,11 +3,10 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
-from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.models.cache import Cache, Key
+from cfvqa_core.models.cache import Cache, Key, MemoryCache, picture_cache
 from cfvqa_core.models.segmenting import calls
 from cfvqa_core.models.segmenting.contract import Click, Detection, Segment, SegmenterInfo
 from cfvqa_core.models.workers import Workers
@@ -15,24 +14,18 @@ from cfvqa_core.models.workers import Workers
 METHOD = 1  # raise it when the same weights would give other segments, so that caches miss
 
 
-class Store(Protocol):
-    def get(self, key: Key) -> bytes | None: ...
-
-    def put(self, key: Key, data: bytes) -> bytes: ...
-
-
 @dataclass(frozen=True)
 class CachedSegmenter:
     """Images are encoded files. Masks have the image's `working_size`."""
 
-    store: Store
+    store: Cache | MemoryCache
     run: Callable[..., Any]
     """Calls a function with arguments, as `Workers.run` does."""
     info: SegmenterInfo = field(default_factory=SegmenterInfo)
 
     @classmethod
     def of(cls, workspace: Workspace, workers: Workers) -> "CachedSegmenter":
-        return cls(Cache(workspace.cache / "segments"), workers.run)
+        return cls(picture_cache(workspace), workers.run)
 
     def survey(self, image: bytes, points: Sequence[Click] = ()) -> list[Segment]:
         """What is detected or stands out, and then the three readings of each point."""
@@ -44,10 +37,10 @@ class CachedSegmenter:
         return self._segments(image, [tuple(clicks)])[0]
 
     def detect(self, image: bytes) -> list[Detection]:
-        key = self._key(image, "detections")
-        if not (kept := self.store.get(key)):
+        store, key = self.store.about(image), self._key("detections")
+        if not (kept := store.get(key)):
             found = self.run(calls.detect, self.info, image)
-            kept = self.store.put(key, json.dumps([astuple(each) for each in found]).encode())
+            kept = store.put(key, json.dumps([astuple(each) for each in found]).encode())
         return [Detection(label, score, tuple(bounds)) for label, score, bounds in json.loads(kept)]
 
     def prepare(self, image: bytes) -> None:
@@ -56,14 +49,15 @@ class CachedSegmenter:
         self.run(calls.segment, self.info, image, [])
 
     def _segments(self, image: bytes, requests: Sequence[calls.Request]) -> list[list[Segment]]:
-        keys = {request: self._key(image, request) for request in requests}
-        found = {request: kept for request, key in keys.items() if (kept := self.store.get(key))}
+        store = self.store.about(image)
+        keys = {request: self._key(request) for request in requests}
+        found = {request: kept for request, key in keys.items() if (kept := store.get(key))}
         if missing := [request for request in keys if request not in found]:
             results = self.run(calls.segment, self.info, image, missing)
             for request, result in zip(missing, results, strict=True):
-                found[request] = self.store.put(keys[request], result)
+                found[request] = store.put(keys[request], result)
         return [calls.unpacked(found[request]) for request in requests]
 
-    def _key(self, image: bytes, request: object) -> Key:
+    def _key(self, request: object) -> Key:
         revisions = self.info.outliner_revision, self.info.detector_revision
-        return METHOD, *revisions, digest(image), request
+        return "segments", METHOD, *revisions, request

@@ -18,3 +18,7 @@ def is_function(name: str) -> bool:
 
 def is_endpoint(name: str) -> bool:
     return name.startswith(("http://", "https://"))
+
+
+def is_model_file(name: str) -> bool:
+    return name.lower().endswith(".toml") and not is_endpoint(name)

@@ -10,11 +10,10 @@ from PIL import Image
 
 from cfvqa_core.base.box import Box
 from cfvqa_core.base.region import Region
-from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.models.inpainting.patches import add_texture
 from cfvqa_core.models.inpainting.smooth import smooth_fill
 from cfvqa_core.models.inpainting.tuning import BOXES
-from cfvqa_core.models.vqa.answer import Answer
+from cfvqa_core.models.vqa.answer import Answer, after_thought
 
 GRID = 48
 AREA = 0.196  # of the image, so that a window is as large as a box may be
@@ -24,6 +23,8 @@ ASPECTS = (1, 0.45, 2.2, 0.22, 4.5)  # width to height, of the windows that take
 SURE = 0.6  # a changed answer with this lead needs no closer look
 UNMOVED = 0.08  # nor does one that no window shakes by this share of its confidence
 OCCLUSION_LOOKS = len(CENTRES) ** 2 + len(ASPECTS)  # at most
+
+Same = Callable[[Answer, Answer], bool]
 
 
 @dataclass(frozen=True)
@@ -42,22 +43,30 @@ class _Window:
         return Box(left, top, left + across, top + down)
 
 
+def same_words(first: Answer, second: Answer) -> bool:
+    """For a model that is asked with no judge at hand."""
+    words = [after_thought(each.answer).casefold().rstrip(".").split() for each in (first, second)]
+    return words[0] == words[1]
+
+
 def occlusion_map(
-    image: Image.Image,
-    question: str,
-    answer: Callable[[Image.Image, str], Answer],
-    probability: Callable[[Image.Image, str, str], float | None],
+    size: tuple[int, int],
+    before: Answer,
+    without: Callable[[Box, str], tuple[Answer, float | None]],
+    same: Same = same_words,
 ) -> np.ndarray:
-    """Hide nine overlapping windows in turn, then other shapes where the answer gave way most."""
-    before = answer(image, question)
+    """Hide nine overlapping windows in turn, then other shapes where the answer gave way most.
+
+    `without` gives the answer with a box hidden, and the confidence that is left in an earlier one.
+    """
 
     def harm(window: _Window) -> float:
         """The share of confidence lost; if the answer changes, 1 and the new answer's lead."""
-        hidden = _hidden(image, window.box(*image.size))
-        after = answer(hidden, question)
-        if normalise(after.answer) == normalise(before.answer):
+        after, left = without(window.box(*size), before.answer)
+        if after.failure:
+            return 0
+        if same(before, after):
             return max(0, 1 - (after.confidence or 1) / (before.confidence or 1))
-        left = probability(hidden, question, before.answer)
         confidence = after.confidence or 1
         return 1 + (confidence if left is None else max(0, 1 - left / confidence))
 
@@ -73,7 +82,7 @@ def occlusion_map(
     return _spread(harms)
 
 
-def _hidden(image: Image.Image, box: Box) -> Image.Image:
+def hidden(image: Image.Image, box: Box) -> Image.Image:
     """Textured, since a blank patch can itself sway a model."""
     hole = Region.of_box(box, image.size)
     rough = smooth_fill(np.asarray(image, np.float32) / 255, ~hole.mask)

@@ -53,10 +53,12 @@ def model_labels(report: Report) -> list[str]:
     """Short names, made longer only where two would be the same."""
     names = [result.model["name"] for result in report.results]
     short = [re.split(r"[/\\#:]|<locals>\.", name.rstrip("/\\"))[-1] for name in names]
+    stated = [result.model.get("settings", {}).get("label") for result in report.results]
+    short = [label or name for label, name in zip(stated, short, strict=True)]
     revisions = [result.model["revision"][:12] for result in report.results]
     revised = [f"{name}@{revision}" for name, revision in zip(short, revisions, strict=True)]
     numbered = [f"{name} ({number})" for number, name in enumerate(short, 1)]
-    choices = (short, names, revised, numbered)
+    choices = (short, numbered) if any(stated) else (short, names, revised, numbered)
     return next(labels for labels in choices if len(set(labels)) == len(names))
 
 

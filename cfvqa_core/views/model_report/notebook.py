@@ -84,6 +84,7 @@ def evaluate(
     precision: str = "exact",
     revision: str = "",
     inpainter: str = "auto",
+    fresh: bool = False,
     workspace: str | Path | None = None,
     workers: int | None = None,
     cluster: str | None = None,
@@ -105,7 +106,9 @@ def evaluate(
     )
     request = Request(dataset, names, questions, edits, precision, revision, inpainter)
     with start_workers(cluster, workers) as started:
-        evaluation = Evaluation(place, make_report(place, started, request, models, progress))
+        evaluation = Evaluation(
+            place, make_report(place, started, request, models, progress, fresh=fresh)
+        )
     if out:
         evaluation.save(out)
     return evaluation

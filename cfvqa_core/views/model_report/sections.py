@@ -2,6 +2,7 @@
 
 from cfvqa_core.evaluation.records import Report
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
+from cfvqa_core.views.methods import how_asked
 from cfvqa_core.views.model_report.comparison import SIDE_BY_SIDE, comparison_section
 from cfvqa_core.views.model_report.confidence import confidence_section
 from cfvqa_core.views.model_report.layout import Section
@@ -72,6 +73,9 @@ def method(report: Report) -> str:
         f"Weaknesses and strengths were sought among {count_of(tried, 'group')} of questions. Each was "
         "found on half of the images and confirmed on the other half, and its figures are from both.",
     ]
+    for label, result in zip(model_labels(report), report.results, strict=True):
+        if asked := " ".join(how_asked(result.model)):
+            sentences.append(f"{label}: {asked}")
     if report.topics_error:
         sentences.append(f"Questions were not grouped by topic. {report.topics_error}")
     if has_votes and DEFAULT_MODEL in report.request.models:

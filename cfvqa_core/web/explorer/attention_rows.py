@@ -11,7 +11,7 @@ from cfvqa_core.counterfactuals.attention.signal import NO_SIGNAL, has_signal
 from cfvqa_core.counterfactuals.record import Counterfactual
 from cfvqa_core.counterfactuals.regions import REGIONS
 from cfvqa_core.counterfactuals.regions.outlines import outline
-from cfvqa_core.models.vqa.contract import Answer
+from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.web.cards import card, grid
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.findings import Findings

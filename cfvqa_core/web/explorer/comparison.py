@@ -11,7 +11,7 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.counterfactuals.objects.flipping import BUDGET
 from cfvqa_core.counterfactuals.record import Counterfactual, Subject
 from cfvqa_core.datasets.images import size_of
-from cfvqa_core.models.vqa.contract import Answer
+from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.web.explorer.canvas import FINDING, Canvas
 from cfvqa_core.web.explorer.marks import SMALLEST, MarkReader, joined
 from cfvqa_core.web.explorer.probe import Probe

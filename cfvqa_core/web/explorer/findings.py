@@ -10,7 +10,7 @@ from PIL import Image
 from cfvqa_core.base.zips import zipped
 from cfvqa_core.counterfactuals.generating import edit_facts
 from cfvqa_core.counterfactuals.record import Counterfactual
-from cfvqa_core.models.vqa.contract import Answer
+from cfvqa_core.models.vqa.answer import Answer
 
 
 @dataclass

@@ -9,8 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 from cfvqa_core.counterfactuals.retrieval.alternatives import Match, judge_matches
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.contract import Answer
 from cfvqa_core.web.cards import card
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.match_filters import NO_FILTERS, PAGE, wanted_count

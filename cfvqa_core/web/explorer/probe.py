@@ -10,7 +10,7 @@ from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.record import Counterfactual, Subject
 from cfvqa_core.datasets.images import size_of
 from cfvqa_core.datasets.text.questions import check_question
-from cfvqa_core.models.vqa.contract import Answer
+from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.web.explorer.pictures import Picture
 from cfvqa_core.web.explorer.probing import attention_label
 
@@ -31,7 +31,7 @@ class Probe:
     @property
     def sources(self) -> dict[str, str]:
         """Each attention map's label: the model's own, and the data set's if it has one."""
-        labels = {method: attention_label(method) for method in self.editor.model.info.methods}
+        labels = {method: attention_label(method) for method in self.editor.model.spec.methods}
         dataset, item = self.picture.dataset, self.picture.item_asking(self.question)
         if item and dataset.painted(item):
             labels[HUMAN] = "Painted by people"
@@ -59,7 +59,7 @@ class Probe:
         return _smallest(self.editor, self.image, check_question(self.question), self.edit)
 
     def make(self, subject: Subject, by_search: bool) -> Counterfactual:
-        chosen_by = self.editor.model.info.methods[0] if by_search else "hand"
+        chosen_by = self.editor.model.spec.methods[0] if by_search else "hand"
         return self.editor.make(self.image, self.question, subject, self.edit, chosen_by)
 
 

@@ -1,6 +1,6 @@
 """The models behind the generator and retrieval pages, shared by all who use them."""
 
-import secrets
+import time
 
 import streamlit as st
 
@@ -11,8 +11,8 @@ from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.contract import ModelInfo
 from cfvqa_core.models.vqa.names import is_function
+from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.models.workers import Workers, local_workers
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import progress_bar
@@ -20,6 +20,9 @@ from cfvqa_core.web.widgets import progress_bar
 FIRST_USE = "A model is downloaded on first use (BLIP is 1.5 GB), and takes a few seconds to load."
 MODEL_HELP = (
     "Pick one, or type a Hugging Face name, a folder, or an endpoint as https://host/v1#model."
+)
+UNVERSIONED_SECONDS = (
+    300  # for which a viewer is shown the same answers of a model with no revision
 )
 _ATTENTION = {
     "gradient": "Gradient",
@@ -47,18 +50,20 @@ def checked_model(name: str) -> str:
 
 def cached_model(name: str, precision: str = "exact") -> CachedModel:
     """The same object on each of a viewer's runs, so that what was made with it can be reused."""
-    info = describe_model(name, precision="fast" if precision == "fast" else "exact")
-    models: dict[ModelInfo, CachedModel] = st.session_state.setdefault("cached-models", {})
-    if info not in models:
-        models[info] = CachedModel(site.workspace(), _workers(), info, secrets.token_hex(8))
-    return models[info]
+    spec = describe_model(name, precision="fast" if precision == "fast" else "exact")
+    models = st.session_state.setdefault("cached-models", {})
+    model, made = models.get(spec, (None, 0))
+    if not model or (not spec.versioned and time.time() - made > UNVERSIONED_SECONDS):
+        model = CachedModel(site.workspace(), _workers(), spec)
+        models[spec] = model, time.time()
+    return model
 
 
 def segmenter() -> CachedSegmenter:
     return CachedSegmenter.of(site.workspace(), _workers())
 
 
-def model_credit(info: ModelInfo) -> str:
+def model_credit(info: ModelSpec) -> str:
     return f"Model: {info.name} ({info.revision[:8]}), {info.precision} precision"
 
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from cfvqa_core.base.markup import data_url, render
 from cfvqa_core.counterfactuals.record import Counterfactual
-from cfvqa_core.models.vqa.contract import Answer
+from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.web.cards import edit_caption
 
 

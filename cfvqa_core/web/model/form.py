@@ -5,7 +5,6 @@ import streamlit as st
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import MOST_EDITS, MOST_MODELS, MOST_QUESTIONS
 from cfvqa_core.jobs.evaluating import start_report
-from cfvqa_core.models.precision import fast_saving
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, SUGGESTED_MODELS
 from cfvqa_core.web.explorer.probing import FIRST_USE, MODEL_HELP
 from cfvqa_core.web.server import site
@@ -46,8 +45,9 @@ def report_form() -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button("Test the model", type="primary", disabled=not models)
-        fast = fast_saving() > 0 and st.toggle(
-            "Fast precision", help="It saves time on this machine, and changes a few answers."
+        fast = st.toggle(
+            "Fast precision",
+            help="On 16-bit hardware it saves time, and changes a few answers.",
         )
         st.caption(f"The report fills in as answers arrive. {FIRST_USE}")
     if pressed:

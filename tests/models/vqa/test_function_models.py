@@ -11,10 +11,9 @@ from fakes import block_image, block_model
 
 from cfvqa_core import UserError, load_vqa
 from cfvqa_core.datasets.images import encode
+from cfvqa_core.models.vqa.answer import Answer, ModelError, about_image
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.contract import Answer
-from cfvqa_core.models.vqa.failures import ModelError, about_image
 from cfvqa_core.models.vqa.names import is_function
 from cfvqa_core.models.workers import start_workers
 
@@ -107,6 +106,28 @@ def test_numpys_text_and_numbers_are_taken(result):
     assert load_vqa(lambda *_: result).answer(IMAGE, "Which?") == Answer("red", 0.5)
 
 
+@pytest.mark.parametrize(
+    ("result", "said"),
+    [
+        ("Yes, it is.\nI see it.", Answer("Yes, it is.\nI see it.")),
+        ("r\udce9d", Answer("r\N{REPLACEMENT CHARACTER}d")),
+        (None, Answer("", None, "empty")),
+        ((" ", 0.9), Answer("", None, "empty")),
+        ("<think>hm</think>", Answer("<think>hm</think>", None, "empty")),
+        pytest.param("x" * 1_000_000, Answer("x" * 200_000, None, "too-long"), id="endless"),
+    ],
+)
+def test_any_text_is_a_reply_and_none_is_a_failed_one(result, said, workspace, workers):
+    model = CachedModel(workspace, workers, describe_model(lambda *_: result, "1"))
+    assert (model.answer(FILE, "Which?"), model.answer(FILE, "Which?")) == (said, said)
+    assert model.requests == 1
+
+
+def test_a_function_that_is_asked_with_no_picture_gets_none(workspace, workers):
+    model = CachedModel(workspace, workers, describe_model(lambda *given: repr(given)))
+    assert model.answer(None, "Same?").answer == "(None, 'Same?')"
+
+
 def raises(*_):
     raise RuntimeError("broken " * 100_000)
 
@@ -117,18 +138,14 @@ def raises(*_):
         (raises, r"raised RuntimeError\('broken .* at line \d+ of test_function_models.py"),
         (lambda *_: sys.exit(0), "exited with 0"),
         (lambda image: "red", r"when called with \(image, question\)"),
-        (lambda *_: None, "returned None"),
-        (lambda *_: " ", "empty answer"),
         (lambda *_: np.zeros((500, 500)), "returned array"),
         (lambda *_: ("red", np.array([0.1, 0.9])), "confidence from 0 to 1"),
         (lambda *_: ("red", float("nan")), "confidence from 0 to 1"),
         (lambda *_: ("red", 90), "confidence from 0 to 1"),
-        (lambda *_: "x" * 1_000_000, "1,000,000 characters"),
-        (lambda *_: "r\udce9d", "not readable text"),
     ],
 )
 def test_a_bad_result_names_the_item_and_is_not_cached(function, said, workspace, workers):
-    model = CachedModel(workspace, workers, describe_model(function))
+    model = CachedModel(workspace, workers, describe_model(function, "1"))
     with pytest.raises(ModelError, match=said) as caught, about_image("7.jpg"):
         model.answer(FILE, "Which?")
     text = str(caught.value)
@@ -141,7 +158,7 @@ def test_answers_from_before_a_failure_are_kept(workspace, workers):
 
     def fails_on_the_second(image, question):
         asked.append(question)
-        return None if question == "Second?" else "red"
+        return 1 / 0 if question == "Second?" else "red"
 
     model = CachedModel(workspace, workers, describe_model(fails_on_the_second))
     with pytest.raises(ModelError, match="Second"):
@@ -173,13 +190,15 @@ def unruly(tmp_path, workspace, monkeypatch, capfd):
 def test_a_worker_that_hangs_is_replaced(unruly, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ModelError, match=r"'Hang\?'.*no answer"):
         patch.setenv("CFVQA_MODEL_TIMEOUT", "0.1")
-        patch.setattr("cfvqa_core.models.vqa.asking.Asker._load_once", lambda self: 0)
+        patch.setattr("cfvqa_core.models.vqa.requests.Runner._load_once", lambda *_: 0)
         unruly.answer(FILE, "Hang?")
     assert unruly.answer(FILE, "Next?").answer == "red"
 
 
 def test_a_function_that_ends_its_process_is_named_with_the_question(unruly):
-    with pytest.raises(ModelError, match=r"unruly:answer failed on 'Crash\?'.*process stopped"):
+    with pytest.raises(
+        UserError, match=r"unruly:answer stopped at about 'Crash\?'.*process stopped"
+    ):
         unruly.answer(FILE, "Crash?")
 
 

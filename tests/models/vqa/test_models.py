@@ -19,10 +19,11 @@ from cfvqa_core import UserError, find_boxes, load_vqa
 from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import load_image
-from cfvqa_core.models import kernels
+from cfvqa_core.models import devices, kernels
 from cfvqa_core.models.hub import pretrained
-from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.models.vqa.catalogue import describe_model, on_this_hardware
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.vqa.spec import ModelFile, declared
 
 loaded = cache(load_vqa)
 SMOL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -85,7 +86,11 @@ def tiny_chat(tmp_path_factory):
     processor = pretrained(transformers.AutoProcessor, *hub_model(SMOL))
     processor.tokenizer.add_bos_token = True
     processor.save_pretrained(folder)
-    return str(folder)
+    # Random weights never come to an end by themselves.
+    (folder / "tiny.toml").write_text(
+        'model = "."\nsystem = "Be kind."\n[request]\nmax_tokens = 20'
+    )
+    return str(folder / "tiny.toml")
 
 
 def hub_model(name):
@@ -112,7 +117,7 @@ def first_answer(model):
 def test_an_answer_is_trimmed_text_with_a_probability(model):
     said = first_answer(model)
     assert said.answer == said.answer.strip() != ""
-    assert said.confidence is None if "mute" in model.info.name else 0 < said.confidence <= 1
+    assert said.confidence is None if "mute" in model.spec.name else 0 < said.confidence <= 1
 
 
 def test_a_model_answers_the_same_again(model):
@@ -121,7 +126,7 @@ def test_a_model_answers_the_same_again(model):
 
 @pytest.mark.parametrize("name", [DEFAULT_MODEL, SMOL])
 def test_a_real_model_sees_the_cups_colour(name):
-    assert first_answer(loaded(name)).answer.lower() == "yellow"
+    assert first_answer(loaded(name)).answer.lower().rstrip(".") == "yellow"
 
 
 def test_the_probability_of_a_models_own_answer_is_its_confidence(model):
@@ -132,8 +137,8 @@ def test_the_probability_of_a_models_own_answer_is_its_confidence(model):
 
 def test_a_heatmap_covers_the_image_and_is_the_same_again(model):
     # Occlusion takes many answers, by code that all models share.
-    left_out = {"occlusion"} if model.info.kind in ("blip", "chat") else set()
-    for method in set(model.info.methods) - left_out:
+    left_out = {"occlusion"} if model.spec.kind in ("blip", "chat") else set()
+    for method in set(model.spec.methods) - left_out:
         heatmap = model.attention(PHOTO, QUESTION, method=method)
         assert heatmap.shape == (PHOTO.height, PHOTO.width)
         assert 0 <= heatmap.min() <= heatmap.max() <= 1
@@ -154,7 +159,28 @@ def test_vilts_confidence_is_the_sigmoid_of_its_score(tiny_vilt):
     assert first_answer(loaded(tiny_vilt)).confidence == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_chat_model_gets_its_start_token_once(tiny_chat):
+def test_a_chat_models_reply_is_not_cut_short():
+    said = loaded(SMOL).answer(None, "Count from 1 to 12, with commas between the numbers.")
+    assert not said.failure and len(loaded(SMOL)._processor.tokenizer(said.answer).input_ids) > 16
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_image_splitting_is_a_recorded_setting(tiny_chat, split):
+    model = load_vqa(declared(tiny_chat).model_copy(update={"split_images": split}))
+    assert model.spec.record()["split_images"] is split
+    assert (model._inputs(PHOTO, QUESTION).pixel_values.shape[1] > 1) is split
+
+
+def test_a_model_with_no_chat_template_takes_its_own_prompt(tiny_chat, tmp_path):
+    shutil.copytree(Path(tiny_chat).parent, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "chat_template.jinja").unlink()
+    with pytest.raises(UserError, match="State the prompt"):
+        load_vqa(tmp_path)
+    file = ModelFile(model=str(tmp_path), prompt="<image>{question}", request={"max_tokens": 2})
+    assert load_vqa(file).answer(PHOTO, QUESTION).answer
+
+
+def test_a_chat_model_gets_its_system_prompt_and_its_start_token_once(tiny_chat):
     model, given = loaded(tiny_chat), []
     tokenizer = model._processor.tokenizer
     assert tokenizer("cup").input_ids[0] == tokenizer.bos_token_id
@@ -162,11 +188,12 @@ def test_a_chat_model_gets_its_start_token_once(tiny_chat):
     with embeddings.register_forward_pre_hook(lambda _, inputs: given.append(inputs[0])):
         model.answer(PHOTO, QUESTION)
     assert given[0][0].tolist().count(tokenizer.bos_token_id) == 1
+    assert "Be kind." in tokenizer.decode(given[0][0])
 
 
 @pytest.mark.skipif(importlib.util.find_spec("torchvision"), reason="torchvision is installed")
 def test_a_model_that_needs_torchvision_says_how_to_get_it(tiny_chat, tmp_path):
-    for file in Path(tiny_chat).glob("tokenizer*"):
+    for file in Path(tiny_chat).parent.glob("tokenizer*"):
         shutil.copy(file, tmp_path)
     config = {"architectures": ["Qwen2VLForConditionalGeneration"], "model_type": "qwen2_vl"}
     (tmp_path / "config.json").write_text(json.dumps(config))
@@ -175,26 +202,45 @@ def test_a_model_that_needs_torchvision_says_how_to_get_it(tiny_chat, tmp_path):
         "image_processor_type": "Qwen2VLImageProcessor",
     }
     (tmp_path / "preprocessor_config.json").write_text(json.dumps(processor))
-    with pytest.raises(UserError, match="pip install torchvision"):
+    with pytest.raises(UserError, match=r"pip install \"\.\[vision\]"):
         load_vqa(tmp_path)
 
 
 @pytest.mark.parametrize("dtype", [None, "bfloat16"])
 def test_fast_is_recorded_only_where_the_hardware_gains(monkeypatch, dtype):
-    monkeypatch.setattr("cfvqa_core.models.vqa.catalogue.fast_dtype", lambda: dtype)
-    info = describe_model(precision="fast")
-    assert info.record()["precision"] == ("fast" if dtype else "exact")
-    assert (info.cache_key == describe_model().cache_key) is (dtype is None)
+    monkeypatch.setattr(devices, "fast_dtype", lambda _: dtype)
+    spec = on_this_hardware(describe_model(precision="fast"))
+    assert spec.record()["precision"] == ("fast" if dtype else "exact")
+    assert (spec.key == on_this_hardware(describe_model()).key) is (dtype is None)
+
+
+def test_a_gpus_answers_are_cached_apart_from_a_cpus(monkeypatch):
+    keys = set()
+    for device in ("cpu", "cuda", "mps"):
+        monkeypatch.setattr(devices, "best_device", lambda device=device: torch.device(device))
+        keys.add(on_this_hardware(describe_model(SMOL)).key)
+    assert len(keys) == 3
+
+
+def test_a_device_that_is_not_there_is_refused():
+    with pytest.raises(UserError, match="no device 'cuda:63'"):
+        load_vqa(ModelFile(model=SMOL, device="cuda:63"))
 
 
 @pytest.mark.parametrize("folder", ["tiny_blip", "tiny_vilt", "tiny_chat"])
 def test_every_local_model_runs_in_16_bits(request, monkeypatch, folder):
-    monkeypatch.setattr("cfvqa_core.models.vqa.catalogue.fast_dtype", lambda: "bfloat16")
+    monkeypatch.setattr(devices, "fast_dtype", lambda _: "bfloat16")
     model = load_vqa(request.getfixturevalue(folder), precision="fast")
     assert model._network.dtype == torch.bfloat16
-    assert 0 <= model.answer(PHOTO, QUESTION).confidence <= 1
-    for method in set(model.info.methods) - {"occlusion"}:
+    said = model.answer(PHOTO, QUESTION)
+    assert said.failure == "too-long" if folder == "tiny_chat" else 0 <= said.confidence <= 1
+    for method in set(model.spec.methods) - {"occlusion"}:
         assert model.attention(PHOTO, QUESTION, method).max() == 1
+
+
+@pytest.mark.parametrize("folder", ["tiny_blip", "tiny_vilt"])
+def test_a_question_of_any_length_is_answered(request, folder):
+    assert loaded(request.getfixturevalue(folder)).answer(PHOTO, "Which cup?\n" * 2000).answer
 
 
 @pytest.mark.parametrize("folder", ["tiny_blip", "tiny_vilt"])
@@ -260,6 +306,7 @@ def test_occlusion_finds_the_block_from_answers_alone(name):
     ("name", "fix"),
     [
         ("http://me:key@127.0.0.1/v1#x", "CFVQA_API_KEY"),
+        ("http://127.0.0.1/v1?key=1#x", "CFVQA_API_KEY"),
         ("http://127.0.0.1/v1", "after a #"),
         ("http:///v1#x", "no host"),
         ("http://[/v1#x", "cannot be read"),
@@ -276,7 +323,6 @@ def test_a_bad_model_name_says_how_to_fix_it(name, fix):
 def test_importing_the_package_and_planning_a_build_need_no_torch():
     code = (
         "from cfvqa_core import *; import cfvqa_core.authoring.building, sys; "
-        "from cfvqa_core.models.precision import fast_saving; fast_saving(); "
         "print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -8,22 +8,22 @@ import torch
 from PIL import Image
 from transformers import AutoProcessor, BlipForQuestionAnswering
 
-from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
 from cfvqa_core.models.kernels import attend, use_fastest_linear
-from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
+from cfvqa_core.models.vqa.answer import Answer, whole_reply
+from cfvqa_core.models.vqa.model import VQAModel
+from cfvqa_core.models.vqa.spec import ModelSpec
 
 MAX_ANSWER_TOKENS = 20
 QUESTION_TOKENS = 10  # in a usual question
 
 
 class Model(VQAModel):
-    def __init__(self, info: ModelInfo) -> None:
-        super().__init__(info)
-        self._device = best_device()
-        self._processor = pretrained(AutoProcessor, info.name, info.revision)
-        dtype = info.fast_dtype or "float32"
-        network = pretrained(BlipForQuestionAnswering, info.name, info.revision, dtype=dtype)
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self._device = spec.device
+        self._processor = pretrained(AutoProcessor, spec.name, spec.revision)
+        network = pretrained(BlipForQuestionAnswering, spec.name, spec.revision, dtype=spec.dtype)
         self._network = network.to(self._device).eval().requires_grad_(False)
         self._cross_attention: list[torch.Tensor] = []
         for layer in network.vision_model.encoder.layers:
@@ -31,20 +31,20 @@ class Model(VQAModel):
         for layer in network.text_encoder.encoder.layer:
             layer.crossattention.self.forward = partial(self._attend, layer.crossattention.self)
         use_fastest_linear(network.vision_model)
-        if info.fast_dtype:
+        if spec.precision == "fast":
             # In 32 bits these layers only wait for memory, and packed copies would take a gigabyte.
             use_fastest_linear(network.text_encoder, rows=QUESTION_TOKENS)
         # The vision encoder is nine tenths of the work, and the same for every question.
         self._patches = lru_cache(maxsize=8)(self._encode_image)
 
     @torch.no_grad()
-    def answer(self, image: Image.Image, question: str) -> Answer:
+    def _reply(self, image: Image.Image, question: str) -> Answer:
         tokens, confidence = self._decode(self._read(image, question))
         text = self._processor.tokenizer.decode(tokens, skip_special_tokens=True)
-        return Answer(text.strip(), confidence)
+        return whole_reply(text, confidence)
 
     @torch.no_grad()
-    def probability(self, image: Image.Image, question: str, answer: str) -> float:
+    def _probability(self, image: Image.Image, question: str, answer: str) -> float:
         tokens = self._processor.tokenizer(answer).input_ids[1:]
         return float(self._log_probability(self._read(image, question), tokens).exp())
 

@@ -1,158 +1,238 @@
-"""A model behind an OpenAI-compatible endpoint, such as vLLM or Ollama serves."""
+"""A model behind an OpenAI-compatible endpoint, such as OpenAI, Azure, vLLM or Ollama serves."""
 
 import base64
 import io
+import json
 import os
 import re
-import ssl
 from typing import Any
+from urllib.parse import urlsplit
 
-import openai
-from PIL import Image
+import urllib3
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.models.vqa.completions import Completion, read_completion, server_message
-from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
-from cfvqa_core.models.vqa.failures import ModelError, failure, quote
-from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT
-from cfvqa_core.models.vqa.time_limit import HOW_TO_RAISE, seconds_an_answer
+from cfvqa_core.models.vqa.answer import (
+    HOW_TO_RAISE,
+    Answer,
+    after_thought,
+    model_error,
+    quote,
+    seconds_an_answer,
+)
+from cfvqa_core.models.vqa.kinds.completions import LIMIT_NAMES, Completion, Problem, read_response
+from cfvqa_core.models.vqa.model import Picture, VQAModel, lossless, pixels_of
+from cfvqa_core.models.vqa.spec import MOST_AT_ONCE, ModelSpec
 
-RETRIES = 4
 CONNECT_SECONDS = 10
-# The first is enough for a short answer. A model that reasons first is given the next ones.
-TOKEN_LIMITS = (16, 4096, 32_768)
-LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
-REFUSALS = (400, 403, 422)
+TOKEN_LIMIT, REASONING_TOKEN_LIMIT = 4096, 32_768
+LARGEST_PNG, LARGEST_RESPONSE = 1_000_000, 50_000_000  # bytes
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0
+# The seconds of pauses after which one request is given up.
+PATIENCE = {"busy": 900.0, "failing": 90.0, "never reached": 7.0}
+MOST_LATE = 1  # tries that run out of time, before one more is the last
+_LATE = Problem(408)
 
 Options = dict[str, Any]
 
 
+class Unavailable(UserError):
+    """The server takes no requests now, whatever they ask."""
+
+
 class Model(VQAModel):
-    def __init__(self, info: ModelInfo) -> None:
-        super().__init__(info)
-        address, self._served_name = info.name.split("#", 1)
-        self._key = os.environ.get("CFVQA_API_KEY", "").strip()
+    """Any number of threads may ask it at once."""
+
+    takes_files = True
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        address, settings = urlsplit(spec.name), spec.settings
+        path = address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self._url = address._replace(path=path, fragment="").geturl()
+        self._served_name = address.fragment
+        self._key = os.environ.get(settings.key_variable, "").strip()
         if not re.fullmatch(r"[ -~]*", self._key):
-            raise UserError("CFVQA_API_KEY holds a character that no key has. Copy the key again.")
-        self._client = openai.OpenAI(
-            base_url=address.rstrip("/").removesuffix("/chat/completions"),
-            api_key=self._key or "unused",  # given none, the client would take OPENAI_API_KEY
-            max_retries=RETRIES,
-            timeout=openai.Timeout(seconds_an_answer(), connect=CONNECT_SECONDS),
-            # Images and the key go to the address that was named, and to no proxy or redirect.
-            http_client=openai.DefaultHttpxClient(
-                follow_redirects=False, trust_env=False, verify=ssl.create_default_context()
-            ),
+            raise UserError(
+                f"{settings.key_variable} holds a character that no key has. Copy the key again."
+            )
+        self._headers = {"Content-Type": "application/json", "User-Agent": "cfvqa"}
+        if self._key:
+            self._headers["Authorization"] = f"Bearer {self._key}"
+        if self._key and address.query:
+            self._headers["api-key"] = self._key  # where Azure looks for it
+        # Pictures and the key go to the address that was named, by no redirect or unnamed proxy.
+        pool: Options = {"maxsize": MOST_AT_ONCE, "retries": False}
+        self._http = (
+            urllib3.ProxyManager(settings.proxy, **pool)
+            if settings.proxy
+            else urllib3.PoolManager(**pool)
         )
-        self._options: Options = {"temperature": 0, "logprobs": True, "max_tokens": TOKEN_LIMITS[0]}
+        usual = {"temperature": 0, "logprobs": True, "max_tokens": TOKEN_LIMIT}
+        if any(name in settings.request for name in LIMIT_NAMES):
+            del usual["max_tokens"]
+        self._options = {name: usual[name] for name in usual if name not in settings.request}
+        """What cfvqa adds by itself, less what the server has refused."""
+        self._reached = False
 
-    def answer(self, image: Image.Image | None, question: str) -> Answer:
-        messages = _messages(image, question)
-        completion = self._complete(messages, question)
-        while completion.finish_reason == "length" and self._allow_more_tokens():
-            completion = self._complete(messages, question)
-        return completion.said
-
-    def _allow_more_tokens(self) -> bool:
-        for name in LIMIT_NAMES:
-            if name in self._options and self._options[name] < TOKEN_LIMITS[-1]:
-                self._options[name] = next(n for n in TOKEN_LIMITS if n > self._options[name])
-                return True
-        return False
-
-    def _complete(self, messages: Any, question: str) -> Completion:
-        """Ask, without the options that the server refuses. Those that it names stay left out."""
-        options, guessed = self._options, False
-        while True:
-            try:
-                body = self._post(messages, options, question)
-                break
-            except openai.APIStatusError as error:
-                if error.code == "content_filter":
-                    return Completion("", None, "content_filter", None)
-                if refused := _refused_option(error, options):
-                    options = _without(options, refused)
-                elif error.status_code in (400, 422) and "logprobs" in options:
-                    options, guessed = _without(options, "logprobs"), True
-                else:
-                    raise self._refusal(error, question) from None
-        if not guessed:
-            self._options = options
-        if completion := read_completion(body):
-            return completion
-        said = self._servers_words(body)
-        raise self._failure(
-            question, f"It did not answer as a chat completion.{said} Check the address."
-        )
-
-    def _post(self, messages: Any, options: Options, question: str) -> str:
-        create = self._client.chat.completions.with_raw_response.create
+    @staticmethod
+    def check_name(name: str) -> None:
+        example = "Write it as http://localhost:11434/v1#llava."
         try:
-            return create(
-                model=self._served_name, messages=messages, extra_headers=self._headers(), **options
-            ).text
-        except openai.APITimeoutError:
-            raise self._failure(question, f"It did not answer in time. {HOW_TO_RAISE}") from None
-        except openai.APIConnectionError as error:
-            cause = quote(str(error.__cause__ or error))
-            raise self._failure(
-                question,
-                f"It did not answer after several tries ({cause}). Check that it is running.",
-            ) from None
+            address = urlsplit(name)
+            host, _ = address.hostname, address.port
+        except ValueError:
+            raise UserError(f"The endpoint's address cannot be read. {example}") from None
+        if "@" in address.netloc or not re.fullmatch(r"(api-version=[\w.-]+)?", address.query):
+            raise UserError(
+                "An endpoint's address is stored, so keep the key out of it: set CFVQA_API_KEY. "
+                "Only api-version may follow a question mark."
+            )
+        if not host:
+            raise UserError(f"The endpoint's address has no host. {example}")
+        if not address.fragment:
+            raise UserError(f"Name the endpoint's model after a #, as in {name}#llava.")
 
-    def _headers(self) -> dict[str, Any]:
-        """Leave out what the client takes from OPENAI_ variables, which is meant for OpenAI alone."""
-        custom = re.findall(
-            r"^\s*([^:\n]+?)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""), re.M
+    def shown_request(self, image: Picture, question: str) -> dict[str, Any]:
+        request = super().shown_request(image, question)
+        return self._body(request["messages"], self._options)
+
+    def _reply(self, image: Picture | None, text: str) -> Answer:
+        picture = image and {"type": "image_url", "image_url": {"url": _data_url(image)}}
+        messages, options = self._messages(picture or None, text), self._options
+        while True:
+            said, options = self._complete(messages, options, text)
+            is_still_thinking = said.failure == "too-long" and not after_thought(said.answer)
+            limits = [name for name in LIMIT_NAMES if options.get(name) == TOKEN_LIMIT]
+            if not (is_still_thinking and limits):
+                return said
+            options = self._options = options | {limits[0]: REASONING_TOKEN_LIMIT}
+
+    def _complete(self, messages: Any, options: Options, text: str) -> tuple[Answer, Options]:
+        """Ask, without those of cfvqa's own options that the server refuses."""
+        is_guess = False
+        while True:
+            body = self._body(messages, options)
+            result = self._post_patiently(json.dumps(body).encode(), text)
+            if isinstance(result, Completion):
+                self.meter.count(tokens=result.tokens)
+                return result.said, options
+            if result.is_filtered:
+                return Answer("", None, "filtered"), options
+            if result.is_out_of_tokens(body):
+                return Answer("", None, "too-long"), options
+            refused = result.refused_among([*self.spec.settings.request, *options])
+            if not refused and result.status in (400, 422):
+                # With no reason given, try without the options that leave the answer as it is.
+                spare = [name for name in options if name != "temperature"]
+                refused, is_guess = next(iter(spare), None), True
+            if refused not in options:
+                raise self._error(result, text)
+            self.temperature_refused |= refused == "temperature"
+            options = _without(options, refused, renaming=not is_guess)
+            if not is_guess:
+                self._options = options
+
+    def _post_patiently(self, body: bytes, text: str) -> Completion | Problem:
+        waited, pause, late = 0.0, FIRST_PAUSE, 0
+        while True:
+            with self.meter.sending():
+                result = self._post(body)
+                if isinstance(result, Completion):
+                    self.meter.speed_up()
+                    return result
+                late += result is _LATE
+                if result.is_out_of_credit or result.status == 401 or late > MOST_LATE:
+                    raise self._error(result, text)
+                if result.is_filtered or not result.may_pass:
+                    return result
+                state = "busy" if result.status == 429 else "failing"
+                seconds = result.retry_after or pause
+                if waited + seconds > PATIENCE[state if self._reached else "never reached"]:
+                    raise self._error(result, text)
+                self.meter.back_off(seconds, f"{urlsplit(self._url).netloc} is {state}.")
+            waited, pause = waited + max(seconds, pause), min(1.6 * pause, LONGEST_PAUSE)
+
+    def _post(self, body: bytes) -> Completion | Problem:
+        timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=seconds_an_answer())
+        try:
+            response = self._http.request(
+                "POST",
+                self._url,
+                body=body,
+                headers=self._headers,
+                timeout=timeout,
+                redirect=False,
+                preload_content=False,
+            )
+            data = response.read(LARGEST_RESPONSE)
+        except urllib3.exceptions.ReadTimeoutError:
+            self._reached = True
+            return _LATE
+        except urllib3.exceptions.HTTPError as error:
+            return Problem(0, str(error.__cause__ or error))
+        self._reached = True
+        return read_response(response.status, data.decode(errors="replace"), _retry_after(response))
+
+    def _body(self, messages: Any, options: Options) -> Options:
+        return (
+            options
+            | self.spec.settings.request
+            | {"model": self._served_name, "messages": messages}
         )
-        left_out = dict.fromkeys([*custom, "OpenAI-Organization", "OpenAI-Project"], openai.omit)
-        return left_out | {"Authorization": f"Bearer {self._key}" if self._key else openai.omit}
 
-    def _refusal(self, error: openai.APIStatusError, question: str) -> ModelError:
-        status = error.status_code
+    def _error(self, problem: Problem, text: str) -> UserError:
+        name, status, kept = self.spec.name, problem.status, "Finished work is kept."
+        words = quote(
+            problem.message.replace(self._key, "[the key]") if self._key else problem.message
+        )
+        if not status:
+            return Unavailable(f"{name} did not answer ({words}). Check that it is running. {kept}")
+        says = f' The server says: "{words}"' if words else ""
+        if problem.is_out_of_credit:
+            return Unavailable(
+                f"{name} has no quota left.{says} Add to it, and run this again. {kept}"
+            )
         if status in (401, 403):
-            fix = "Set CFVQA_API_KEY to its key."
-        elif status == 429 or status >= 500:
-            fix = "Try again later; finished work is kept."
+            variable = self.spec.settings.key_variable
+            return Unavailable(f"{name} refused the key.{says} Set {variable} to its key.")
+        if status == 429:
+            return Unavailable(f"{name} is still too busy.{says} Try again later. {kept}")
+        if problem is _LATE:
+            what = f"It did not answer in time. {HOW_TO_RAISE} {kept}"
+        elif status == 200:
+            what = f"It did not answer as a chat completion.{says} Check the address."
+        elif problem.may_pass:
+            what = f"It kept answering with status {status}.{says} Try again later. {kept}"
+        elif stated := problem.refused_among(self.spec.settings.request):
+            what = f"It refused {stated}.{says} Change that under [request] in the model file."
         else:
             fix = f"Check the address, and that it serves {self._served_name!r} with images."
-        said = self._servers_words(error.response.text)
-        return self._failure(question, f"It answered with status {status}.{said} {fix}")
-
-    def _servers_words(self, body: str) -> str:
-        message = server_message(body)
-        if self._key:
-            message = message.replace(self._key, "[the key]")
-        return f' The server says: "{quote(message)}"' if message else ""
-
-    def _failure(self, question: str, what: str) -> ModelError:
-        return failure(self.info.name, question, what)
+            what = f"It answered with status {status}.{says} {fix}"
+        return model_error(name, text, what)
 
 
-def _messages(image: Image.Image | None, question: str) -> list[dict[str, object]]:
-    if image is None:
-        return [{"role": "user", "content": [{"type": "text", "text": question}]}]
-    png = io.BytesIO()  # lossless, so that the model sees the pixels that participants see
-    image.convert("RGB").save(png, "PNG", compress_level=1)
-    picture = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
-    content = [
-        {"type": "image_url", "image_url": {"url": picture}},
-        {"type": "text", "text": SHORT_ANSWER_PROMPT.format(question=question)},
-    ]
-    return [{"role": "user", "content": content}]
+def _data_url(image: Picture) -> str:
+    """A JPEG goes as it is. Pixels lose nothing, unless that would take megabytes."""
+    is_jpeg = isinstance(image, bytes) and image.startswith(b"\xff\xd8")
+    data = image if isinstance(image, bytes) and is_jpeg else lossless(pixels_of(image))
+    if not is_jpeg and len(data) > LARGEST_PNG:
+        pixels_of(image).save(file := io.BytesIO(), "JPEG", quality=92)
+        is_jpeg, data = True, file.getvalue()
+    return f"data:image/{'jpeg' if is_jpeg else 'png'};base64,{base64.b64encode(data).decode()}"
 
 
-def _refused_option(error: openai.APIStatusError, options: Options) -> str | None:
-    if error.status_code not in REFUSALS:
-        return None
-    if error.param in options:
-        return error.param
-    message = server_message(error.response.text).lower()
-    return next((name for name in options if name in message), None)
+def _retry_after(response: urllib3.BaseHTTPResponse) -> float:
+    given = response.headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", given):
+        return float(given)
+    try:
+        return urllib3.Retry().parse_retry_after(given)  # a date
+    except urllib3.exceptions.InvalidHeader:
+        return 0
 
 
-def _without(options: Options, refused: str) -> Options:
+def _without(options: Options, refused: str, renaming: bool) -> Options:
     rest = {name: value for name, value in options.items() if name != refused}
-    if refused == "max_tokens":
+    if renaming and refused == "max_tokens":
         rest["max_completion_tokens"] = options[refused]
     return rest

@@ -7,32 +7,32 @@ import torch
 from PIL import Image
 from transformers import AutoProcessor, ViltForQuestionAnswering
 
-from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
 from cfvqa_core.models.kernels import use_fastest_linear
-from cfvqa_core.models.vqa.contract import Answer, ModelInfo, VQAModel
+from cfvqa_core.models.vqa.answer import Answer, whole_reply
+from cfvqa_core.models.vqa.model import VQAModel
+from cfvqa_core.models.vqa.spec import ModelSpec
 
 
 class Model(VQAModel):
-    def __init__(self, info: ModelInfo) -> None:
-        super().__init__(info)
-        self._processor = pretrained(AutoProcessor, info.name, info.revision)
-        dtype = info.fast_dtype or "float32"
-        network = pretrained(ViltForQuestionAnswering, info.name, info.revision, dtype=dtype)
-        self._network = network.to(best_device()).eval()
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self._processor = pretrained(AutoProcessor, spec.name, spec.revision)
+        network = pretrained(ViltForQuestionAnswering, spec.name, spec.revision, dtype=spec.dtype)
+        self._network = network.to(spec.device).eval()
         self._shuffled_patches = network.vilt.embeddings.visual_embed
         network.vilt.embeddings.visual_embed = self._ordered_patches
         self._grid = (0, 0)
         use_fastest_linear(network)
 
     @torch.no_grad()
-    def answer(self, image: Image.Image, question: str) -> Answer:
+    def _reply(self, image: Image.Image, question: str) -> Answer:
         # ViLT is trained to score each answer by itself, so the scores need not add up to one.
         score, best = self._run(image, question).logits[0].float().max(-1)
-        return Answer(self._network.config.id2label[int(best)], float(score.sigmoid()))
+        return whole_reply(self._network.config.id2label[int(best)], float(score.sigmoid()))
 
     @torch.no_grad()
-    def probability(self, image: Image.Image, question: str, answer: str) -> float:
+    def _probability(self, image: Image.Image, question: str, answer: str) -> float:
         labels = {label: index for index, label in self._network.config.id2label.items()}
         if answer not in labels:
             return 0.0

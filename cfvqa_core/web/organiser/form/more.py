@@ -8,7 +8,6 @@ import streamlit as st
 from cfvqa_core.authoring.tasks import TASKS
 from cfvqa_core.counterfactuals.regions import REGIONS
 from cfvqa_core.models.inpainting.catalogue import LABELS
-from cfvqa_core.models.precision import fast_saving
 from cfvqa_core.participation.catalogue import language_names
 from cfvqa_core.study.groups import ATTENTION_SOURCES
 from cfvqa_core.study.questions import MAX_QUESTIONS, Question
@@ -132,12 +131,7 @@ def analysis(fields: Fields, groups: list[str], understanding_check: bool) -> Va
 
 
 def building(fields: Fields, tests_an_edit: bool) -> Values:
-    saving = fast_saving()
-    fast = (
-        f"Fast: an estimated {saving:.0%} less time"
-        if saving
-        else "Fast: saves nothing on this machine"
-    )
+    fast = "Fast, where the hardware gains from it"
     rounding = "Fast uses 16-bit arithmetic, which can change an answer now and then."
     given = fields.choice("Precision", "precision", {"exact": "Exact", "fast": fast}, help=rounding)
     left, right = st.columns(2)

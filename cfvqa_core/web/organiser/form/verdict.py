@@ -11,7 +11,6 @@ from cfvqa_core.authoring.estimates import build_minutes, lesson_may_be_empty, l
 from cfvqa_core.authoring.feasibility import check_feasible
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.jobs.builds import apply_settings, refuse_code
-from cfvqa_core.models.precision import fast_saving
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
 from cfvqa_core.participation.arrival import minutes_for
@@ -110,8 +109,7 @@ def offer_build(fields: Fields, settings: Settings) -> None:
 
 
 def _show_cost(settings: Settings, dataset: Dataset) -> None:
-    saving = fast_saving() if settings.precision == "fast" else 0
-    minutes = max(2, round(build_minutes(settings, dataset) * (1 - saving)))
+    minutes = max(2, round(build_minutes(settings, dataset)))
     st.write(
         f"Building takes roughly **{minutes} minutes** with a model of BLIP's size, and less for "
         "what it has been asked before."
