@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cfvqa_core.api.built_study import build_study
     from cfvqa_core.api.data import add_data
+    from cfvqa_core.api.results import read_results
     from cfvqa_core.base.box import Box
     from cfvqa_core.base.errors import UserError
     from cfvqa_core.base.region import Region
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from cfvqa_core.models.inpainting import load_inpainter
     from cfvqa_core.models.vqa.catalogue import load_vqa
     from cfvqa_core.views.model_report.notebook import evaluate
-    from cfvqa_core.views.results import read_results
 
 __all__ = [
     "Box",
@@ -40,7 +40,7 @@ _MODULES = {
     "load_inpainter": "models.inpainting",
     "load_vqa": "models.vqa.catalogue",
     "make_edits": "counterfactuals.in_process",
-    "read_results": "views.results",
+    "read_results": "api.results",
 }
 
 

@@ -7,12 +7,13 @@ import time
 from fakes import fake_study
 from visiting import take
 
+from cfvqa_core.api.results import open_source
 from cfvqa_core.participation.assignment import arms
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.study.episodes import PRACTICE
-from cfvqa_core.views.summary import open_source, summarise_source
+from cfvqa_core.views.summary import summarise_source
 
 HEADER = "participant,group,episode,outcome,guess"
 QUESTIONS = [

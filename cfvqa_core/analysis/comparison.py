@@ -71,7 +71,7 @@ class Decision:
 def decide(live: LiveResults, rules: Rules) -> Decision:
     found = live.shared(compare_groups, rules)
     main = found.contrasts[0] if found.contrasts else None
-    complete = is_filled(live.study.settings, places_filled(live))
+    complete = is_filled(places_filled(live), live.study.settings.participants)
     stopped = not complete and live.status.state == "closed"
     outcome = _outcome(main) if complete or stopped else "too early"
     obstacle = None

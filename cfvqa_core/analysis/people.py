@@ -119,7 +119,9 @@ def places_filled(live: LiveResults) -> dict[str, int]:
     refills = live.status.state == "open" and not live.simulated
     keeping = included_people(live.study.settings.exclude if refills else ())
     query = f"SELECT arm, count(finished_at) FROM ({keeping}) GROUP BY arm"
-    return dict(live.database.execute(query).fetchall())
+    return dict.fromkeys(arms(live.study.settings), 0) | dict(
+        live.database.execute(query).fetchall()
+    )
 
 
 def arrivals(live: LiveResults) -> dict[str, int]:

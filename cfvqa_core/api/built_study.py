@@ -15,6 +15,7 @@ from cfvqa_core.api import studies
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_data
 from cfvqa_core.api.links import current_address, participant_path
+from cfvqa_core.api.results import Results, read_results
 from cfvqa_core.api.servers import server_address, start_server, stop_server
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.base.errors import UserError
@@ -28,7 +29,6 @@ from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.settings import Settings, parse_settings, read_settings
-from cfvqa_core.views.results import Results, read_results
 
 SHOWN_TESTS = 4
 

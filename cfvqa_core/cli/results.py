@@ -40,8 +40,8 @@ def results(
 
     Several studies are set side by side, with what differs between them. They are never pooled.
     """
+    from cfvqa_core.api.results import open_source
     from cfvqa_core.views.side_by_side import side_by_side
-    from cfvqa_core.views.summary import open_source
 
     if twice := [name for name in studies if studies.count(name) > 1]:
         raise UserError(f"{twice[0]} is named twice. Name each study once.")
@@ -74,14 +74,10 @@ def export(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write a study's trials and participants with a codebook, or its report."""
-    from cfvqa_core.analysis.live import LiveResults
-    from cfvqa_core.participation.log.identity import open_study
-    from cfvqa_core.participation.log.response_log import open_log
-    from cfvqa_core.views.export import export_study
+    from cfvqa_core.api.results import export_results
 
     place = Workspace.find(workspace)
-    live = LiveResults(open_study(place, study), open_log(place), simulated)
-    written = [str(path) for path in export_study(live, file, brief)]
+    written = [str(path) for path in export_results(place, study, file, brief, simulated)]
     report(json, {"files": written, "simulated": simulated}, *(f"Wrote {path}" for path in written))
 
 

@@ -1,4 +1,7 @@
-"""Who gets which group, and which episodes in which order."""
+"""Who gets which group, and which episodes in which order.
+
+`people` is always a count for every arm, the empty ones included.
+"""
 
 import random
 from collections import Counter
@@ -29,15 +32,15 @@ def arms(settings: Settings) -> dict[str, list[str]]:
     return {f"Order {n}": [settings.groups[i] for i in order] for n, order in enumerate(orders, 1)}
 
 
-def is_filled(settings: Settings, people: Mapping[str, int]) -> bool:
+def is_filled(people: Mapping[str, int], planned: int) -> bool:
     """Whether every arm has its share of the planned people. One arm's surplus helps no other."""
-    counts = [people.get(arm, 0) for arm in arms(settings)]
-    share, spare = divmod(settings.participants, len(counts))
+    counts = people.values()
+    share, spare = divmod(planned, len(counts))
     return min(counts) >= share and sum(count > share for count in counts) >= spare
 
 
 def without_leavers(
-    settings: Settings, people: Mapping[str, int], unfinished: Iterable[str]
+    people: Mapping[str, int], planned: int, unfinished: Iterable[str]
 ) -> dict[str, int]:
     """Places by arm, when a site that counts places itself has sent someone to a full study.
 
@@ -46,14 +49,14 @@ def without_leavers(
     """
     remaining = Counter(people)
     for arm in unfinished:
-        if not is_filled(settings, remaining):
+        if not is_filled(remaining, planned):
             break
         remaining[arm] -= 1
     return remaining
 
 
-def choose_arm(settings: Settings, people: Mapping[str, int], rng: random.Random) -> str:
-    return min(arms(settings), key=lambda arm: (people.get(arm, 0), rng.random()))
+def choose_arm(people: Mapping[str, int], rng: random.Random) -> str:
+    return min(people, key=lambda arm: (people[arm], rng.random()))
 
 
 def draw_plan(

@@ -41,12 +41,12 @@ def external_id(link: Mapping[str, str], parameter: str) -> str | None:
     return None if _NOT_AN_ID.fullmatch(bare) or bare == _letters_and_digits(parameter) else found
 
 
-def return_link(settings: VisitSettings, code: str, person: str | None) -> str | None:
+def return_link(recruitment: str, return_url: str, code: str, person: str | None) -> str | None:
     """The organiser's address with {code} and {id} filled in. SONA gets its `survey_code`."""
-    link = settings.return_url or (PROLIFIC_RETURN if settings.recruitment == "prolific" else "")
+    link = return_url or (PROLIFIC_RETURN if recruitment == "prolific" else "")
     link = link.replace("{code}", quote(code, safe=""))
     link = link.replace("{id}", quote(person or "", safe=""))
-    if settings.recruitment == "sona" and person:
+    if recruitment == "sona" and person:
         parts = urlsplit(link)
         query = dict(parse_qsl(parts.query, keep_blank_values=True)) | {"survey_code": person}
         link = parts._replace(query=urlencode(query)).geturl()

@@ -208,9 +208,10 @@ class Visits:
         return screen | {"token": token, "shared_computer": self._settings.shared_computer}
 
     def _places(self, log: ResponseLog | Writer) -> dict[str, int]:
-        places = log.places(self.study)
-        if self._settings.recruitment in REFILLING_SITES and is_filled(self._settings, places):
-            return without_leavers(self._settings, places, log.unfinished_arms(self.study))
+        places = dict.fromkeys(arms(self._settings), 0) | log.places(self.study)
+        planned = self._settings.participants
+        if self._settings.recruitment in REFILLING_SITES and is_filled(places, planned):
+            return without_leavers(places, planned, log.unfinished_arms(self.study))
         return places
 
     def _refusal(self, mode: Mode, state: State, places: Mapping[str, int]) -> Reason | None:
@@ -218,12 +219,12 @@ class Visits:
             return None
         if state != "open":
             return state
-        return "full" if is_filled(self._settings, places) else None
+        return "full" if is_filled(places, self._settings.participants) else None
 
     def _enrol(self, ticket: Ticket, places: Mapping[str, int], log: Writer) -> None:
         settings, orders, now = self._settings, arms(self._settings), time.time()
         previewed = (arm for arm, groups in orders.items() if groups[0] == ticket.preview_group)
-        arm = next(previewed, None) or choose_arm(settings, places, self._rng)
+        arm = next(previewed, None) or choose_arm(places, self._rng)
         earlier = log.plans(self.study, arm if settings.design == "between" else None)
         own_code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
         log.add_person(

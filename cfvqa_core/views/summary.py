@@ -1,18 +1,12 @@
 """What `cfvqa results` tells of a study or a trials file: groups, contrasts and the verdict."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from cfvqa_core.analysis.comparison import compare, compare_groups
 from cfvqa_core.analysis.estimates import Contrast, GroupResult, moments
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import study_rules, taking_part_now
-from cfvqa_core.analysis.trials_file import TrialsFile, read_trials
-from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.readers import tables
-from cfvqa_core.participation.log.identity import find_study, open_study
-from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.analysis.trials_file import TrialsFile
 from cfvqa_core.study.groups import default_contrast
 from cfvqa_core.views.verdict import HandExclusions, Verdict, hand_exclusions, verdict
 from cfvqa_core.views.wording import count_of
@@ -45,19 +39,6 @@ def summarise(live: LiveResults) -> Summary:
         taking_part_now(live),
         live.study.manifest.references,
     )
-
-
-def open_source(workspace: Workspace, name: str, simulated: bool) -> Source:
-    """`name` is a study, or a trials file."""
-    path = Path(name)
-    looks_like_a_file = path.is_file() or path.suffix.lower() in tables.SUFFIXES
-    if not looks_like_a_file or find_study(workspace, name):
-        return LiveResults(open_study(workspace, name), open_log(workspace), simulated)
-    if path.suffix.lower() == ".duckdb":
-        raise UserError(
-            f"{path.name} is for other tools. Give the study's name, or its export as CSV."
-        )
-    return read_trials(path, simulated)
 
 
 def summarise_source(source: Source) -> Summary:

@@ -7,11 +7,12 @@ from fakes import fake_study
 from responding import QUESTIONS, add_person, mixed_crowd
 
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.api.results import open_source
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.views.export import export_study
-from cfvqa_core.views.summary import open_source, summarise, summarise_source
+from cfvqa_core.views.summary import summarise, summarise_source
 
 
 @pytest.fixture(scope="module")

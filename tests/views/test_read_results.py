@@ -2,10 +2,10 @@ import pytest
 from fakes import fake_study
 from responding import HEADER, add_person
 
+from cfvqa_core.api.results import read_results
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.simulation import simulate
-from cfvqa_core.views.results import read_results
 
 
 @pytest.fixture(scope="module")

@@ -124,10 +124,16 @@ class End(Stop):
 
     def content(self, visit: Visit) -> Screen:
         person, episodes = visit.person, visit.study.by_id
+        site, address = visit.settings.recruitment, visit.settings.return_url
         guesses = visit.log.guesses(person.id)
         return {
             "score": sum(episodes[episode].outcome == guess for episode, guess in guesses),
             "out_of": len(guesses),
             "code": person.code,
-            "return_link": return_link(visit.settings, person.code, person.external_id),
+            "return_link": return_link(
+                visit.settings.recruitment,
+                visit.settings.return_url,
+                person.code,
+                person.external_id,
+            ),
         }

@@ -1,4 +1,4 @@
-"""A study's results for a script or a notebook."""
+"""Read a study's results or a file of trials, and export a study's."""
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -8,15 +8,20 @@ import pandas as pd
 
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import study_rules
-from cfvqa_core.analysis.trials_file import TrialsFile
+from cfvqa_core.analysis.trials_file import TrialsFile, read_trials
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.markup import render
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.datasets.readers import tables
+from cfvqa_core.participation.log.identity import find_study, open_study
+from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.groups import group_label
 from cfvqa_core.views import wording
+from cfvqa_core.views.export import export_study
 from cfvqa_core.views.figures.figure import Figure
 from cfvqa_core.views.figures.headline import accuracy_figure, groups_figure
 from cfvqa_core.views.figures.sections import sections
-from cfvqa_core.views.summary import Summary, open_source, summarise_source
+from cfvqa_core.views.summary import Source, Summary, summarise_source
 from cfvqa_core.views.tidy import tidy_tables
 from cfvqa_core.views.verdict import Verdict
 
@@ -79,6 +84,27 @@ class Results:
         )
 
 
+def open_source(workspace: Workspace, name: str, simulated: bool) -> Source:
+    """`name` is a study, or a trials file."""
+    path = Path(name)
+    looks_like_a_file = path.is_file() or path.suffix.lower() in tables.SUFFIXES
+    if not looks_like_a_file or find_study(workspace, name):
+        return LiveResults(open_study(workspace, name), open_log(workspace), simulated)
+    if path.suffix.lower() == ".duckdb":
+        raise UserError(
+            f"{path.name} is for other tools. Give the study's name, or its export as CSV."
+        )
+    return read_trials(path, simulated)
+
+
+def export_results(
+    workspace: Workspace, name: str, file: Path, brief: bool, simulated: bool
+) -> list[Path]:
+    """The files that were written."""
+    live = LiveResults(open_study(workspace, name), open_log(workspace), simulated)
+    return export_study(live, file, brief)
+
+
 def read_results(
     study: str | Path,
     *,
@@ -98,8 +124,8 @@ def _of_study(live: LiveResults) -> Results:
     figures = [groups_figure(live, rules)]
     for section in sections(live, organiser=True).values():
         figures += section(live, rules)
-    tables = tidy_tables(live.database, settings, live.simulated)
-    frames = {name: table.read_pandas() for name, table in tables.items()}
+    tidy = tidy_tables(live.database, settings, live.simulated)
+    frames = {name: table.read_pandas() for name, table in tidy.items()}
     return Results(live.study.name, summarise_source(live), figures, **frames)
 
 
