@@ -21,9 +21,8 @@ with explained():
     if not study:
         st.info("There is no study yet.")
         st.page_link("pages/studies.py", label="Make one", icon=":material/arrow_forward:")
-    elif unknown := page.unknown_in_address(study, organiser):
-        page.refuse_address(unknown)
     else:
+        page.check_address(study, organiser)
         with heading:
             view = page.pick_view(page.views_for(organiser))
             live = page.pick_responses(study)

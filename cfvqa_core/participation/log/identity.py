@@ -40,6 +40,14 @@ def open_study(workspace: Workspace, name: str) -> Study:
     raise no_such_study(workspace, name)
 
 
+def readable_studies(workspace: Workspace) -> Iterator[Study]:
+    """All but the damaged ones, for a visitor whom another study's trouble must not stop."""
+    for name in study_names(workspace):
+        with suppress(UserError):
+            if study := find_study(workspace, name):
+                yield study
+
+
 def no_such_study(workspace: Workspace, name: str) -> UserError:
     names = study_names(workspace)
     fix = (
@@ -69,7 +77,7 @@ def erase_study(workspace: Workspace, name: str, keys: Sequence[str]) -> None:
         _erase_marked(workspace)
 
 
-@contextmanager
+@contextmanager, suppress
 def adding_study(workspace: Workspace, folder: Path, name: str, key: str) -> Iterator[None]:
     """The block stores responses under `key`, and then `folder` becomes the study `name`.
 

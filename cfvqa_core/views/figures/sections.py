@@ -1,15 +1,12 @@
 """The sections of the results, in order, as each kind of reader gets them."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import Rules
-from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.participation.log.identity import find_study
+from cfvqa_core.participation.log.identity import readable_studies
 from cfvqa_core.participation.log.response_log import open_log
-from cfvqa_core.study.frozen import Study, study_names
+from cfvqa_core.study.frozen import Study
 from cfvqa_core.views.figures import (
     confidence,
     differences,
@@ -68,11 +65,3 @@ def _tests_held_back(*_: object) -> list[Figure]:
 def _replies_held_back(*_: object) -> list[Figure]:
     why = "These are held back until the study has closed, so that nobody's reply can be told."
     return [Figure("Replies to questions", "", when_empty=why, follows_filters=False)]
-
-
-def readable_studies(workspace: Workspace) -> Iterator[Study]:
-    """A damaged study takes nobody, and is no trouble of this reader's."""
-    for name in study_names(workspace):
-        with suppress(UserError):
-            if study := find_study(workspace, name):
-                yield study

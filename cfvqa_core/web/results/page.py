@@ -17,7 +17,7 @@ from cfvqa_core.web.results.dashboard import dashboard, draw_figures
 from cfvqa_core.web.results.downloads import download_links, live_results
 from cfvqa_core.web.server import site
 from cfvqa_core.web.server.access import shared_study
-from cfvqa_core.web.widgets import explained, plain
+from cfvqa_core.web.widgets import Unavailable, explained
 
 REFRESH_SECONDS = 3
 MOST_BESIDE = 3
@@ -44,7 +44,7 @@ def pick_view(views: dict[str, View]) -> View:
     return views[name or "Dashboard"]
 
 
-def unknown_in_address(study: Study, organiser: bool) -> dict[str, str]:
+def _unknown_in_address(study: Study, organiser: bool) -> dict[str, str]:
     """What the address asks for in vain. A widget would show its default in its place."""
     has_simulated = site.log().people(study, "simulated")[0]
     offered: dict[str, Collection[str]] = {
@@ -61,13 +61,14 @@ def unknown_in_address(study: Study, organiser: bool) -> dict[str, str]:
     }
 
 
-def refuse_address(unknown: dict[str, str]) -> None:
-    for name, value in unknown.items():
-        st.error(plain(_UNKNOWN[name].format(quoted(value[:60]))), icon=":material/error:")
-    if st.button("Show the results without that"):
+def check_address(study: Study, organiser: bool) -> None:
+    def drop() -> None:
         for name in unknown:
-            del st.query_params[name]
-        st.rerun()
+            st.query_params.pop(name, None)
+
+    if unknown := _unknown_in_address(study, organiser):
+        said = [_UNKNOWN[name].format(quoted(value[:60])) for name, value in unknown.items()]
+        raise Unavailable(" ".join(said), "Show the results without that", drop)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
@@ -80,7 +81,7 @@ def show_view(view: View, live: LiveResults, token: str | None) -> None:
         if not found or found.key != live.study.key:
             again = "Reload to see the study that now has its name." if found else "Choose another."
             raise UserError(f"The study {quoted(live.study.name)} has been removed. {again}")
-        if unknown_in_address(found, organiser=token is None):
+        if _unknown_in_address(found, organiser=token is None):
             st.rerun()
         view(live, token)
 

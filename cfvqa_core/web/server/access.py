@@ -8,10 +8,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from streamlit.runtime.context import ContextProxy
 
-from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.participation.log.identity import find_study
-from cfvqa_core.study.frozen import Study, study_names
+from cfvqa_core.participation.log.identity import readable_studies
+from cfvqa_core.study.frozen import Study
 from cfvqa_core.web.server import site
 
 NO_KEY = (
@@ -65,13 +64,8 @@ def require_organiser() -> None:
 def study_shared_by(token: str) -> Study | None:
     """The study that a stakeholder's link opens."""
     key = site.log().shared_key(token)
-    for name in study_names(site.workspace()) if key else ():
-        try:
-            if (study := find_study(site.workspace(), name)) and study.key == key:
-                return study
-        except UserError:  # another study's trouble is not this viewer's
-            continue
-    return None
+    studies = readable_studies(site.workspace()) if key else ()
+    return next((study for study in studies if study.key == key), None)
 
 
 def shared_study(token: str) -> Study:
