@@ -77,7 +77,7 @@ def erase_study(workspace: Workspace, name: str, keys: Sequence[str]) -> None:
         _erase_marked(workspace)
 
 
-@contextmanager, suppress
+@contextmanager
 def adding_study(workspace: Workspace, folder: Path, name: str, key: str) -> Iterator[None]:
     """The block stores responses under `key`, and then `folder` becomes the study `name`.
 

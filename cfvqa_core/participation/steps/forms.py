@@ -130,10 +130,5 @@ class End(Stop):
             "score": sum(episodes[episode].outcome == guess for episode, guess in guesses),
             "out_of": len(guesses),
             "code": person.code,
-            "return_link": return_link(
-                visit.settings.recruitment,
-                visit.settings.return_url,
-                person.code,
-                person.external_id,
-            ),
+            "return_link": return_link(site, address, person.code, person.external_id),
         }
