@@ -27,7 +27,7 @@ from cfvqa_core.participation.log.response_log import ResponseLog, named_log, op
 from cfvqa_core.study.frozen import read_study, stored_key, study_names
 from cfvqa_core.views.wording import count_of
 
-FOLDERS = ("data/datasets", "data/studies", "data/reports", "data/locales")
+FOLDERS = ("data/datasets", "data/studies", "data/reports", "data/locales", "data/models")
 LOG = "data/responses.sqlite"
 WEIGHTS = ("*.safetensors", "data/*.safetensors")
 PARTS = re.compile(rf"({'|'.join(FOLDERS)})/.+|{re.escape(LOG)}|(data/)?[^/\\]+\.safetensors")

@@ -56,6 +56,11 @@ class Workspace:
         return self.data / "reports"
 
     @property
+    def models(self) -> Path:
+        """The model files that pages save and offer."""
+        return self.data / "models"
+
+    @property
     def locales(self) -> Path:
         return self.data / "locales"
 

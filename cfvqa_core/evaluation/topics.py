@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-import faiss
 import numpy as np
 
+from cfvqa_core.counterfactuals.retrieval.question_index import cluster
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.evaluation.records import Question, Slice
 from cfvqa_core.evaluation.slices import Slices
@@ -29,11 +29,7 @@ def topic_slices(questions: Sequence[Question], embed: Callable[[list[str]], np.
     vectors = embed(texts)
     slices: Slices = {}
     for count in sorted(counts - {0, 1}):
-        clusters = faiss.Kmeans(
-            vectors.shape[1], count, niter=15, nredo=3, spherical=True, min_points_per_centroid=1
-        )
-        clusters.train(vectors)
-        similarities, nearest = clusters.index.search(vectors, 1)
+        similarities, nearest = cluster(vectors, count)
         members: dict[int, list[int]] = defaultdict(list)
         for place in (-similarities[:, 0]).argsort(kind="stable"):
             if similarities[place, 0] >= LEAST_SIMILARITY:

@@ -192,7 +192,7 @@ class ClusterWorkers(Workers):
         )
 
 
-def local_workers(count: int | None = None) -> Workers:
+def local_workers(count: int | None = None, threads: int | None = None) -> Workers:
     """Processes start on first use, share the cores evenly, and exit when long idle."""
     cores = loky.cpu_count(only_physical_cores=True)
     count = count or min(cores, MAX_LOCAL_WORKERS)
@@ -203,7 +203,7 @@ def local_workers(count: int | None = None) -> Workers:
             timeout=IDLE_SECONDS,
             initializer=worker_process.prepare,
             initargs=(os.getpid(),),
-            env=worker_process.environment(threads=max(1, cores // count)),
+            env=worker_process.environment(threads or max(1, cores // count)),
         )
         # Keep the queue until exit. Otherwise a daemon thread of loky's may be the one to free its
         # semaphores, and Python warns of a leak if it exits halfway through that.

@@ -98,6 +98,9 @@ class CachedModel:
         """The spec's record, with what only the workers and the server can tell."""
         return self._settled.record() | {"temperature_refused": self.temperature_refused}
 
+    def shown_request(self, image: bytes, question: str) -> dict[str, Any]:
+        return (self._runner.here or VQAModel(self.spec)).shown_request(image, question)
+
     def map(self, work: Callable[[Given], Result], given: Iterable[Given]) -> Iterator[Result]:
         """Do `work`, which asks this model, in enough threads to keep it and the workers busy."""
         return self.meter.map(work, given, self.spec.concurrency + 2 * self.workers.count)

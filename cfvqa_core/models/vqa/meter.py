@@ -1,5 +1,6 @@
 """Count, limit and pace the requests that a model is sent, and overlap them in threads."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -49,6 +50,8 @@ class Meter:
         self, at_once: int = 1, budget: Budget | None = None, progress: Progress = silent
     ) -> None:
         self.requests = self.tokens = 0
+        self.most_wait = math.inf
+        """The seconds after which a request to a busy or failing server is given up at the latest."""
         self._budget, self._progress = budget or Budget(), progress
         self._changed = threading.Condition()
         self._most = self._allowed = at_once

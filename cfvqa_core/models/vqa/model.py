@@ -1,7 +1,6 @@
 """A VQA model that is loaded in this process: what every kind offers, and what they share."""
 
 import io
-from abc import ABC, abstractmethod
 from typing import Any
 
 import cv2
@@ -12,6 +11,7 @@ from cfvqa_core.base.box import Box
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.images import decode, size_of
 from cfvqa_core.models.vqa.answer import Answer
+from cfvqa_core.models.vqa.kinds import KINDS
 from cfvqa_core.models.vqa.meter import Meter
 from cfvqa_core.models.vqa.occlusion import GRID, hidden, occlusion_map
 from cfvqa_core.models.vqa.spec import ModelSpec
@@ -20,7 +20,7 @@ Picture = Image.Image | bytes
 """Pixels, or an encoded file."""
 
 
-class VQAModel(ABC):
+class VQAModel:
     """A kind writes `_reply`. It gets the picture at the stated size, and the question in its prompt."""
 
     takes_files = False
@@ -69,11 +69,13 @@ class VQAModel(ABC):
         """What `answer` sends, with the picture's size in its place."""
         width, height = pixels_of(self._fitted(image)).size
         picture = {"type": "image", "size": f"{width} x {height}"}
+        if not KINDS[self.spec.kind].chats:
+            return {"picture": picture["size"], "text": self._worded(question)}
         messages = self._messages(picture, self._worded(question))
         return self.spec.settings.request | {"messages": messages}
 
-    @abstractmethod
-    def _reply(self, image: Any, text: str) -> Answer: ...
+    def _reply(self, image: Any, text: str) -> Answer:
+        raise NotImplementedError
 
     def _probability(self, image: Image.Image, text: str, answer: str) -> float | None:
         return None

@@ -7,17 +7,25 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import tomlkit
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    PlainSerializer,
+    ValidationError,
+    field_validator,
+)
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.spelling import did_you_mean
 from cfvqa_core.models.hub import is_folder
 from cfvqa_core.models.vqa.kinds import KINDS
-from cfvqa_core.models.vqa.names import is_model_file
+from cfvqa_core.models.vqa.names import is_function, is_model_file
 
 Precision = Literal["exact", "fast"]
 ANY_MODEL_METHODS = ("occlusion", "random")
@@ -47,6 +55,9 @@ class ModelSettings(BaseModel):
 
     def stated(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
+
+    def __hash__(self) -> int:
+        return hash(json.dumps(self.stated(), sort_keys=True))
 
     @field_validator("prompt")
     @classmethod
@@ -99,8 +110,11 @@ class ModelFile(ModelSettings):
     def settings(self) -> ModelSettings:
         return ModelSettings(**self.model_dump(exclude={"model", "revision"}))
 
+    def __str__(self) -> str:
+        return self.label or self.model
+
     def to_toml(self) -> str:
-        return tomlkit.dumps({"model": self.model} | self.stated())
+        return tomlkit.dumps(_as_stored(self))
 
     @field_validator("model")
     @classmethod
@@ -108,6 +122,14 @@ class ModelFile(ModelSettings):
         if is_model_file(model):
             raise ValueError("name a model here, and not another model file")
         return model
+
+
+def _as_stored(model: str | ModelFile) -> Any:
+    return model if isinstance(model, str) else {"model": model.model} | model.stated()
+
+
+NamedModel = Annotated[str | ModelFile, PlainSerializer(_as_stored)]
+"""As settings hold a model: by its name, or as the contents of its model file."""
 
 
 def parse_model_file(given: Mapping[str, Any], where: str) -> ModelFile:
@@ -128,8 +150,10 @@ def parse_model_file(given: Mapping[str, Any], where: str) -> ModelFile:
     raise UserError(f"{where}: {key}: {what[0].lower()}{what[1:]}.")
 
 
-def declared(name: str, folder: Path = Path()) -> ModelFile:
+def declared(name: NamedModel, folder: Path = Path()) -> ModelFile:
     """What a name states: the contents of the model file that it names, or else only itself."""
+    if isinstance(name, ModelFile):
+        return name
     if not is_model_file(name):
         return parse_model_file({"model": name}, "The model's name")
     try:
@@ -146,6 +170,20 @@ def declared(name: str, folder: Path = Path()) -> ModelFile:
     return parse_model_file(given, path.name)
 
 
+def read_model(name: NamedModel, folder: Path = Path()) -> NamedModel:
+    """A model file's contents in place of its name, so that nothing depends on the file later."""
+    return declared(name, folder) if is_unread(name) else name
+
+
+def is_unread(model: NamedModel) -> bool:
+    return isinstance(model, str) and is_model_file(model)
+
+
+def names_code(model: NamedModel) -> bool:
+    """Whether asking it may run the user's Python. A file that was not read may name anything."""
+    return is_unread(model) or is_function(model if isinstance(model, str) else model.model)
+
+
 @dataclass(frozen=True)
 class ModelSpec:
     """Names a model exactly: enough to load it anywhere, key the cache, and credit a study."""
@@ -154,7 +192,7 @@ class ModelSpec:
     kind: str
     revision: str = UNVERSIONED
     precision: Precision = "exact"
-    settings: ModelSettings = field(default=ModelSettings(), hash=False)
+    settings: ModelSettings = field(default_factory=ModelSettings)
     function: Callable[..., object] | None = field(default=None, compare=False, repr=False)
     """The model itself, if it was given as a callable and not by name."""
     device: str = ""
@@ -211,6 +249,12 @@ class ModelSpec:
             "split_images": self.settings.split_images if self.kind == "chat" else None,
             "settings": self.settings.stated(),
         }
+
+    @property
+    def named(self) -> NamedModel:
+        """As settings hold it."""
+        stated = self.settings.stated()
+        return ModelFile(model=self.name, **stated) if stated else self.name
 
     def check_method(self, method: str) -> None:
         if method not in self.methods:

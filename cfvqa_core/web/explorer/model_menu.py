@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from cfvqa_core.api.models import Recipient
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.names import SUGGESTED_MODELS
 from cfvqa_core.web.explorer import probing
 from cfvqa_core.web.explorer.address import Address
+from cfvqa_core.web.models import MODEL_HELP, checked_model, model_options
 from cfvqa_core.web.widgets import plain
 
 PRECISIONS = {"exact": "Exact", "fast": "Fast, where the hardware gains from it"}
@@ -21,14 +23,14 @@ def model_select(address: Address) -> None:
         address.change(model=picked)
         _accept(picked)
 
-    options = list(dict.fromkeys([*SUGGESTED_MODELS, *_accepted(), name]))
+    options = list(dict.fromkeys([*model_options(), *_accepted(), name]))
     st.selectbox(
         "Model",
         options,
         key=bound["key"],
         on_change=keep,
         accept_new_options=True,
-        help=probing.MODEL_HELP,
+        help=MODEL_HELP,
     )
 
 
@@ -42,17 +44,14 @@ def chosen_model(address: Address) -> CachedModel:
 
     An endpoint would otherwise be sent the picture and the organiser's key.
     """
-    name = probing.checked_model(address.get("model"))
-    if name not in SUGGESTED_MODELS and name not in _accepted():
-        st.info(
-            plain(
-                f"This link names the model {name}. Use it only if you know it: a model is "
-                "downloaded, and an endpoint is sent your pictures and your key."
-            )
-        )
+    model = checked_model(name := address.get("model"))
+    if name not in model_options() and name not in _accepted():
+        recipient = Recipient.of(model)
+        risk = recipient.sentence if recipient else "It may have to be downloaded."
+        st.info(plain(f"This link names the model {model}. {risk} Use it only if you know it."))
         st.button("Use this model", type="primary", on_click=_accept, args=(name,))
         st.stop()
-    return probing.cached_model(name, address.choice("precision", list(PRECISIONS)))
+    return probing.cached_model(model, address.choice("precision", list(PRECISIONS)))
 
 
 def _accepted() -> list[str]:

@@ -147,7 +147,8 @@ class Model(VQAModel):
                     return result
                 state = "busy" if result.status == 429 else "failing"
                 seconds = result.retry_after or pause
-                if waited + seconds > PATIENCE[state if self._reached else "never reached"]:
+                patience = PATIENCE[state if self._reached else "never reached"]
+                if waited + seconds > min(patience, self.meter.most_wait):
                     raise self._error(result, text)
                 self.meter.back_off(seconds, f"{urlsplit(self._url).netloc} is {state}.")
             waited, pause = waited + max(seconds, pause), min(1.6 * pause, LONGEST_PAUSE)
