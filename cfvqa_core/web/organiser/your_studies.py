@@ -5,6 +5,7 @@ from contextlib import suppress
 import segno
 import streamlit as st
 
+from cfvqa_core.analysis.people import headcount, study_rules
 from cfvqa_core.api import studies
 from cfvqa_core.api.jobs import Job, list_jobs
 from cfvqa_core.api.links import participant_path, stakeholder_path
@@ -20,6 +21,7 @@ from cfvqa_core.web.organiser import managing
 from cfvqa_core.web.organiser.job_list import DATA_SETS, NEW_STUDY, go_to, running_builds
 from cfvqa_core.web.organiser.managing import study_menu
 from cfvqa_core.web.organiser.review import review
+from cfvqa_core.web.results.downloads import live_results
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, pick_study, plain
 
@@ -145,6 +147,10 @@ def _attendance(study: Study, state: str) -> None:
         st.rerun()  # a command or another tab has changed it
     joined, finished = site.log().people(study)
     counts = f"{joined:,} joined, {finished:,} of {study.settings.participants:,} finished"
+    if joined:
+        live = live_results(study, simulated=False)
+        if excluded := live.shared(headcount, study_rules(live)).excluded:
+            counts += f", {excluded:,} excluded"
     st.markdown(f"{STATES[state]} &nbsp;{counts}", width="stretch")
 
 
