@@ -1,16 +1,21 @@
 """A model and studies that are quick to make, for tests of logic."""
 
+import base64
 import csv
+import json
 import os
 import random
+import re
+import threading
 import time
 from functools import cache
+from http.server import BaseHTTPRequestHandler
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.images import encode
+from cfvqa_core.datasets.images import decode, encode
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.episodes import BOXES, Episode, Episodes, Panel, image_name
 from cfvqa_core.study.frozen import Manifest, Screened, write_study
@@ -40,6 +45,25 @@ def mute_model(image, question):
 
 def sometimes_blind_model(image, question):
     return ("red", 0.5) if "toy" in question else block_model(image, question)
+
+
+class BlockEndpoint(BaseHTTPRequestHandler):
+    """Answers as the block model does, and slowly while `hurry` is cleared."""
+
+    hurry = threading.Event()
+    hurry.set()
+
+    def do_POST(self):
+        asked = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        image = decode(base64.b64decode(re.search(r'base64,([^"]+)', asked)[1]))
+        self.hurry.wait(1)
+        message = {"role": "assistant", "content": block_model(image, "")[0]}
+        reply = json.dumps({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(reply)))
+        self.end_headers()
+        self.wfile.write(reply.encode())
 
 
 def block_image(number):

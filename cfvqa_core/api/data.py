@@ -5,12 +5,13 @@ import filecmp
 import io
 import os
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
+from cfvqa_core.api import jobs
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder, remove_folder, scratch_folder
 from cfvqa_core.base.progress import Progress, silent
@@ -25,7 +26,7 @@ from cfvqa_core.datasets.dataset import (
     open_dataset,
     read_items,
 )
-from cfvqa_core.datasets.download import fetch_vqa_v2
+from cfvqa_core.datasets.download import fetch_vqa_v2, forget_download
 from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.columns import (
@@ -40,6 +41,7 @@ from cfvqa_core.datasets.readers.layouts import Opened, Source, read_frame
 from cfvqa_core.datasets.readers.question_table import Reading
 from cfvqa_core.datasets.readers.records import Header
 from cfvqa_core.datasets.storing import Entry, check_text, write_dataset
+from cfvqa_core.models.cache import forget_pictures
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -248,13 +250,38 @@ def describe_loss(workspace: Workspace, name: str) -> str:
         else ""
     )
     return (
-        f"Removing {name} erases {held}.{maps} The files that it was added from stay. "
-        "Studies built from it keep running, but their episodes can no longer be replaced."
+        f"Removing {name} erases {held}.{maps} What models said about them goes from the cache. "
+        "The files that it was added from stay. So do its reports and studies, with the pictures "
+        "and questions in them, but their episodes can no longer be replaced."
     )
 
 
 def remove_dataset(workspace: Workspace, name: str) -> None:
-    remove_folder(_folder(workspace, name))
+    """The folder goes last, so that a removal that was killed can be run again."""
+    folder = _folder(workspace, name)
+    for job in jobs.list_jobs(workspace):
+        if job.dataset == name:
+            jobs.dismiss(workspace, job)
+    forget_pictures(workspace, _pictures(folder))
+    with suppress(UserError):
+        forget_download(workspace.cache, open_dataset(workspace, name).by_image)
+    # An index may hold the questions of several data sets, and is made again when it is needed.
+    for pattern in ("*.faiss", "*.json"):
+        for path in workspace.index.glob(pattern):
+            path.unlink(missing_ok=True)
+    for copy in (kept.datasets / name for kept in workspace.replaced):
+        with suppress(FileNotFoundError):
+            if filecmp.cmp(folder / "items.jsonl", copy / "items.jsonl", shallow=False):
+                remove_folder(copy)
+    remove_folder(folder)
+
+
+def _pictures(folder: Path) -> Iterator[bytes]:
+    """As models were given them. The files are listed, since the data set may be damaged."""
+    for path in (folder / "images").rglob("*"):
+        with suppress(UserError):
+            if path.is_file():
+                yield as_shown(path)
 
 
 def _folder(workspace: Workspace, name: str) -> Path:

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -99,6 +100,13 @@ def _fetch_photos(base: str, paths: dict[int, Path], progress: Progress) -> list
     finally:
         pool.shutdown(cancel_futures=True)
     return absent
+
+
+def forget_download(cache: Path, images: Iterable[str]) -> None:
+    """Erase what was downloaded, if any of these images came from it."""
+    if any((cache / "vqa-v2" / "val2014" / Path(name).name).exists() for name in images):
+        with lock(cache / "vqa-v2.lock"):
+            shutil.rmtree(cache / "vqa-v2")
 
 
 def choose_photos(questions: list[Annotated], limit: int) -> list[int]:

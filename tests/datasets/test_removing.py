@@ -2,6 +2,7 @@ import pytest
 from harness import cfvqa
 
 from cfvqa_core import UserError
+from cfvqa_core.api import jobs
 from cfvqa_core.api.data import describe_loss, remove_dataset
 from cfvqa_core.datasets.dataset import dataset_names
 
@@ -17,10 +18,22 @@ def test_with_no_terminal_and_no_yes_the_loss_is_named_and_nothing_removed(works
     assert "2 questions" in said and "--yes" in said and "mine" in dataset_names(workspace)
 
 
-def test_a_built_study_outlives_its_data_set(blocks, build):
+def test_only_a_built_study_keeps_anything_of_a_removed_data_set(blocks, build):
     study = build(pool=2, episodes=2)
+    jobs.save(blocks, jobs.Job("1", "Building s", "build", study.settings.model_dump(mode="json")))
+
+    def kept():
+        places = (
+            blocks.cache / "pictures",
+            blocks.cache / "work",
+            blocks.index,
+            blocks.data / "jobs",
+        )
+        return [any(path.is_file() for path in place.rglob("*")) for place in places]
+
+    assert all(kept())
     assert cfvqa(blocks, "data", "remove", "blocks", "--yes") == {"removed": "blocks"}
-    assert not list(blocks.datasets.iterdir())
+    assert not any(kept()) and not list(blocks.datasets.iterdir())
     assert all(study.image(name) for episode in study.episodes.pool for name in episode.images)
 
 

@@ -235,12 +235,19 @@ def test_retrieval_takes_its_question_and_model_to_the_generator(visit, toys, en
     assert query(page)["model"] == endpoint
 
 
-def test_painted_attention_is_stored_where_it_was_painted(visit, toys):
+def test_no_stroke_is_lost_to_an_arrow_key_or_an_early_enter(visit, toys):
     page = visit("attention", item=toys.items[1].id)
     drag(page, (0.75, 0.2), (0.85, 0.25))
-    page.keyboard.press("Enter")
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_text("This paint is not saved")).to_be_visible()
+    page.mouse.move(*at(page, (0.15, 0.8)))
+    page.mouse.down()
+    page.mouse.move(*at(page, (0.25, 0.85)), steps=4)
+    page.keyboard.press("Enter")  # before the server can have this stroke
+    page.mouse.up()
     expect(page.get_by_text("1 painted so far")).to_be_visible()
-    assert toys.attention(toys.items[1], (100, 100))[:50, 50:].sum() > 0.99
+    painted = toys.attention(toys.items[1], (100, 100))
+    assert [painted[:50, 50:].sum(), painted[50:, :50].sum()] == pytest.approx([0.5, 0.5], abs=0.05)
 
 
 def test_a_click_paints_the_object(visit, toys):

@@ -1,41 +1,18 @@
-import base64
-import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler
 
 import pytest
 from blocks import BASE, with_blocks
-from fakes import block_model
+from fakes import BlockEndpoint, block_model
 from harness import serving
 from playwright.sync_api import expect
 
 from cfvqa_core import evaluate
 from cfvqa_core.api.builds import run_build
-from cfvqa_core.datasets.images import decode
 from cfvqa_core.evaluation.store import open_report, report_names
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.settings import parse_settings
 
 GREEN = "When the true answer is \u201cgreen\u201d: right on 0% of 48 questions"
-
-
-class BlockEndpoint(BaseHTTPRequestHandler):
-    """Answers as the block model does, and slowly until `hurry` is set."""
-
-    hurry = threading.Event()
-
-    def do_POST(self):
-        asked = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        image = decode(base64.b64decode(re.search(r'base64,([^"]+)', asked)[1]))
-        self.hurry.wait(1)
-        message = {"role": "assistant", "content": block_model(image, "")[0]}
-        reply = json.dumps({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(reply)))
-        self.end_headers()
-        self.wfile.write(reply.encode())
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +22,10 @@ def place(server):
 
 @pytest.fixture(scope="module")
 def endpoint():
+    BlockEndpoint.hurry.clear()
     with serving(BlockEndpoint) as address:
         yield f"{address}/v1#blocks"
+    BlockEndpoint.hurry.set()
 
 
 def test_a_report_fills_in_stops_resumes_and_leads_to_a_study(server, place, endpoint, new_page):
@@ -133,3 +112,14 @@ def test_a_lessons_card_is_reworded_and_then_dropped(server, place, workers, new
     page.get_by_role("button", name="Drop this card").click()
     expect(page.get_by_text("could confirm none")).to_be_visible()
     assert open_study(place, "s").manifest.references["lesson"] is None
+
+
+def test_a_double_click_removes_only_the_report_that_it_names(server, place, new_page):
+    for limit in (3, 4):
+        evaluate("blocks", block_model, workspace=place.root, limit=limit, edits=0)
+    page, before = new_page(), report_names(place)
+    page.goto(f"{server.url}/model?report={before[0]}")
+    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name=f"Remove {before[0]}").dblclick(delay=200)
+    expect(page.get_by_text("There is no report called")).to_be_visible()
+    assert report_names(place) == before[1:]

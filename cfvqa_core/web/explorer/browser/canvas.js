@@ -114,6 +114,7 @@ function makeCanvas(parent) {
     if (dragged()) release();
     if (!awaited) return;
     held = key;
+    send(marks, false); // again, since a server that was away never had them
     event.stopPropagation();
   }
 
