@@ -32,8 +32,10 @@ def screen(model, dataset, retriever, usable, size, seed):
         return [match.item for match in retriever.search(question)]
 
     tally = Tally((STRATUM,), silent)
-    allocation = ImageAllocation(dataset, family, seed, False, [item.id for item in usable])
-    search = RealTestSearch(dataset, model, allocation, tally, dropped=())
+    allocation = ImageAllocation(
+        dataset, family, retriever.judge, seed, False, [item.id for item in usable]
+    )
+    search = RealTestSearch(dataset, model, retriever.judge, allocation, tally, dropped=())
     tests, pool = {item.id: item for item in search.tests(size, 0)}, []
     for item in tests.values():
         test = Panel("", item.question, "", None, item.image)
@@ -64,9 +66,9 @@ def main():
         retriever = Retriever(workspace, workers, dataset)
         for seed in given.seeds:
             pool, tests, unscreened = screen(model, dataset, retriever, usable, given.pool, seed)
-            lesson, _ = learn_lesson(model, dataset, unscreened, tests, seed)
+            lesson, _ = learn_lesson(model, retriever.judge, dataset, unscreened, tests, seed)
             with mock.patch.object(answering, "RARE_SHARE", 0):
-                without, _ = learn_lesson(model, dataset, unscreened, tests, seed)
+                without, _ = learn_lesson(model, retriever.judge, dataset, unscreened, tests, seed)
             alone = observer_score(pool, answering.rarities(dataset))
             # With no cards there is only guessing.
             scores.append([lesson_score(pool, each) or 0.5 for each in (lesson, without)] + [alone])

@@ -26,7 +26,6 @@ from cfvqa_core.counterfactuals.objects.scene import Scene
 from cfvqa_core.counterfactuals.record import Counterfactual, Subject
 from cfvqa_core.counterfactuals.regions.boxes import box_regions
 from cfvqa_core.datasets.images import as_shown, decode
-from cfvqa_core.datasets.text.answers import differ
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
@@ -59,7 +58,7 @@ def most(trial: Trial) -> Figures:
     made = trial.made("max")
     return {
         "max changes the answer": made.changed,
-        "  beyond dispute": differ(made.answer, trial.answer),
+        "  beyond dispute": made.same.outcome is False,
         "area removed by max": made.region.share,
     }
 

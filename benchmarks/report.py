@@ -12,13 +12,14 @@ import numpy as np
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import open_dataset
-from cfvqa_core.datasets.text.answers import agreed, is_correct, normalise
+from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation import scores
-from cfvqa_core.evaluation.answering import as_questions, judge
+from cfvqa_core.evaluation.answering import as_questions, judged
 from cfvqa_core.evaluation.findings import find_all
 from cfvqa_core.evaluation.slices import question_slices
 from cfvqa_core.evaluation.topics import topic_slices
+from cfvqa_core.judging.judge import RULES
 from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.workers import start_workers
 
@@ -61,7 +62,7 @@ def function_model(chances, rng):
 
     def answer(row, item):
         mistakes = (
-            text for text in ("yes", "no", "2", "3") if is_correct(text, item.answers) is False
+            text for text in ("yes", "no", "2", "3") if not RULES.of(Answer(text), item).holds
         )
         return Answer(item.answer if right[row] else next(mistakes, "zeppelin"))
 
@@ -73,7 +74,7 @@ def run(dataset, usable, index, fault, accuracy, rng):
     items, planted = draw(usable, fault, rng)
     chances = accuracy - DROP * planted * bool(fault)
     answer = function_model(chances, rng)
-    replies = [judge(answer(row, item), item) for row, item in enumerate(items)]
+    replies = [judged(RULES, answer(row, item), item) for row, item in enumerate(items)]
     questions = as_questions(items, dataset)
     slices = question_slices(questions) | topic_slices(questions, index.vectors)
     weaknesses = find_all(questions, replies, slices).weaknesses
@@ -96,15 +97,7 @@ def main():
     dataset = open_dataset(workspace, given.dataset)
     with start_workers(count=1) as workers:
         index = QuestionIndex(workspace, workers, list(dataset.by_question))
-    # The truth about accuracy is known only where every mistake can be judged.
-    usable = [
-        item
-        for item in dataset.items
-        if agreed(item.answers)
-        and any(
-            is_correct(text, item.answers) is False for text in ("yes", "no", "2", "3", "zeppelin")
-        )
-    ]
+    usable = [item for item in dataset.items if agreed(item.answers)]
     cases = [(fault, 0.78) for fault in FAULTS] + [(None, level) for level in (0.5, 0.78, 0.95)]
     print(f"{'fault':24}{'elsewhere':>10}{'named first':>13}{'any weakness':>14}{'covered':>9}")
     for number, (fault, accuracy) in enumerate(cases):

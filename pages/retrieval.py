@@ -43,7 +43,7 @@ with explained():
     with origin:
         match_filters.show_start(dataset, start)
     with filters:
-        kept = match_filters.filter_matches(address, matches, start)
+        kept = match_filters.filter_matches(address, retriever.judge, matches, start)
     spread.vega_lite_chart(
         [{"label": answer, "value": count} for answer, count in count_answers(matches).items()][:7],
         charts.bars(f"Commonest answers among {len(matches):,} images"),

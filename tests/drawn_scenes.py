@@ -8,6 +8,7 @@ from cfvqa_core.base.box import Box
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.in_process import LoadedInpainter
+from cfvqa_core.judging.judge import RULES
 from cfvqa_core.models.segmenting.contract import Segment
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.model import lossless
@@ -63,7 +64,7 @@ class Drawing:
             return ("yes", 0.5 + 0.1 * sum(left)) if any(left) or not needed else ("no", 0.9)
 
         inpainter = LoadedInpainter(load_inpainter("telea"))
-        return Editor(CachedModel.of_loaded(load_vqa(model)), inpainter, self, lossless)
+        return Editor(CachedModel.of_loaded(load_vqa(model)), inpainter, self, RULES, lossless)
 
     def ranked(self, heatmap, *needed, question=QUESTION, **options):
         editor = self.editor(*needed)

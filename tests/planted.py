@@ -51,3 +51,11 @@ def sharp_eyed(image, question):
 
 def never_looks(image, question):
     return "red", 0.99
+
+
+def chatty(image, question):
+    """Answers in a sentence, takes green for blue, and has nothing to say of a blue toy."""
+    colour = sharp_eyed(image, question)
+    if colour == "blue" and "toy" in question:
+        return ""
+    return f"As far as I can see, it is {colour.replace('green', 'blue')}."

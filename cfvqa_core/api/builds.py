@@ -20,6 +20,7 @@ from cfvqa_core.base.files import new_folder, write_file
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.judging.chat import open_judge
 from cfvqa_core.models.cache import forget_work, rename_work
 from cfvqa_core.models.hub import is_folder
 from cfvqa_core.models.vqa.cached import RESUMED_NOTE, CachedModel
@@ -168,7 +169,9 @@ def run_build(
         open_dataset(workspace, settings.dataset)  # a wrong name is told before a model is fetched
         spec = model or describe_model(settings.model, settings.revision, settings.precision)
         asker = CachedModel(workspace, workers, spec, work=work, fresh=fresh, progress=progress)
-        build = build_episodes(asker, settings, progress, on_episode)
+        referee = describe_model(settings.judge) if settings.judge else None
+        judge = open_judge(workspace, workers, referee, work=work, fresh=fresh, progress=progress)
+        build = build_episodes(asker, judge, settings, progress, on_episode)
     except UserError as error:
         if not reusable or model or fresh or has_settings(reusable, settings):
             if asker and asker.resumed:

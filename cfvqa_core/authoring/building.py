@@ -11,6 +11,7 @@ from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.evaluation.lessons import learn_lesson
+from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.build_settings import BuildSettings
@@ -34,13 +35,14 @@ class Build:
 
 def build_episodes(
     model: CachedModel,
+    judge: Judge,
     settings: Settings,
     progress: Progress = silent,
     on_episode: OnEpisode | None = None,
 ) -> Build:
     dataset = open_dataset(model.workspace, settings.dataset)
     check_feasible(settings, dataset, model.spec)
-    panels = _panel_maker(settings, dataset, model)
+    panels = _panel_maker(settings, dataset, model, judge)
 
     def preview(episode: Episode) -> None:
         if on_episode:
@@ -53,9 +55,7 @@ def build_episodes(
     images = {name: panels.images[name] for each in episodes for name in each.images}
     lesson = None
     if has_lesson(settings.group_table.values()):
-        lesson, on_cards = _lesson(
-            panels.model, dataset, episodes, draw.tally.images, settings.seed, progress
-        )
+        lesson, on_cards = _lesson(panels, episodes, draw.tally.images, settings.seed, progress)
         images |= on_cards
 
     makers = {maker for name, maker in panels.map_makers.items() if name in images}
@@ -70,19 +70,22 @@ def build_episodes(
         screened=draw.tally.screened,
         skipped=dict(draw.tally.skipped),
         lesson=lesson,
+        judge=judge.name,
         references=reference_scores(draw.episodes.pool, dataset, lesson),
         flat_maps=tuple(each.id for each in episodes if each.original.image in panels.flat_maps),
     )
     return Build(manifest, draw.episodes, images)
 
 
-def _panel_maker(settings: BuildSettings, dataset: Dataset, model: CachedModel) -> PanelMaker:
+def _panel_maker(
+    settings: BuildSettings, dataset: Dataset, model: CachedModel, judge: Judge
+) -> PanelMaker:
     """With what the task and the groups need, so that what is missing is known before the long part."""
     sources = {group: source_of(group) for group in settings.group_table.values()}
     inpainter = None
     if task_named(settings.task).tests_an_edit or any(each.inpaints for each in sources.values()):
         inpainter = CachedInpainter.named(model.workspace, model.workers, settings.inpainter)
-    panels = PanelMaker(dataset, model, inpainter)
+    panels = PanelMaker(dataset, model, judge, inpainter)
     for group, source in sources.items():
         if source.prepare:
             source.prepare(panels, group)
@@ -90,15 +93,15 @@ def _panel_maker(settings: BuildSettings, dataset: Dataset, model: CachedModel) 
 
 
 def _lesson(
-    model: CachedModel,
-    dataset: Dataset,
+    panels: PanelMaker,
     episodes: Sequence[Episode],
     screened: set[str],
     seed: int,
     progress: Progress,
 ) -> tuple[Lesson, dict[str, bytes]]:
     """Learnt on images that were never screened: what screening leaves behind has lost its errors."""
+    dataset = panels.dataset
     unscreened = [item for item in dataset.items if item.image not in screened]
     ids = {each.id for each in episodes}
     tests = {item.id: item for item in dataset.items if item.id in ids}
-    return learn_lesson(model, dataset, unscreened, tests, seed, progress)
+    return learn_lesson(panels.model, panels.judge, dataset, unscreened, tests, seed, progress)

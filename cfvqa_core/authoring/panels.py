@@ -11,8 +11,9 @@ from cfvqa_core.counterfactuals.record import Counterfactual
 from cfvqa_core.counterfactuals.regions.outlines import outline
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, size_of
+from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.inpainting.cached import CachedInpainter
-from cfvqa_core.models.vqa.answer import about_image
+from cfvqa_core.models.vqa.answer import Answer, about_image
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.episodes import Edit, Panel, image_name
 
@@ -21,6 +22,7 @@ from cfvqa_core.study.episodes import Edit, Panel, image_name
 class PanelMaker:
     dataset: Dataset
     model: CachedModel
+    judge: Judge
     inpainter: CachedInpainter | None
     images: dict[str, bytes] = field(default_factory=dict)
     """By name, every image that a panel was made of."""
@@ -32,7 +34,7 @@ class PanelMaker:
     @property
     def editor(self) -> Editor:
         assert self.inpainter, "a source that edits must say so with `inpaints`"
-        return Editor.cached(self.model, self.inpainter)
+        return Editor.cached(self.model, self.inpainter, self.judge)
 
     def keep(self, image: bytes) -> str:
         name = image_name(image)
@@ -44,8 +46,12 @@ class PanelMaker:
         image = as_shown(self.dataset.image_path(item))
         methods = [source for source in dict.fromkeys(attention) if source != "human"]
         with about_image(item.image):
-            said, _ = self.model.look(image, question, methods)
+            said, _ = self.model.look(image, question, methods, self.judge.agreeing(question))
         return Panel(self.keep(image), question, said.answer, said.confidence, item.image)
+
+    def said(self, panel: Panel) -> Answer:
+        """The reply behind a panel, with its failure if it had one."""
+        return self.model.answer(self.images[panel.image], panel.question)
 
     def heatmap(self, item: Item, original: Panel, attention: str) -> np.ndarray:
         image = self.images[original.image]
@@ -53,7 +59,8 @@ class PanelMaker:
             self.map_makers[original.image] = self.dataset.map_maker(item)
             heatmap = self.dataset.attention(item, size_of(image))
         else:
-            _, (heatmap,) = self.model.look(image, original.question, [attention])
+            same = self.judge.agreeing(original.question)
+            _, (heatmap,) = self.model.look(image, original.question, [attention], same)
         if not has_signal(heatmap):
             self.flat_maps.add(original.image)
         return heatmap
@@ -100,5 +107,10 @@ class PanelMaker:
         box = made.region.box.fractions(made.region.size)
         image = self.keep(made.file)
         return replace(
-            original, image=image, answer=made.answer, confidence=made.confidence, box=box
+            original,
+            image=image,
+            answer=made.answer,
+            confidence=made.confidence,
+            box=box,
+            changed=made.changed,
         )

@@ -18,6 +18,10 @@ def evaluate(
     model: Annotated[
         list[str] | None, Option(help="Give it again to compare models. Default: BLIP.")
     ] = None,
+    judge: Annotated[
+        str | None,
+        Option(help="A chat model or a function to judge replies. Default: the local one."),
+    ] = None,
     questions: Annotated[int | None, Option(min=1, help="How many to ask. Default: all.")] = None,
     edits: Annotated[int, Option(min=0, help="Questions on which to remove objects.")] = 0,
     out: Annotated[
@@ -43,6 +47,7 @@ def evaluate(
         evaluation = notebook.evaluate(
             dataset,
             model or DEFAULT_MODEL,
+            judge=judge,
             questions=questions,
             edits=edits,
             out=out,

@@ -19,7 +19,8 @@ from cfvqa_core.counterfactuals.record import Counterfactual, Subject
 from cfvqa_core.counterfactuals.regions import RANKS, REGIONS
 from cfvqa_core.counterfactuals.regions.contract import Choose, Search
 from cfvqa_core.datasets import images
-from cfvqa_core.datasets.text.answers import same
+from cfvqa_core.judging.entailment import local_judge
+from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.cache import note_edit
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
@@ -42,6 +43,7 @@ class Editor:
     model: CachedModel
     inpainter: Filler
     segmenter: CachedSegmenter
+    judge: Judge
     encode: Callable[[Image.Image], bytes] = images.encode
     reconsider: bool = False
     """Also ask how likely the original's answer still is."""
@@ -50,12 +52,17 @@ class Editor:
 
     @classmethod
     def cached(
-        cls, model: CachedModel, inpainter: CachedInpainter, reconsider: bool = False
+        cls,
+        model: CachedModel,
+        inpainter: CachedInpainter,
+        judge: Judge | None = None,
+        reconsider: bool = False,
     ) -> "Editor":
         """Works in the model's workers, and keeps its results in the model's workspace."""
         segmenter = CachedSegmenter.of(model.workspace, model.workers)
         noting = partial(note_edit, model.workspace)
-        return cls(model, inpainter, segmenter, reconsider=reconsider, note_edit=noting)
+        judge = judge or local_judge(model.workspace, model.workers)
+        return cls(model, inpainter, segmenter, judge, reconsider=reconsider, note_edit=noting)
 
     def edited(self, image: bytes, subject: Subject, edit: str = "remove") -> tuple[bytes, Region]:
         """The edited image, and the region outside which nothing changed. The model is not asked."""
@@ -79,10 +86,14 @@ class Editor:
             after, left = self.model.reconsider(edited, question, before.answer)
         else:
             after, left = self.model.answer(edited, question), None
-        changed = not same(after.answer, before.answer)
+        verdict = self.judge.same(question, before, after)
         return Counterfactual(
-            edited, region, subject, edit, chosen_by, after.answer, after.confidence, changed, left
+            edited, region, subject, edit, chosen_by, after.answer, after.confidence, verdict, left
         )
+
+    def heatmap(self, image: bytes, question: str, method: str) -> np.ndarray:
+        """[H, W], by one of the model's methods."""
+        return self.model.look(image, question, [method], self.judge.agreeing(question))[1][0]
 
     def ranked(
         self,
@@ -104,7 +115,7 @@ class Editor:
         choose: Choose = _module("regions", REGIONS, regions).choose
         source = attention or self.model.spec.methods[0]
         if heatmap is None:
-            (heatmap,) = self.model.look(image, question, [source])[1]
+            heatmap = self.heatmap(image, question, source)
         signal = has_signal(heatmap)
 
         @cache

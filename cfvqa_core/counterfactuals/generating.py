@@ -36,8 +36,8 @@ def generate(
     check_choices(regions, edit)
     image, question = as_shown(path), check_question(question)
     attention = attention or model.spec.methods[0]
-    heatmap = _heatmap(model, image, question, attention)
     editor = Editor.cached(model, inpainter, reconsider=True)
+    heatmap = _heatmap(editor, image, question, attention)
     made = dict(editor.ranked(image, question, attention, heatmap, regions=regions, edit=edit))
     write_file(out / "original.jpg", image)
     write_file(out / "heatmap.jpg", draw_heatmap(image, heatmap))
@@ -85,10 +85,10 @@ def model_facts(
     }
 
 
-def _heatmap(model: CachedModel, image: bytes, question: str, attention: str) -> np.ndarray:
+def _heatmap(editor: Editor, image: bytes, question: str, attention: str) -> np.ndarray:
     file = Path(attention)
-    if attention in model.spec.methods or not (file.suffix or file.exists()):
-        return model.look(image, question, [attention])[1][0]
+    if attention in editor.model.spec.methods or not (file.suffix or file.exists()):
+        return editor.heatmap(image, question, attention)
     heatmap = cv2.resize(load_map(file), size_of(image))
     if not has_signal(heatmap):
         raise UserError(f"{file.name}: {NO_SIGNAL} Paint what matters brighter than the rest.")

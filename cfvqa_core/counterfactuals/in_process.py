@@ -12,6 +12,7 @@ from cfvqa_core.counterfactuals.editor import Editor, check_choices
 from cfvqa_core.counterfactuals.record import Counterfactual
 from cfvqa_core.datasets.images import decode
 from cfvqa_core.datasets.text.questions import check_question
+from cfvqa_core.judging.entailment import loaded_judge
 from cfvqa_core.models.cache import MemoryCache
 from cfvqa_core.models.inpainting.catalogue import load_inpainter
 from cfvqa_core.models.inpainting.contract import Inpainter
@@ -65,7 +66,13 @@ def make_edits(
     if regions == "boxes" and not has_signal(heatmap):
         return Edits(None, None, None)
     segmenter = CachedSegmenter(MemoryCache(), IN_THIS_PROCESS.run)
-    editor = Editor(CachedModel.of_loaded(model), LoadedInpainter(inpainter), segmenter, lossless)
+    editor = Editor(
+        CachedModel.of_loaded(model),
+        LoadedInpainter(inpainter),
+        segmenter,
+        loaded_judge(),
+        lossless,
+    )
     made = editor.ranked(lossless(image), question, source, heatmap, regions=regions, edit=edit)
     return Edits(**dict(made))
 

@@ -9,6 +9,7 @@ from PIL import Image
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals.objects.classes import name_of
 from cfvqa_core.datasets.images import decode
+from cfvqa_core.judging.judge import Verdict
 from cfvqa_core.models.segmenting.contract import Segment
 
 
@@ -60,11 +61,16 @@ class Counterfactual:
     """An attention method, "human" for a data set's map, or "hand"."""
     answer: str
     confidence: float | None
-    changed: bool
+    same: Verdict
+    """Whether it says what it said of the original."""
     confidence_in_original: float | None
     """What is left of the confidence in the original's answer, if that was asked and can be told."""
     signal: bool = True
     """False if the heatmap behind the choice had no signal, so that nothing was "most attended"."""
+
+    @property
+    def changed(self) -> bool:
+        return self.same.differs
 
     @property
     def image(self) -> Image.Image:

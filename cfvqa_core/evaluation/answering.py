@@ -3,6 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 from PIL import Image
@@ -10,14 +12,15 @@ from PIL import Image
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, encode
-from cfvqa_core.datasets.text.answers import agreed, is_correct, normalise, vqa_accuracy
+from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation.records import Question, Reply
+from cfvqa_core.judging.judge import Judge
+from cfvqa_core.judging.votes import vqa_accuracy
 from cfvqa_core.models.vqa.answer import Answer, about_image
 from cfvqa_core.models.vqa.cached import CachedModel
 
 RARE_SHARE = 0.01  # an answer that is true more often than this is not rare by any measure
-BLANK_BATCH = 16
 
 
 def draw_items(items: Iterable[Item], count: int, seed: int = 0) -> list[Item]:
@@ -54,35 +57,53 @@ def as_questions(items: Iterable[Item], dataset: Dataset) -> tuple[Question, ...
     )
 
 
-def judge(said: Answer, item: Item) -> Reply:
-    score = vqa_accuracy(said.answer, item.answers) if len(item.answers) > 1 else None
-    return Reply(said.answer, said.confidence, is_correct(said.answer, item.answers), score)
+def judged(judge: Judge, said: Answer, item: Item) -> Reply:
+    score = None
+    if len(item.answers) > 1:
+        score = 0.0 if said.failure else vqa_accuracy(said.answer, item.answers)
+    if not agreed(item.answers):
+        return Reply(said.answer, said.confidence, None, score, failure=said.failure)
+    verdict = judge.of(said, item)
+    return Reply(
+        said.answer,
+        said.confidence,
+        verdict.holds,
+        score,
+        read=verdict.read,
+        sure=verdict.sure,
+        judged_by=verdict.by,
+        failure=verdict.failure,
+    )
 
 
-def ask(model: CachedModel, dataset: Dataset, items: Sequence[Item]) -> Iterator[Reply]:
+def ask(
+    model: CachedModel, judge: Judge, dataset: Dataset, items: Sequence[Item]
+) -> Iterator[Reply]:
     """A reply to each item, in order. Neighbours on one image are asked together."""
 
     def replies_about(together: list[Item]) -> list[Reply]:
         image = as_shown(dataset.image_path(together[0]))
         with about_image(together[0].image):
             answers = model.answers(image, [item.question for item in together])
-        return list(map(judge, answers, together))
+        return list(map(partial(judged, judge), answers, together))
 
     batches = [list(together) for _, together in groupby(items, key=lambda item: item.image)]
     for replies in model.map(replies_about, batches):
         yield from replies
 
 
-def ask_with_blank_image(model: CachedModel, items: Sequence[Item]) -> Iterator[Reply]:
+def ask_with_blank_image(
+    model: CachedModel, judge: Judge, items: Sequence[Item], real: Sequence[Reply]
+) -> Iterator[Reply]:
     """A reply to each item, in order, with plain grey in place of its image."""
     blank = encode(Image.new("RGB", (640, 480), "grey"))
     texts = list(dict.fromkeys(item.question for item in items))
-    batches = [texts[start : start + BLANK_BATCH] for start in range(0, len(texts), BLANK_BATCH)]
-    arriving = model.map(
-        lambda batch: zip(batch, model.answers(blank, batch), strict=True), batches
-    )
-    said: dict[str, Answer] = {}
-    for item in items:
-        if item.question not in said:
-            said.update(next(arriving))
-        yield judge(said[item.question], item)
+    said = model.map(lambda question: model.answer(blank, question), texts)
+    by_question: dict[str, Answer] = {}
+    for item, seeing in zip(items, real, strict=False):
+        if item.question not in by_question:
+            by_question[item.question] = next(said)
+        reply = judged(judge, by_question[item.question], item)
+        yield replace(
+            reply, changed=not judge.same(item.question, seeing.answer, reply.answer).holds
+        )

@@ -21,7 +21,6 @@ class Evidence:
     ) -> None:
         self.right = np.array([reply.correct is True for reply in replies])
         self.judged = np.array([reply.correct is not None for reply in replies])
-        self._agreed = np.array([question.agreed for question in questions])
         names = sorted({q.image for q in questions}, key=lambda name: digest("half", seed, name))
         numbers = {name: number for number, name in enumerate(names)}
         images = np.array([numbers[question.image] for question in questions])
@@ -38,15 +37,9 @@ class Evidence:
     def z(self, among: np.ndarray) -> np.ndarray:
         """Negative where a slice does worse than the rest of the questions `among`.
 
-        A wrong answer is easier to judge for some questions than for others, which alone would open a
-        gap. So the score is the weaker of two: without the doubtful replies, and with them as wrong.
+        It is the signed root of the G test on each two-by-two table, with a continuity correction.
         """
-        without, with_doubtful = self._z(among & self.judged), self._z(among & self._agreed)
-        weaker = np.where(abs(without) < abs(with_doubtful), without, with_doubtful)
-        return np.where(without * with_doubtful > 0, weaker, 0)
-
-    def _z(self, among: np.ndarray) -> np.ndarray:
-        """The signed root of the G test on each two-by-two table, with a continuity correction."""
+        among = among & self.judged
         total, total_right = among.sum(), (among & self.right).sum()
         size, right = self.members @ among, self.members @ (among & self.right)
         accuracy = total_right / max(total, 1)

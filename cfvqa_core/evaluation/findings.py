@@ -33,7 +33,7 @@ def find_all(questions: Sequence[Question], replies: Sequence[Reply], slices: Sl
         for answer in by_answer.weaknesses
         if not any(_lies_within(answer, weakness) for weakness in found.weaknesses)
     )
-    return replace(found, doubtful_answers=doubtful, tried=found.tried + by_answer.tried)
+    return replace(found, doubtful_answers=doubtful)
 
 
 def find(

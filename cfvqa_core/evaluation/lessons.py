@@ -14,6 +14,7 @@ from cfvqa_core.evaluation.answering import as_questions, ask, draw_items
 from cfvqa_core.evaluation.findings import find
 from cfvqa_core.evaluation.records import Question, Reply, Slice
 from cfvqa_core.evaluation.slices import rule_slices, rules_of
+from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.episodes import Panel, image_name
 from cfvqa_core.study.lesson import (
@@ -39,6 +40,7 @@ class _Case(NamedTuple):
 
 def learn_lesson(
     model: CachedModel,
+    judge: Judge,
     dataset: Dataset,
     allowed: Sequence[Item],
     tests: Mapping[str, Item],
@@ -52,7 +54,7 @@ def learn_lesson(
     """
     items = draw_items((item for item in allowed if agreed(item.answers)), MOST_QUESTIONS, seed)
     questions, replies = as_questions(items, dataset), []
-    for reply in ask(model, dataset, items):
+    for reply in ask(model, judge, dataset, items):
         replies.append(reply)
         progress("Learning the lesson", len(replies), len(items))
     lesson, cases = choose_cards(questions, replies, seed), _cases(questions, replies)
@@ -123,7 +125,11 @@ def _threshold_family(name: Slice) -> str | None:
 
 def _cases(questions: Sequence[Question], replies: Sequence[Reply]) -> list[_Case]:
     cases = map(_Case, questions, replies, rules_of(questions))
-    return [case for case in cases if case.reply.correct is not None]
+    return [
+        case
+        for case in cases
+        if case.reply.correct is not None and case.reply.sure and not case.reply.failure
+    ]
 
 
 def _rare_tests(

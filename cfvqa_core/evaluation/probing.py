@@ -11,7 +11,6 @@ from cfvqa_core.counterfactuals.record import Counterfactual
 from cfvqa_core.counterfactuals.regions.outlines import outline
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, decode, encode
-from cfvqa_core.datasets.text.answers import has_changed
 from cfvqa_core.evaluation.records import Probe, Removal
 from cfvqa_core.models.vqa.answer import about_image
 
@@ -34,21 +33,20 @@ def probe(
 ) -> Iterator[Probe]:
     """A probe of each of those rows of `items`. The edited pictures are written to `folder`."""
 
-    def removal(edit: Counterfactual, before: str) -> Removal:
+    def removal(edit: Counterfactual) -> Removal:
         name = f"{digest(edit.file)}.jpg"
         write_file(folder / name, encode(decode(edit.file)))
-        changed, edge = has_changed(before, edit.answer), outline(edit.region)
-        return Removal(name, edit.subject.name, edit.answer, edit.confidence, changed, edge)
+        edge = outline(edit.region)
+        return Removal(name, edit.subject.name, edit.answer, edit.confidence, edit.changed, edge)
 
     def one(row: int) -> Probe:
         item = items[row]
         image = as_shown(dataset.image_path(item))
         with about_image(item.image):
-            before = editor.model.answer(image, item.question).answer
             edits = dict(
                 editor.ranked(image, item.question, regions="objects", ranks=("max", "min"))
             )
         most, least = edits["max"], edits["min"]
-        return Probe(row, removal(most, before), removal(least, before), most.signal)
+        return Probe(row, removal(most), removal(least), most.signal)
 
     return editor.model.map(one, rows)

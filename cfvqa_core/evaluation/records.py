@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from cfvqa_core.base.box import Polygon
+from cfvqa_core.models.vqa.answer import Failure
 from cfvqa_core.study.lesson import RuleKind
 
-FORMAT = 1
+FORMAT = 2  # format 1 left replies that were hard to judge out of the score
 SliceKind = RuleKind | Literal["topic", "own-answer", "column", "column-at-most", "column-at-least"]
 
 
@@ -20,18 +21,30 @@ class Question:
     rarity: int
     """How many times its true answer is true in the data set, up to a power of two. 0 if that is often."""
     agreed: bool
-    """Those who gave its true answer agree on it."""
+    """Those who gave its true answer agree on it. If not, it is set apart for every model."""
     extra: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     answer: str
+    """The whole reply."""
     confidence: float | None
     correct: bool | None
-    """None where it cannot be judged fairly."""
+    """None if its question is set apart."""
     vqa_accuracy: float | None = None
     """Only where the question has several votes."""
+    read: str = ""
+    """The answer that the judge read from it, if any."""
+    sure: bool = True
+    judged_by: str = ""
+    failure: Failure | None = None
+    changed: bool = False
+    """For a check such as a blank image: it is another answer than the real picture got."""
+
+    @property
+    def gist(self) -> str:
+        return self.read or self.answer
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,7 @@ class Findings:
     doubtful_answers: tuple[Finding, ...] = ()
     """Answers that are often wrong when the model gives them. Even a model that errs evenly has some."""
     tried: int = 0
+    """How many slices were large enough to test."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +94,7 @@ class Removal:
     answer: str
     confidence: float | None
     changed: bool | None
-    """None where the wording changed and the meaning may not have."""
+    """None only in format 1."""
     outline: tuple[Polygon, ...]
 
 
@@ -101,7 +115,7 @@ class ModelResult:
     replies: tuple[Reply, ...] = ()
     """To the report's questions in order, as far as the model has come."""
     blank_replies: tuple[Reply, ...] = ()
-    """The same with a blank image."""
+    """To the first of them, with a blank image."""
     findings: Findings = Findings()
     probes: tuple[Probe, ...] = ()
     attention: str = ""
@@ -120,6 +134,8 @@ class Request:
     precision: str = "exact"
     revision: str = ""
     inpainter: str = "auto"
+    judge: str = ""
+    """A model's name, or nothing for the local judge."""
 
 
 @dataclass(frozen=True)
@@ -135,4 +151,12 @@ class Report:
     segmenter: dict[str, Any] | None = None
     topics_error: str = ""
     """Why questions could not be grouped by topic, if they could not."""
+    judge: str = ""
+    """The model that decided what the rules left open."""
+    unreadable: int = 0
+    """How many questions that count are in a language that the judge cannot read."""
     format: int = FORMAT
+
+    @property
+    def is_out_of_date(self) -> bool:
+        return self.format == 1

@@ -22,6 +22,9 @@ from cfvqa_core.evaluation.records import ModelResult, Report, Request
 from cfvqa_core.evaluation.slices import question_slices
 from cfvqa_core.evaluation.store import is_finished, own_folder, save_report, writing
 from cfvqa_core.evaluation.topics import topic_slices
+from cfvqa_core.judging.chat import open_judge
+from cfvqa_core.judging.entailment import can_read
+from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.cache import forget_work
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.answer import ModelError
@@ -50,6 +53,11 @@ def check_request(request: Request) -> None:
             raise UserError(f"A report takes from {least} to {most:,} {name}, not {given!r}.")
 
 
+def blank_checks(questions: int) -> int:
+    """How many of the questions, which come in a shuffled order, are asked with a blank image too."""
+    return min(questions, max(40, min(questions // 10, 500)))
+
+
 def describe_models(request: Request) -> list[ModelSpec]:
     return [describe_model(name, request.revision, request.precision) for name in request.models]
 
@@ -61,6 +69,7 @@ def make_report(
     models: Sequence[ModelSpec],
     progress: Progress = silent,
     name: str | None = None,
+    judge_model: ModelSpec | None = None,
     fresh: bool = False,
 ) -> Report:
     """Stopping keeps the report so far, and the cache lets the same call go on from there.
@@ -68,23 +77,32 @@ def make_report(
     Without a `name`, the same request of the same revisions replaces its earlier report.
     """
     check_request(request)
+    judge_model = judge_model or (describe_model(request.judge) if request.judge else None)
     dataset = open_dataset(workspace, request.dataset)
     items = draw_items(dataset.items, request.questions or MOST_QUESTIONS)
     check_distinct(models)
     keys = [model.key for model in models]
+    name = name or f"{dataset.name[:50]}-{digest(request, *keys, length=8)}"
+    *works, judging = (f"report {name} {number}" for number in [*range(len(models)), "judge"])
+    judge = open_judge(
+        workspace, workers, judge_model, work=judging, fresh=fresh, progress=progress
+    )
+    questions = as_questions(items, dataset)
+    unreadable = sum(each.agreed and not can_read(each.text, each.truth) for each in questions)
     report = Report(
-        name or f"{dataset.name[:50]}-{digest(request, *keys, length=8)}",
+        name,
         request,
         datetime.date.today().isoformat(),
         len(dataset.items),
-        as_questions(items, dataset),
+        questions,
         tuple(ModelResult(model.record()) for model in models),
+        judge=judge.name,
+        unreadable=0 if judge_model else unreadable,
     )
-    works = [f"report {report.name} {number}" for number in range(len(models))]
     with writing(workspace, report.name):
         if fresh:
-            forget_work(workspace, *works)
-        run = _Run(workspace, workers, dataset, items, report, progress)
+            forget_work(workspace, *works, judging)
+        run = _Run(workspace, workers, judge, dataset, items, report, progress)
         try:
             run.add_topics()
             for number, (spec, work) in enumerate(zip(models, works, strict=True)):
@@ -95,7 +113,7 @@ def make_report(
             run.report = replace(run.report, finished=True)
         finally:
             run.save()
-        forget_work(workspace, *works)
+        forget_work(workspace, *works, judging)
     return run.report
 
 
@@ -106,13 +124,14 @@ class _Run:
         self,
         workspace: Workspace,
         workers: Workers,
+        judge: Judge,
         dataset: Dataset,
         items: Sequence[Item],
         report: Report,
         progress: Progress,
     ) -> None:
         self._workspace, self._workers, self._progress = workspace, workers, progress
-        self._dataset, self._items, self.report = dataset, items, report
+        self._judge, self._dataset, self._items, self.report = judge, dataset, items, report
         self._slices = question_slices(report.questions)
         self._searched = [0] * len(report.results)  # the replies behind each model's findings
         self._next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
@@ -132,11 +151,14 @@ class _Run:
     def examine(self, number: int, model: CachedModel) -> None:
         items, name = self._items, model.spec.name
         self._change(number, model=model.record())
-        replies = ask(model, self._dataset, items)
+        replies = ask(model, self._judge, self._dataset, items)
         self._collect(number, "replies", replies, f"Asking {name}", len(items))
         try:
-            blanks, doing = ask_with_blank_image(model, items), f"Asking {name} with a blank image"
-            self._collect(number, "blank_replies", blanks, doing, len(items))
+            some, real = items[: blank_checks(len(items))], self.report.results[number].replies
+            blanks = ask_with_blank_image(model, self._judge, some, real)
+            self._collect(
+                number, "blank_replies", blanks, f"Asking {name} with a blank image", len(some)
+            )
         except ModelError as error:  # a model may fairly refuse a picture of nothing
             self._change(number, blank_replies=(), blank_error=str(error))
         if rows := rows_to_probe(items, self.report.request.edits):
@@ -149,7 +171,7 @@ class _Run:
         inpainter = CachedInpainter.named(
             self._workspace, self._workers, self.report.request.inpainter
         )
-        editor = Editor.cached(model, inpainter)
+        editor = Editor.cached(model, inpainter, self._judge)
         self.report = replace(
             self.report, inpainter=asdict(inpainter.info), segmenter=asdict(editor.segmenter.info)
         )

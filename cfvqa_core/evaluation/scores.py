@@ -1,9 +1,9 @@
 """Accuracy, calibration and comparisons, with intervals that allow for questions sharing an image."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean, median
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy import special
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.evaluation.records import Question, Removal, Reply
+from cfvqa_core.models.vqa.answer import Failure
 
 Answered = tuple[Question, Reply]
 CONFIDENCE_BANDS = 5
@@ -34,6 +35,21 @@ class Band:
 
     confidence: float
     accuracy: Estimate
+
+
+@dataclass(frozen=True)
+class Counts:
+    right: int
+    wrong: int
+    failures: Counter[Failure]
+    """Replies that are neither, by their cause. They count as not right."""
+    set_apart: int
+    unsure: int
+    """Of the right and the wrong together."""
+
+    @property
+    def scored(self) -> int:
+        return self.right + self.wrong + self.failures.total()
 
 
 def answered(questions: Sequence[Question], replies: Sequence[Reply]) -> list[Answered]:
@@ -72,23 +88,23 @@ def accuracy_by(pairs: Iterable[Answered], key: Callable[[Question], str]) -> di
     return {name: found for name, group in largest_first if (found := accuracy(group))}
 
 
-def mean_vqa_accuracy(replies: Iterable[Reply]) -> float | None:
-    scores = [reply.vqa_accuracy for reply in replies if reply.vqa_accuracy is not None]
-    return fmean(scores) if scores else None
+def count_outcomes(pairs: Sequence[Answered]) -> Counts:
+    scored = [reply for _, reply in judged(pairs)]
+    right = sum(bool(reply.correct) for reply in scored)
+    failures = Counter(reply.failure for reply in scored if reply.failure)
+    wrong, unsure = len(scored) - right - failures.total(), sum(not reply.sure for reply in scored)
+    return Counts(right, wrong, failures, len(pairs) - len(scored), unsure)
 
 
-def judged_alike(blank_replies: Sequence[Reply], replies: Sequence[Reply]) -> list[Reply]:
-    """Blank-image replies, judged on just the questions that count towards accuracy."""
-    return [
-        replace(blank, correct=None if reply.correct is None else blank.correct is True)
-        for blank, reply in zip(blank_replies, replies, strict=False)
-    ]
+def vqa_scores(replies: Iterable[Reply]) -> list[float]:
+    """Of the questions that have several votes."""
+    return [reply.vqa_accuracy for reply in replies if reply.vqa_accuracy is not None]
 
 
 def difference(
     questions: Sequence[Question], first: Sequence[Reply], second: Sequence[Reply]
 ) -> Estimate | None:
-    """The second's accuracy less the first's, on the questions where both could be judged."""
+    """The second's accuracy less the first's, on the questions that count."""
     kept = [
         (question.image, other.correct - one.correct)
         for question, one, other in zip(questions, first, second, strict=False)
@@ -132,13 +148,7 @@ def by_sureness(pairs: Iterable[Answered]) -> tuple[Estimate, Estimate] | None:
 
 
 def change_rate(removals: Sequence[Removal], images: Sequence[str]) -> Estimate | None:
-    """How often the answer changed, where that can be told."""
-    told = [
-        (removal.changed, image)
-        for removal, image in zip(removals, images, strict=True)
-        if removal.changed is not None
-    ]
-    return share([changed for changed, _ in told], [image for _, image in told])
+    return share([bool(removal.changed) for removal in removals], images)
 
 
 def answered_alike(pairs: Iterable[Answered]) -> list[list[Answered]]:
@@ -154,7 +164,7 @@ def answered_alike(pairs: Iterable[Answered]) -> list[list[Answered]]:
         group
         for group in by_text.values()
         if len({question.image for question, _ in group}) >= ALIKE_IMAGES
-        and len({normalise(reply.answer) for _, reply in group}) == 1
+        and len({normalise(reply.gist) for _, reply in group}) == 1
         and len({normalise(question.truth) for question, _ in group}) > 1
         and mistakes(group) >= 2
     ]

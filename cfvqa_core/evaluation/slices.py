@@ -5,16 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from cfvqa_core.datasets.extra_columns import describing, numbers_in
 from cfvqa_core.datasets.text.answers import normalise
+from cfvqa_core.datasets.text.vocabulary import FUNCTION_WORDS
 from cfvqa_core.evaluation.records import Question, Reply, Slice
 from cfvqa_core.study.lesson import Rule, rules_met
 
 Slices = dict[Slice, list[int]]
 TAILS = (1 / 8, 1 / 4, 1 / 2)
 # "Questions with the word 'the'" would tell nobody anything, and the kind of question covers the last few.
-_EMPTY_WORDS = set(
-    """a an the is are was were be being do does has have of in on at to for with by from and or this that
-    these those it its there here you any what what's picture photo image how many color colour""".split()
-)
+_EMPTY_WORDS = FUNCTION_WORDS | {"color", "colour"}
 
 
 def rules_by_question(cases: Sequence[tuple[str, str, int]]) -> list[set[Rule]]:
@@ -54,7 +52,8 @@ def question_slices(questions: Sequence[Question]) -> Slices:
 def own_answer_slices(replies: Sequence[Reply]) -> Slices:
     slices = defaultdict(list)
     for row, reply in enumerate(replies):
-        slices[Slice("own-answer", normalise(reply.answer))].append(row)
+        if not reply.failure:
+            slices[Slice("own-answer", normalise(reply.gist))].append(row)
     return slices
 
 

@@ -17,7 +17,7 @@ from cfvqa_core.models.workers import start_workers
 
 def needs_command_line(request: Request) -> bool:
     """A page may not run Python code, and cannot reach a notebook's."""
-    return any(map(is_function, request.models))
+    return any(map(is_function, (*request.models, request.judge)))
 
 
 def start_report(workspace: Workspace, request: Request, name: str | None = None) -> str:

@@ -1,7 +1,7 @@
 """The judge: is this reply right, and do these two replies say the same?"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Protocol
@@ -33,6 +33,11 @@ class Verdict:
     def outcome(self) -> bool | None:
         """What a study may test: None where it could be disputed, or there was no reply."""
         return self.holds if self.sure and not self.failure else None
+
+    @property
+    def differs(self) -> bool:
+        """Of two replies: there are two, and they give different answers."""
+        return not (self.holds or self.failure)
 
 
 class Referee(Protocol):
@@ -94,16 +99,19 @@ class Judge:
         names_no_choice = choices and not self._asks_when_unsure
         return replace(verdict, sure=False) if names_no_choice else verdict
 
-    def same(self, question: str, first: str, second: str) -> Verdict:
+    def same(self, question: str, one: Answer | str, other: Answer | str) -> Verdict:
         """Whether two replies, or two true answers, give one answer to the question."""
+        first, second = _text(one), _text(other)
         ours, theirs = replies.passages(first), replies.passages(second)
         if not (ours and theirs):
             return Verdict(ours == theirs, False, "no reply", failure="empty")
         if _alike(replies.said(first), replies.said(second)):
             return Verdict(True, True, "plain comparison")
-        one, other = read_answer(question, first), read_answer(question, second)
-        if one and other and ((one.sure and other.sure) or not self._asks_when_unsure):
-            return _same_reading(one, other)
+        readings = [read for each in (first, second) if (read := read_answer(question, each))]
+        if len(readings) == 2 and (
+            all(read.sure for read in readings) or not self._asks_when_unsure
+        ):
+            return _same_reading(*readings)
         if _alike(ours[0], theirs[0]):
             return Verdict(True, len(ours) == len(theirs) == 1, "plain comparison")
         if replies.declines(ours[0]) or replies.declines(theirs[0]):
@@ -113,10 +121,9 @@ class Judge:
             return Verdict(False, False, "plain comparison")
         return self.referee.same(question, first, second)
 
-    def changed(self, question: str, before: str, after: str) -> bool | None:
-        """None where the wording changed and the meaning may not have, or a reply is missing."""
-        same = self.same(question, before, after).outcome
-        return None if same is None else not same
+    def agreeing(self, question: str) -> Callable[[Answer, Answer], bool]:
+        """`same`, in the form that occlusion takes."""
+        return lambda one, other: not self.same(question, one, other).differs
 
     @property
     def name(self) -> str:
@@ -149,6 +156,10 @@ def read_answer(question: str, reply: str) -> Reading | None:
     return None
 
 
+def _text(said: Answer | str) -> str:
+    return said if isinstance(said, str) else "" if said.failure else said.answer
+
+
 def _same_reading(one: Reading, other: Reading) -> Verdict:
     same = one.text == other.text or _same_value(one.text, other.text)
     return Verdict(same, one.sure and other.sure, "reading")
@@ -176,12 +187,7 @@ def _by_kind(question: str, reply: str, answers: Sequence[str]) -> Verdict | Non
     true_colours = [
         read.text for truth in truths if _is_colours(truth) and (read := reading.colours("", truth))
     ]
-    about_colour = _asks_colour(question) or _is_colours(normalise(whole))
-    if (
-        len(true_colours) == len(truths)
-        and about_colour
-        and (read := reading.colours(question, reply))
-    ):
+    if len(true_colours) == len(truths) and (read := reading.colours(question, reply)):
         return Verdict(read.text in true_colours, read.sure, "colour", read.text)
     return None
 

@@ -39,7 +39,8 @@ _LEADS_TO_RESULT = re.compile(
     re.IGNORECASE,
 )
 _BEGINS_REASON = re.compile(
-    r":(?!\d)|[(\u2014]|,? (?:because|since|which|including)\b|, (?:with|as|of|one)\b| - "
+    r":(?!\d)|[(\u2014]|,? (?:because|since|which|including)\b"
+    r"|, (?:with|as|of|one)\b| - "
 )
 _COLOUR = rf"\b(?:{'|'.join(COLOURS)})\b"
 _COLOUR_RUN = re.compile(rf"{_COLOUR}(?: (?:and |or )?(?:light |dark |bright )?{_COLOUR})*")
@@ -199,7 +200,7 @@ def choice(question: str, choices: Mapping[str, str], reply: str) -> Reading | N
         if letter := _letter(passage, choices):
             return Reading(choices[letter])
         if _HEDGED_LETTER.search(passage) and len(passage.split()) < 8:
-            return None
+            return Reading(passage, sure=False)  # several letters are no answer
         if named := [text for text in choices.values() if _same_spelling(text, passage)]:
             return Reading(named[0])
     by_meaning = {YES_NO.get(normalise(text)): text for text in choices.values()}
@@ -262,7 +263,7 @@ def named_among(question: str, options: list[str], reply: str) -> Reading | None
         if len(named) > 1 and (
             "or" in words(passage) or content_words(passage) <= content_words(" ".join(options))
         ):
-            return None
+            return Reading(passage, sure=False)
         if named:
             return Reading(named[0], sure=len(named) == 1)
     return None

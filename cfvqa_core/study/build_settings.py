@@ -42,6 +42,8 @@ class BuildSettings(BaseModel):
     revision: str = Field("", max_length=200)
     """Names the weights behind a function or an endpoint."""
     precision: Precision = "exact"
+    judge: str = ""
+    """A chat model or a function that judges replies, or nothing for the local judge."""
     inpainter: str = "auto"
     attention: str = "auto"
     regions: str = "boxes"
@@ -90,4 +92,7 @@ class BuildSettings(BaseModel):
     @property
     def names_code(self) -> bool:
         """Whether building would run the organiser's own Python."""
-        return is_function(self.model) or any(group.explain for group in self.group_table.values())
+        models = (self.model, self.judge)
+        return any(map(is_function, models)) or any(
+            group.explain for group in self.group_table.values()
+        )

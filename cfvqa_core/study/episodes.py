@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.text.answers import reworded
+from cfvqa_core.judging.judge import RULES
 
 PRACTICE = 2
 BOXES = ("min", "mid", "max")
@@ -46,6 +46,8 @@ class Panel:
     """What was filled in: left, top, right and bottom as shares of the image."""
     edit: Edit | None = None
     """More about an edit that is not the plain removal of a box. `box` then bounds it."""
+    changed: bool | None = field(default=None, compare=False)
+    """For an edit, whether the answer is another than the original's. Stored since format 3."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ class Episode:
 
     def changes(self, panel: Panel) -> bool:
         """Whether this is an edit on which the model's answer is not the original's."""
-        return bool(panel.box) and reworded(panel.answer, self.original.answer)
+        if panel.box and panel.changed is None:
+            return RULES.same(panel.question, self.original.answer, panel.answer).differs
+        return bool(panel.changed)
 
     @property
     def images(self) -> set[str]:

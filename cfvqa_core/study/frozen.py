@@ -20,9 +20,9 @@ from cfvqa_core.study.integrity import check_hashes, with_hashes
 from cfvqa_core.study.lesson import Lesson
 from cfvqa_core.study.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
 Skip = Literal["unclear", "dropped"]
-"""Why a test was left out: a person could dispute its outcome, or the organiser dropped it."""
+"""Why a test was left out: its verdict was unsure or its reply failed, or the organiser dropped it."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Manifest:
     """What observers score on the pool: "test_alone", and by following the "lesson"."""
     flat_maps: tuple[str, ...] = ()
     """The ids of the episodes whose heatmap had no signal."""
+    judge: str = ""
+    """The model that decided what the judge's rules left open. Stored since format 3."""
     unpacked: bool = False
     """It came from elsewhere, so the code that its settings name is not this user's."""
     format: int = FORMAT
@@ -99,11 +101,13 @@ class Study:
 
     @property
     def made_with(self) -> str:
-        """The model, segmenter, inpainter and attention, in a line."""
+        """The model, judge, segmenter, inpainter and attention, in a line."""
         model = self.manifest.model
         parts = [f"Model: {model['name']}"]
         if (precision := model.get("precision", "exact")) != "exact":
             parts.append(f"Precision: {precision}")
+        if self.manifest.judge:
+            parts.append(f"Judge: {self.manifest.judge}")
         if segmenter := self.manifest.segmenter:
             parts.append(f"Objects: {segmenter.get('label') or segmenter['name']}")
         if inpainter := self.manifest.inpainter:

@@ -15,6 +15,7 @@ from cfvqa_core.authoring.tally import BUILDING
 from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import decode
+from cfvqa_core.judging.judge import RULES
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model, load_vqa
 from cfvqa_core.study.frozen import read_study, study_names
@@ -99,8 +100,8 @@ def test_episodes_are_previewed_from_early_on_without_changing_the_draw(blocks, 
         events.append(doing)
 
     model = CachedModel(blocks, workers, describe_model(settings.model))
-    made = build_episodes(model, settings, progress, on_episode).episodes
-    assert made == build_episodes(model, settings).episodes
+    made = build_episodes(model, RULES, settings, progress, on_episode).episodes
+    assert made == build_episodes(model, RULES, settings).episodes
     assert all(episode in events for episode in made.pool)
     first = next(place for place, event in enumerate(events) if not isinstance(event, str))
     assert events[:first].count(BUILDING) < 0.15 * events.count(BUILDING)

@@ -4,7 +4,7 @@ from harness import cfvqa
 from cfvqa_core.counterfactuals.retrieval.alternatives import Match, narrow
 from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import Item
-from cfvqa_core.datasets.text.answers import differ
+from cfvqa_core.judging.judge import RULES
 
 
 def test_the_index_embeds_only_new_questions(workspace, workers):
@@ -26,7 +26,9 @@ def test_the_index_gives_unit_vectors_in_the_order_asked(workspace, workers):
 
 def kept(answers, unlike):
     items = [Item(answer, "a.jpg", "What is it?", answer, (answer,)) for answer in answers]
-    return [match.item.answer for match in narrow([Match(i, 1, True) for i in items], unlike)]
+    return [
+        match.item.answer for match in narrow(RULES, [Match(i, 1, True) for i in items], unlike)
+    ]
 
 
 def test_retrieval_hides_the_same_answer_however_it_is_written():
@@ -37,8 +39,7 @@ def test_retrieval_keeps_answers_that_only_share_a_word():
     assert kept(["living room", "bathroom"], unlike="bathroom") == ["living room"]
 
 
-def test_retrieval_keeps_an_answer_that_is_too_close_to_call():
-    assert not differ("call of duty", "video game")
+def test_retrieval_keeps_an_answer_that_may_or_may_not_be_the_same():
     assert kept(["call of duty", "video game"], unlike="video game") == ["call of duty"]
 
 

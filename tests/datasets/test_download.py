@@ -16,6 +16,7 @@ from cfvqa_core.authoring.screening.real_images import ImageAllocation, count_te
 from cfvqa_core.datasets import download
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import encode
+from cfvqa_core.judging.judge import RULES
 
 
 def zipped(files):
@@ -101,7 +102,7 @@ def test_only_the_photos_for_the_papers_five_groups_are_fetched(workspace, mirro
     dataset = open_dataset(workspace, "vqa-v2")
     assert all("block" in item.question and len(item.answers) == 10 for item in dataset.items)
     assert all(int(item.image[-7:-4]) % 3 == 0 for item in dataset.mapped_items())
-    allocation = ImageAllocation(dataset, dataset.by_question.__getitem__, 0, need_maps=True)
+    allocation = ImageAllocation(dataset, dataset.by_question.__getitem__, RULES, 0, need_maps=True)
     assert count_tests(allocation, 12) == 12  # a pool of ten, and its practice
 
 

@@ -66,14 +66,6 @@ def test_a_weakness_on_only_one_half_of_the_images_is_not_confirmed():
     assert COUNTING not in names(find(QUESTIONS, replies, slices).weaknesses)
 
 
-def test_mistakes_that_are_harder_to_judge_for_some_questions_make_no_weakness():
-    replies = [
-        replace(reply, correct=None) if not reply.correct and question.kind != "colour" else reply
-        for question, reply in zip(QUESTIONS, replies_to(QUESTIONS, lambda _: 0.7), strict=True)
-    ]
-    assert not find(QUESTIONS, replies, question_slices(QUESTIONS)).weaknesses
-
-
 def test_a_column_is_a_weakness_and_its_mirror_is_no_strength():
     questions = made_up_questions(extra=lambda image: {"light": "day" if image % 4 else "night"})
     findings = found(questions, lambda q: 0.4 if q.extra["light"] == "night" else 0.85)

@@ -6,6 +6,7 @@ from planted import THINGS, made_up_questions, replies_to
 
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.evaluation.lessons import choose_cards, learn_lesson
+from cfvqa_core.judging.judge import RULES
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.study.episodes import image_name
@@ -92,7 +93,7 @@ def learnt(tmp_path_factory, workers):
     dataset = open_dataset(workspace, "blocks")
     model = CachedModel(workspace, workers, describe_model("fakes:block_model"))
     allowed = dataset.items[12:]
-    return allowed, *learn_lesson(model, dataset, allowed, {"e": dataset.items[0]}, seed=0)
+    return allowed, *learn_lesson(model, RULES, dataset, allowed, {"e": dataset.items[0]}, seed=0)
 
 
 def test_a_card_shows_two_real_cases_that_bear_it_out(learnt):

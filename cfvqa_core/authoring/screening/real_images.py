@@ -8,8 +8,9 @@ from functools import cache, partial
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.datasets.text.answers import agreed, differ
+from cfvqa_core.datasets.text.answers import agreed
 from cfvqa_core.datasets.text.questions import normalise_question
+from cfvqa_core.judging.judge import Judge
 
 Family = Callable[[str], list[Item]]
 """The items that ask the same as a normalised question."""
@@ -32,6 +33,7 @@ class ImageAllocation:
         self,
         dataset: Dataset,
         family: Family,
+        judge: Judge,
         seed: int,
         need_maps: bool,
         tests_from: Collection[str] = (),
@@ -41,7 +43,8 @@ class ImageAllocation:
         self._family = cache(
             lambda text: sorted(family(text), key=lambda item: digest(seed, item.id))
         )
-        self._is_varied = cache(lambda text: _has_alternatives(self._family(text)))
+        self._differ = cache(partial(_differ, judge))
+        self._is_varied = cache(self._has_alternatives)
         self._by_test_image: dict[str, EpisodeItems] = {}
         self._asked: Counter[str] = Counter()
 
@@ -117,7 +120,7 @@ class ImageAllocation:
             for item in relatives[start:] + relatives[:start]
             if item.image not in self._by_test_image and item.image != new_test_image
         ]
-        unlike = cache(partial(_first_unlike, free))
+        unlike = cache(partial(self._first_unlike, test.question, free))
         for original in free:
             if self._mapped is None or original.id in self._mapped:
                 others = [item for item in unlike(original.answer) if item.image != original.image]
@@ -125,25 +128,31 @@ class ImageAllocation:
                     return EpisodeItems(test, original, (others[0], others[1]))
         return None
 
+    def _has_alternatives(self, question: str) -> bool:
+        """Whether some answer has two others that differ from it. If not, no search is worth making."""
+        family = self._family(question)
+        if len(family) < 4:
+            return False
+        answers = dict.fromkeys(item.answer for item in family)
+        return any(
+            len(self._first_unlike(family[0].question, family, each)) > 1 for each in answers
+        )
 
-def _has_alternatives(family: list[Item]) -> bool:
-    """Whether some answer has two others that differ from it. If not, no search is worth making."""
-    counts = Counter(item.answer for item in family)
-    return any(
-        sum(count for other, count in counts.items() if differ(other, answer)) >= 2
-        for answer in counts
-    )
+    def _first_unlike(self, question: str, items: list[Item], answer: str) -> list[Item]:
+        """The first with another answer, on three images: one of them may be the original's own."""
+        by_image: dict[str, Item] = {}
+        for item in items:
+            if self._differ(question, *sorted((item.answer, answer))):
+                by_image.setdefault(item.image, item)
+                if len(by_image) == 3:
+                    break
+        return list(by_image.values())
 
 
-def _first_unlike(items: list[Item], answer: str) -> list[Item]:
-    """The first with another answer, on three images: one of them may be the original's own."""
-    by_image: dict[str, Item] = {}
-    for item in items:
-        if differ(item.answer, answer):
-            by_image.setdefault(item.image, item)
-            if len(by_image) == 3:
-                break
-    return list(by_image.values())
+def _differ(judge: Judge, question: str, one: str, other: str) -> bool:
+    """The rules alone are never sure of open answers, and serve only to estimate a pool's size."""
+    same = judge.same(question, one, other)
+    return same.differs and (same.sure or not judge.referee)
 
 
 def count_tests(allocation: ImageAllocation, enough: int) -> int:

@@ -8,7 +8,7 @@ from cfvqa_core.authoring.screening.real_images import ImageAllocation
 from cfvqa_core.authoring.tally import ROUND, Tally
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.datasets.text.answers import is_correct
+from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.vqa.answer import about_image
 from cfvqa_core.models.vqa.cached import CachedModel
 
@@ -22,12 +22,13 @@ class RealTestSearch:
         self,
         dataset: Dataset,
         model: CachedModel,
+        judge: Judge,
         allocation: ImageAllocation,
         tally: Tally,
         dropped: Collection[str],
     ) -> None:
         self._dataset, self._model, self._allocation = dataset, model, allocation
-        self._tally, self._dropped = tally, dropped
+        self._judge, self._tally, self._dropped = judge, tally, dropped
         self.outcomes: dict[Item, bool | None] = {}
         """Of every item that was asked about. None where it cannot be a test."""
 
@@ -51,19 +52,19 @@ class RealTestSearch:
         candidates = self._allocation.candidates(repeats)
         while batch := list(islice(candidates, max(ROUND, self._model.spec.concurrency))):
             self._tally.images.update(items[0].image for items in batch)
-            for items, judged in zip(batch, self._model.map(self._judge, batch), strict=True):
+            for items, judged in zip(batch, self._model.map(self._outcomes_of, batch), strict=True):
                 for item, outcome in judged.items():
                     self._record(item, outcome)
                 yield items, bool(judged)
 
-    def _judge(self, items: list[Item]) -> dict[Item, bool | None]:
+    def _outcomes_of(self, items: list[Item]) -> dict[Item, bool | None]:
         if not (new := [item for item in items if item not in self.outcomes]):
             return {}
         image = as_shown(self._dataset.image_path(new[0]))
         with about_image(new[0].image):
             answers = self._model.answers(image, [item.question for item in new])
         return {
-            item: is_correct(said.answer, item.answers)
+            item: self._judge.of(said, item).outcome
             for item, said in zip(new, answers, strict=True)
         }
 

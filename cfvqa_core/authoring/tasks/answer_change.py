@@ -16,7 +16,6 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.datasets.text.answers import has_changed
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
@@ -141,10 +140,11 @@ def _make_test(
         return "dropped"
     original = panels.real(item, item.question, [attention])
     (test,) = panels.ranked(item, original, attention, [rank], regions=regions)
-    if (outcome := has_changed(original.answer, test.answer)) is None:
+    same = panels.judge.same(item.question, panels.said(original), panels.said(test))
+    if same.outcome is None:
         return "unclear"
     kind = question_type(item.question, item.answer)
-    return Episode(candidate.episode_id, kind, original, {}, test, outcome, tested_box=rank)
+    return Episode(candidate.episode_id, kind, original, {}, test, same.differs, tested_box=rank)
 
 
 def _not_filled(pool: int, outcomes: list[bool]) -> PoolNotFilled:

@@ -14,8 +14,8 @@ from cfvqa_core.authoring.tasks.contract import EARLY_PREVIEWS, Draw, Preview, T
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.datasets.text.answers import vqa_accuracy
 from cfvqa_core.datasets.text.questions import question_type
+from cfvqa_core.judging.judge import RULES
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import PRACTICE, Episode, Episodes
@@ -37,7 +37,9 @@ class Correctness(Task):
 
     def capacity(self, dataset: Dataset) -> int:
         """Only equal wordings count as the same question here, which needs no model."""
-        allocation = ImageAllocation(dataset, dataset.by_question.__getitem__, 0, need_maps=False)
+        allocation = ImageAllocation(
+            dataset, dataset.by_question.__getitem__, RULES, 0, need_maps=False
+        )
         return max(0, count_tests(allocation, COUNTED_UP_TO + PRACTICE) - PRACTICE)
 
     def screening_looks(self, settings: BuildSettings) -> int:
@@ -64,7 +66,13 @@ class Correctness(Task):
         need_maps = any(group.attention == "human" for group in groups)
         family, size = _families(panels, progress), settings.pool + PRACTICE
         allocate = partial(
-            ImageAllocation, dataset, family, settings.seed, need_maps, settings.tests_from
+            ImageAllocation,
+            dataset,
+            family,
+            panels.judge,
+            settings.seed,
+            need_maps,
+            settings.tests_from,
         )
         looks_each = 1 + looks_for_examples(groups)
         if (possible := count_tests(allocate(), size)) < size:
@@ -72,7 +80,9 @@ class Correctness(Task):
 
         progress("Loading the model", 0, 0)
         allocation, tally = allocate(), Tally((STRATUM,), progress)
-        search = RealTestSearch(dataset, panels.model, allocation, tally, settings.dropped)
+        search = RealTestSearch(
+            dataset, panels.model, panels.judge, allocation, tally, settings.dropped
+        )
 
         def episode(test: Item) -> Episode:
             made = _episode(panels, allocation, groups, test, bool(search.outcomes[test]))
@@ -131,7 +141,7 @@ def _episode(
         test=panels.real(test, question),
         outcome=outcome,
         truth=test.answer,
-        original_correct=vqa_accuracy(first.answer, drawn.original.answers) >= 0.9,
+        original_correct=panels.judge.of(panels.said(first), drawn.original).holds,
     )
     unrelated = tuple(allocation.random_examples(drawn))
     original = Original(drawn.original, first, drawn.alternatives, unrelated)

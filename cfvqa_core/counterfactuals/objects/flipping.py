@@ -7,7 +7,6 @@ from itertools import islice
 from cfvqa_core.counterfactuals.objects import masks
 from cfvqa_core.counterfactuals.objects.candidates import LARGEST
 from cfvqa_core.counterfactuals.record import Counterfactual, Subject
-from cfvqa_core.datasets.text.answers import differ
 
 BUDGET = 6
 SINGLES = 3  # asked about one at a time, at most, before any are put together
@@ -21,12 +20,11 @@ RETRIES = 2  # questions spent on making it smaller
 
 def smallest_flip(
     promise: Mapping[Subject, float],
-    answer: str,
     ask: Callable[[Subject], Counterfactual],
     widen: Callable[[Subject], Subject],
 ) -> Subject | None:
     """`promise` has the likeliest subject first. `widen` gives a subject with its surroundings."""
-    search = _Search(promise, answer, ask)
+    search = _Search(promise, ask)
     for subject in search.plan(widen):
         if subject not in search.asked and search.flips(subject):
             return search.shrunk(subject)
@@ -40,13 +38,12 @@ def smallest_flip(
 @dataclass
 class _Search:
     promise: Mapping[Subject, float]
-    answer: str
     ask: Callable[[Subject], Counterfactual]
     asked: dict[Subject, Counterfactual] = field(default_factory=dict)
 
     def flips(self, subject: Subject) -> bool:
         self.asked[subject] = self.ask(subject)
-        return differ(self.asked[subject].answer, self.answer)
+        return self.asked[subject].same.outcome is False
 
     def plan(self, widen: Callable[[Subject], Subject]) -> Iterator[Subject]:
         """What to ask about next, given all the answers so far."""

@@ -123,4 +123,4 @@ def _by_asking(
     }
     # The top object goes first, so that falling back on it costs no further question.
     first = {top: max(promise.values(), default=0.0)}
-    return smallest_flip(first | others | first, search.answer, ask, widen)
+    return smallest_flip(first | others | first, ask, widen)

@@ -9,8 +9,10 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.datasets.text.answers import differ, normalise, same
+from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import normalise_question, same_meaning
+from cfvqa_core.judging.entailment import local_judge
+from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.vqa.answer import Answer, about_image
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.workers import Workers
@@ -30,7 +32,7 @@ class Retriever:
     def __init__(
         self, workspace: Workspace, workers: Workers, dataset: Dataset, progress: Progress = silent
     ) -> None:
-        self.dataset = dataset
+        self.dataset, self.judge = dataset, local_judge(workspace, workers)
         self._index = QuestionIndex(workspace, workers, list(dataset.by_question), progress)
 
     def search(
@@ -43,7 +45,9 @@ class Retriever:
             if is_same or (related is not None and similarity >= related):
                 items = self.dataset.by_question[other]
                 matches += [Match(item, round(similarity, 4), is_same) for item in items]
-        return sorted(narrow(matches, unlike), key=lambda match: not match.same_question)
+        return sorted(
+            narrow(self.judge, matches, unlike), key=lambda match: not match.same_question
+        )
 
     def suggestions(self, question: str) -> list[str]:
         """The data set's nearest questions, for when none is the same."""
@@ -51,7 +55,9 @@ class Retriever:
         return [self.dataset.by_question[text][0].question for text, _ in nearest]
 
 
-def narrow(matches: Iterable[Match], unlike: str | None, only: Collection[str] = ()) -> list[Match]:
+def narrow(
+    judge: Judge, matches: Iterable[Match], unlike: str | None, only: Collection[str] = ()
+) -> list[Match]:
     """Those whose true answer is not `unlike` and, normalised, is among `only`, if given.
 
     An answer that may or may not mean the same as `unlike` stays.
@@ -59,8 +65,8 @@ def narrow(matches: Iterable[Match], unlike: str | None, only: Collection[str] =
     return [
         match
         for match in matches
-        if (not unlike or not same(match.item.answer, unlike))
-        and (not only or normalise(match.item.answer) in only)
+        if (not only or normalise(match.item.answer) in only)
+        and not (unlike and judge.same(match.item.question, match.item.answer, unlike).outcome)
     ]
 
 
@@ -73,9 +79,10 @@ def judge_matches(
     model: CachedModel, dataset: Dataset, matches: Iterable[Match], only_wrong: bool = False
 ) -> Iterator[tuple[Match, Answer, bool]]:
     """Each match with the model's answer and whether that is wrong, asked only when wanted."""
+    judge = local_judge(model.workspace, model.workers)
     for match in matches:
         with about_image(match.item.image):
             said = model.answer(as_shown(dataset.image_path(match.item)), match.item.question)
-        wrong = all(differ(said.answer, given) for given in set(match.item.answers))
+        wrong = agreed(match.item.answers) and not judge.of(said, match.item).holds
         if wrong or not only_wrong:
             yield match, said, wrong

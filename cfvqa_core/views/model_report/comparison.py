@@ -35,7 +35,7 @@ def comparison_section(report: Report) -> Section:
         by_model[label] = scores.accuracy_by(pairs, lambda _: "All questions") | by_kind
     parts = []
     if rows:
-        text = f"On the {in_questions(len(rows))} where every model's answer can be judged."
+        text = f"On the {in_questions(len(rows))} that count, and that every model has answered."
         parts.append(Part("Accuracy by kind of question", text, charts.shares_by_model(by_model)))
     for label, result in others:
         parts += _disagreements(report, {label: result, first_label: first})
@@ -45,7 +45,7 @@ def comparison_section(report: Report) -> Section:
 
 def _verdict(label: str, first_label: str, gain: Estimate | None) -> str:
     if not gain:
-        return f"{label} and {first_label} have no judged question in common yet."
+        return f"{label} and {first_label} have no scored question in common yet."
     if gain.low <= 0 <= gain.high:
         return (
             f"Neither {label} nor {first_label} is clearly better on the same "

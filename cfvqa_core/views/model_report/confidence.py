@@ -15,7 +15,7 @@ def confidence_section(report: Report, result: ModelResult) -> Section:
     pairs = scores.answered(report.questions, result.replies)
     rated = [pair for pair in scores.judged(pairs) if pair[1].confidence is not None]
     if not (right := scores.accuracy(rated)):
-        return Section(tab, title, "It gives no confidence with any answer that can be judged.")
+        return Section(tab, title, "It gives no confidence with any reply that counts.")
     sure = fmean(reply.confidence or 0 for _, reply in rated)
     if abs(sure - right.value) <= CLOSE:
         level = "Its confidence is about right on average"

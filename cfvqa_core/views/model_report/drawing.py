@@ -17,7 +17,7 @@ from cfvqa_core.evaluation.store import report_folder
 from cfvqa_core.views.charts import as_svg
 from cfvqa_core.views.model_report.layout import Part, Picture, Section
 from cfvqa_core.views.model_report.names import report_title
-from cfvqa_core.views.model_report.sections import chapters, method, unfinished_note
+from cfvqa_core.views.model_report.sections import chapters, method, notices
 
 TEMPLATES = "views/model_report/templates"
 THUMBNAIL = 420
@@ -77,7 +77,7 @@ def body_html(workspace: Workspace, report: Report) -> Markup:
         f"{TEMPLATES}/body.html",
         report=report,
         title=report_title(report),
-        unfinished=unfinished_note(report),
+        notices=notices(report),
         chapters=chapters(report),
         method=method(report),
         draw=draw,

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.evaluation import scores
 from cfvqa_core.evaluation.records import ModelResult, Probe, Removal, Report
 from cfvqa_core.evaluation.scores import Answered, Estimate
 from cfvqa_core.views.model_report import charts
 from cfvqa_core.views.model_report.layout import Part, Picture, Section, gallery
-from cfvqa_core.views.model_report.names import KINDS, in_questions
+from cfvqa_core.views.model_report.names import KINDS, in_questions, shortened
 from cfvqa_core.views.wording import count_of
 
 MOST_ALIKE = 3
@@ -16,13 +15,12 @@ MOST_SURPRISES = 4
 
 
 def blank_accuracy(report: Report, result: ModelResult) -> Estimate | None:
-    blanks = scores.judged_alike(result.blank_replies, result.replies)
-    return scores.accuracy(scores.answered(report.questions, blanks))
+    return scores.accuracy(scores.answered(report.questions, result.blank_replies))
 
 
 def looking_section(report: Report, result: ModelResult) -> Section:
     pairs = scores.answered(report.questions, result.replies)
-    blanks = scores.judged_alike(result.blank_replies, result.replies)
+    blanks = result.blank_replies
     seeing, blind = scores.accuracy(pairs[: len(blanks)]), blank_accuracy(report, result)
     gain = scores.difference(report.questions, blanks, result.replies)
     parts, summary = [], "It has not been asked with a blank image yet."
@@ -31,29 +29,28 @@ def looking_section(report: Report, result: ModelResult) -> Section:
     elif seeing and blind and gain:
         verdict = "Yes." if gain.low > 0 else "There is no clear sign that the image helps it."
         summary = (
-            f"{verdict} With a blank image it is right on {blind.value:.0%} of the same questions, "
+            f"{verdict} With a blank image it is right on {blind.value:.0%} of {in_questions(blind.questions)}, "
             f"against {seeing.value:.0%} with the real one."
         )
-        parts.append(_blank_part(pairs[: len(blanks)], scores.answered(report.questions, blanks)))
+        blind_pairs = scores.answered(report.questions, blanks)
+        parts.append(_blank_part(pairs[: len(blanks)], blind_pairs, not report.is_out_of_date))
     elif blanks:
-        summary = "This cannot be told, since no answer can be judged fairly."
+        summary = "This cannot be told, since every question that was tried is set apart."
     parts += _alike_parts(pairs)
     return Section("Looking", "Does it look at the image?", summary, parts)
 
 
-def _blank_part(seeing: Sequence[Answered], blind: Sequence[Answered]) -> Part:
+def _blank_part(seeing: Sequence[Answered], blind: Sequence[Answered], is_known: bool) -> Part:
     by_kind = {
         name: scores.accuracy_by(pairs, lambda question: KINDS[question.kind])
         for name, pairs in (("Real image", seeing), ("Blank image", blind))
     }
-    same = sum(
-        normalise(real.answer) == normalise(blank.answer)
-        for (_, real), (_, blank) in zip(seeing, blind, strict=True)
-    )
+    same = sum(not reply.changed for _, reply in blind)
     return Part(
         "With the image, and with plain grey in its place",
-        "What it scores with a blank image comes from guessing by the question alone. On "
-        f"{same / len(seeing):.0%} of questions it gives the same answer either way.",
+        "What it scores with a blank image comes from guessing by the question alone."
+        + f" On {same / len(seeing):.0%} of questions it gives the same answer either way."
+        * is_known,
         charts.shares_by_model(by_kind),
     )
 
@@ -74,7 +71,7 @@ def _alike_parts(pairs: Sequence[Answered]) -> list[Part]:
 def _alike_part(group: Sequence[Answered]) -> Part:
     (question, reply), wrong = group[0], [pair for pair in group if pair[1].correct is False]
     return Part(
-        text=f"\u201c{question.text}\u201d It says \u201c{reply.answer}\u201d all {len(group)} times, "
+        text=f"\u201c{question.text}\u201d It says \u201c{shortened(reply.gist)}\u201d all {len(group)} times, "
         f"and is wrong on {len(wrong)}.",
         pictures=gallery(wrong),
     )

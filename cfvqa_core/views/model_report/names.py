@@ -4,6 +4,7 @@ import re
 
 from cfvqa_core.evaluation.records import Finding, Report, Slice, SliceKind
 from cfvqa_core.evaluation.scores import Estimate
+from cfvqa_core.models.vqa.answer import Failure
 from cfvqa_core.views.wording import count_of
 
 KINDS = {
@@ -13,6 +14,14 @@ KINDS = {
     "position": "Positions",
     "other": "Open questions",
 }
+FAILURES: dict[Failure, str] = {
+    "empty": "empty",
+    "refused": "refused",
+    "filtered": "filtered",
+    "too-long": "too long",
+    "missing": "missing",
+}
+LONGEST_LABEL = 60
 _SLICES: dict[SliceKind, str] = {
     "question-word": "Questions with the word \u201c{value}\u201d",
     "answer": "When the true answer is \u201c{value}\u201d",
@@ -30,12 +39,17 @@ def in_questions(count: int) -> str:
     return count_of(count, "question")
 
 
+def shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= LONGEST_LABEL else f"{line[: LONGEST_LABEL - 1]}\u2026"
+
+
 def slice_name(of: Slice) -> str:
     if of.kind == "question-type":
         return KINDS[of.value]
     if of == Slice("rare-answer", "1"):
         return "When the true answer is rare (once in the data set)"
-    return _SLICES[of.kind].format(value=of.value, column=of.column)
+    return _SLICES[of.kind].format(value=shortened(of.value), column=of.column)
 
 
 def finding_text(finding: Finding) -> str:
@@ -72,6 +86,8 @@ def made_with(report: Report) -> str:
         f"Model: {model['name']} (revision {model['revision'][:16]}, {model['precision']} precision)"
         for model in (result.model for result in report.results)
     ]
+    if report.judge:
+        parts.append(f"Judge: {report.judge}")
     if report.inpainter and report.segmenter:
         parts += [
             f"Inpainter: {report.inpainter['label']}",

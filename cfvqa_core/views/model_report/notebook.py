@@ -78,6 +78,7 @@ def evaluate(
     dataset: str,
     model: AnyModel | Sequence[AnyModel] = DEFAULT_MODEL,
     *,
+    judge: AnyModel | None = None,
     questions: int | None = None,
     edits: int = 0,
     out: str | os.PathLike[str] | None = None,
@@ -93,6 +94,7 @@ def evaluate(
     """Find where a model fails on a data set, as `cfvqa evaluate` does, and keep the report.
 
     `model` is a name, a loaded model or a callable (image, question), or a list of them to compare.
+    `judge` is such a model too, and takes the local judge's place.
     """
     place = Workspace.find(workspace)
     open_dataset(place, dataset)  # a wrong name is told before any model is fetched
@@ -104,10 +106,15 @@ def evaluate(
         each if isinstance(each, str) else info.name
         for each, info in zip(given, models, strict=True)
     )
-    request = Request(dataset, names, questions, edits, precision, revision, inpainter)
+    referee = describe_model(judge) if judge else None
+    judge_name = judge if isinstance(judge, str) else referee.name if referee else ""
+    request = Request(dataset, names, questions, edits, precision, revision, inpainter, judge_name)
     with start_workers(cluster, workers) as started:
         evaluation = Evaluation(
-            place, make_report(place, started, request, models, progress, fresh=fresh)
+            place,
+            make_report(
+                place, started, request, models, progress, fresh=fresh, judge_model=referee
+            ),
         )
     if out:
         evaluation.save(out)

@@ -42,7 +42,7 @@ def chapters(report: Report) -> dict[str, list[Section]]:
 def as_text(report: Report) -> str:
     """Each section's answer, and every finding."""
     results = dict(zip(model_labels(report), report.results, strict=True))
-    blocks = []
+    blocks = notices(report)
     for label, sections in chapters(report).items():
         lines = [label, *(f"  {section.title} {section.summary}" for section in sections)]
         if result := results.get(label):
@@ -50,6 +50,23 @@ def as_text(report: Report) -> str:
             lines += [f"  Strength: {finding_text(each)}." for each in result.findings.strengths]
         blocks.append("\n".join(lines))
     return "\n\n".join([*blocks, method(report)])
+
+
+def notices(report: Report) -> list[str]:
+    """What must be known before any figure is read."""
+    found = [unfinished_note(report)]
+    if report.is_out_of_date:
+        found.append(
+            "This report is out of date. It left out replies that were hard to judge, so its scores may be "
+            "far too high. Make it again."
+        )
+    if report.unreadable:
+        found.append(
+            f"The local judge reads only English, and {report.unreadable:,} of these questions are in another "
+            "language. There it knows a reply by its wording alone, so the score may be wrong. Name a chat "
+            "model that reads the language as the judge, with --judge."
+        )
+    return list(filter(None, found))
 
 
 def unfinished_note(report: Report) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Any
 
 from cfvqa_core.evaluation import scores
@@ -10,6 +11,7 @@ from cfvqa_core.evaluation.scores import Estimate
 from cfvqa_core.views.model_report.comparison import difference_from_first
 from cfvqa_core.views.model_report.looking import blank_accuracy, change_rates
 from cfvqa_core.views.model_report.names import finding_text, model_labels, slice_name
+from cfvqa_core.views.model_report.sections import notices
 
 Row = dict[str, Any]
 FINDING_LISTS = ("weaknesses", "strengths", "doubtful_answers")
@@ -27,6 +29,8 @@ def summary(report: Report) -> Row:
             for result in report.results[1:]
         ],
         "inpainter": report.inpainter,
+        "judge": report.judge,
+        "notices": notices(report),
     }
 
 
@@ -41,15 +45,24 @@ def _with_interval(name: str, estimate: Estimate | None) -> Row:
 
 
 def _model_summary(report: Report, result: ModelResult) -> Row:
-    accuracy = scores.accuracy(scores.answered(report.questions, result.replies))
+    pairs = scores.answered(report.questions, result.replies)
+    accuracy, counts = scores.accuracy(pairs), scores.count_outcomes(pairs)
+    by_votes = scores.vqa_scores(result.replies)
     most, least = change_rates(report, result)
     return {
         "model": result.model["name"],
         "revision": result.model["revision"],
         "precision": result.model["precision"],
         **_with_interval("accuracy", accuracy),
-        "unclear": sum(reply.correct is None for reply in result.replies),
-        "vqa_accuracy": scores.mean_vqa_accuracy(result.replies),
+        "scored": counts.scored,
+        "right": counts.right,
+        "wrong": counts.wrong,
+        "failed": counts.failures.total(),
+        "set_apart": counts.set_apart,
+        "unclear": counts.set_apart,
+        "unsure": counts.unsure,
+        "vqa_accuracy": fmean(by_votes) if by_votes else None,
+        "vqa_questions": len(by_votes),
         "blank_accuracy": _value(blank_accuracy(report, result)),
         "edits": len(result.probes),
         "changed_by_max": _value(most),
@@ -102,9 +115,13 @@ def _model_rows(report: Report, result: ModelResult) -> Iterator[Row]:
             "question": question.text,
             "question_type": question.kind,
             "true_answer": question.truth,
-            "model_answer": reply.answer,
+            "model_reply": reply.answer,
+            "model_answer": "" if reply.failure else reply.gist,
             "model_confidence": reply.confidence,
             "correct": reply.correct,
+            "sure": None if reply.correct is None else reply.sure,
+            "judged_by": reply.judged_by,
+            "failure": reply.failure,
             "vqa_accuracy": reply.vqa_accuracy,
             "blank_answer": blank and blank.answer,
             "blank_correct": blank and blank.correct,

@@ -7,6 +7,7 @@ from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.questions import check_question
+from cfvqa_core.judging.judge import Judge
 from cfvqa_core.web.cards import card
 from cfvqa_core.web.explorer.address import Address
 
@@ -48,7 +49,9 @@ def show_start(dataset: Dataset, start: Item) -> None:
     st.html(card(image, "Starting from this image", notes=[f"True answer: {start.answer}"]))
 
 
-def filter_matches(address: Address, matches: list[Match], start: Item) -> list[Match]:
+def filter_matches(
+    address: Address, judge: Judge, matches: list[Match], start: Item
+) -> list[Match]:
     """By default, those whose answer is not that of the image that the search starts from."""
     known = list(dict.fromkeys([*list(count_answers(matches))[:200], normalise(start.answer)]))
     unlike, only = address.get("unlike", normalise(start.answer)), address.values.get("only", [])
@@ -58,7 +61,7 @@ def filter_matches(address: Address, matches: list[Match], start: Item) -> list[
     left.selectbox("An answer other than", [ANY, *known], **address.bound("unlike", unlike))
     right.multiselect("Only these answers", known, placeholder="Any", **address.bound("only", only))
     st.toggle("Only where the model is wrong", **address.bound("wrong", bool(address.get("wrong"))))
-    return narrow(matches, None if unlike == ANY else unlike, only)
+    return narrow(judge, matches, None if unlike == ANY else unlike, only)
 
 
 def wanted_count(address: Address) -> int:

@@ -45,7 +45,7 @@ class Probe:
     def heatmap(self, source: str) -> np.ndarray:
         if source == HUMAN and (item := self.picture.item_asking(self.question)):
             return self.picture.dataset.attention(item, size_of(self.image))
-        return self.editor.model.look(self.image, check_question(self.question), [source])[1][0]
+        return self.editor.heatmap(self.image, check_question(self.question), source)
 
     def ranked(
         self, source: str, heatmap: np.ndarray, regions: str

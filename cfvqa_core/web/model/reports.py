@@ -11,7 +11,7 @@ from cfvqa_core.evaluation import store
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.jobs.evaluating import needs_command_line, report_jobs, requested, start_report
 from cfvqa_core.views.model_report.names import in_questions, report_title
-from cfvqa_core.views.model_report.sections import unfinished_note
+from cfvqa_core.views.model_report.sections import notices
 from cfvqa_core.web.model.downloads import download_links
 from cfvqa_core.web.model.reading import show_contents
 from cfvqa_core.web.server import site
@@ -66,12 +66,14 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
     with st.container():
         if running:
             _follow(name, saved_at)
-        elif report and not report.finished:
+        elif report and not (report.finished or report.is_out_of_date):
             _offer_to_resume(name, report.request, job)
-        elif job and not report:
+        elif job and (not report or job.state == "failed"):
             _offer_to_resume(name, requested(job), job)
-        if report and not report.finished:
-            st.caption(unfinished_note(report))
+        for notice in notices(report) if report else ():
+            st.warning(plain(notice), icon=":material/info:")
+        if report and report.is_out_of_date and not running:
+            _offer_to_remake(name, report.request)
     if report:
         with saving.popover("Download", icon=":material/download:"):
             st.html(render("web/results/downloads.html", links=download_links(name)))
@@ -107,6 +109,14 @@ def _offer_to_resume(name: str, request: Request, job: Job | None) -> None:
         if st.button("Resume", type="primary"):
             start_report(site.workspace(), request, name)
             st.rerun()
+
+
+def _offer_to_remake(name: str, request: Request) -> None:
+    if needs_command_line(request):
+        st.info("This model is Python code. Run the same command again to make the report anew.")
+    elif st.button("Make it again", type="primary"):
+        start_report(site.workspace(), request, name)
+        st.rerun()
 
 
 def _remove(name: str, job: Job | None) -> None:

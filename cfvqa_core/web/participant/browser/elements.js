@@ -52,10 +52,18 @@ function outline({ outline: polygons, box }) {
   return svgElement("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" }, svgElement("path", { d }), svgElement("path", { d }));
 }
 
+// A long reply scrolls, so that the pictures and the buttons stay in view.
+function reply(text) {
+  if (!text) return el("i", {}, t("panel.no_reply"));
+  const shown = untranslated("b", text);
+  if (text.length > 40) Object.assign(shown, { className: "long", tabIndex: 0 });
+  return shown;
+}
+
 function said({ answer, confidence }) {
   const sure = confidence != null && t("panel.sure", { percent: formatNumber(confidence, { style: "percent" }) });
   return [
-    el("div", { class: "said" }, el("span", {}, `${t("panel.says")} `, untranslated("b", answer)), sure && el("small", {}, sure)),
+    el("div", { class: "said" }, el("span", {}, `${t("panel.says")} `, reply(answer)), sure && el("small", {}, sure)),
     sure && el("div", { class: "bar" }, el("div", { style: `width:${100 * confidence}%` })),
   ];
 }
