@@ -35,7 +35,8 @@ _LETTER_WITHIN = re.compile(
 _HEDGED_LETTER = re.compile(r"\b[A-Z]\)?(?:,? (?:or|and) |, |/)\(?[A-Z]\b(?![ ']\w)")
 _COPULAS = ("is", "are", "be", "equals")
 _LEADS_TO_RESULT = re.compile(
-    r"=(?!.*, )|\b(?:so|therefore|thus|hence|making|giving|a total of|(?:which|that) (?:makes|gives|leaves))\b",
+    r"=(?!.*, )|\b(?:so|therefore|thus|hence|making|giving|a total of"
+    r"|(?:which|that) (?:makes|gives|leaves))\b",
     re.IGNORECASE,
 )
 _BEGINS_REASON = re.compile(

@@ -14,6 +14,8 @@ def test_one_answer_on_nearly_every_image_is_not_compared_over_and_over(monkeypa
         Item(str(n), f"{n}.jpg", "Is it day?", each, (each,)) for n, each in enumerate(answers)
     )
     compared = []
-    monkeypatch.setattr(real_images, "differ", lambda a, b: compared.append(a) or a != b)
+    monkeypatch.setattr(
+        real_images, "_differ", lambda _judge, _question, a, b: compared.append(a) or a != b
+    )
     assert largest_pool(Dataset("d", Path(), Path(), items, "human", ()), "correctness") == pool
-    assert len(compared) < (10 if not unusual else 4 * len(items) ** 2)
+    assert len(compared) <= 3

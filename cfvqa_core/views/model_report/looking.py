@@ -29,7 +29,8 @@ def looking_section(report: Report, result: ModelResult) -> Section:
     elif seeing and blind and gain:
         verdict = "Yes." if gain.low > 0 else "There is no clear sign that the image helps it."
         summary = (
-            f"{verdict} With a blank image it is right on {blind.value:.0%} of {in_questions(blind.questions)}, "
+            f"{verdict} With a blank image it is right on {blind.value:.0%} of "
+            f"{in_questions(blind.questions)}, "
             f"against {seeing.value:.0%} with the real one."
         )
         blind_pairs = scores.answered(report.questions, blanks)
@@ -71,7 +72,8 @@ def _alike_parts(pairs: Sequence[Answered]) -> list[Part]:
 def _alike_part(group: Sequence[Answered]) -> Part:
     (question, reply), wrong = group[0], [pair for pair in group if pair[1].correct is False]
     return Part(
-        text=f"\u201c{question.text}\u201d It says \u201c{shortened(reply.gist)}\u201d all {len(group)} times, "
+        text=f"\u201c{question.text}\u201d It says \u201c{shortened(reply.gist)}\u201d "
+        f"all {len(group)} times, "
         f"and is wrong on {len(wrong)}.",
         pictures=gallery(wrong),
     )

@@ -62,8 +62,8 @@ def notices(report: Report) -> list[str]:
         )
     if report.unreadable:
         found.append(
-            f"The local judge reads only English, and {report.unreadable:,} of these questions are in another "
-            "language. There it knows a reply by its wording alone, so the score may be wrong. Name a chat "
+            f"The local judge reads only English, and {report.unreadable:,} of these questions are in "
+            "another language. There it knows a reply by its wording alone, so the score may be wrong. Name a chat "
             "model that reads the language as the judge, with --judge."
         )
     return list(filter(None, found))
