@@ -76,6 +76,8 @@ responses = Table(
     Column("answered_at", Double, nullable=False),
     Column("confidence", Integer),
     sql.Index("responses_by_study", "study", "mode", "revision"),
+    # Every arrival looks for failed checks and fast answers, which free places.
+    sql.Index("responses_by_kind", "study", "mode", "kind", "ms"),
 )
 replies = Table(
     "replies",

@@ -184,7 +184,7 @@ def _holding(study: Study, mode: Mode) -> sql.ColumnElement[bool]:
 
 
 def _failed_a_check(key: str) -> sql.Select[str]:
-    wrong = responses.c.guess != responses.c.expected
+    wrong = (responses.c.kind == "check") & (responses.c.guess != responses.c.expected)
     return sql.select(responses.c.participant).where(rows_of(responses, key, "real"), wrong)
 
 
@@ -192,7 +192,7 @@ def _too_fast(key: str, fastest_ms: float) -> sql.Select[str]:
     """Those whose median time is under the limit. SQLite has no median, so this counts."""
     ms, people = responses.c.ms, sql.select(responses.c.participant)
     fast, scored = ms < fastest_ms, responses.c.kind == "episode"
-    ever_fast = people.where(rows_of(responses, key, "real"), fast)
+    ever_fast = people.where(rows_of(responses, key, "real"), scored, fast)
     surplus = sql.func.count().filter(fast) - sql.func.count().filter(~fast)
     middle_two = sql.func.max(ms).filter(fast) + sql.func.min(ms).filter(~fast)
     return (

@@ -1,4 +1,4 @@
-"""Format 3: the log's own id, and the marks of what was erased for good."""
+"""Format 3: the log's own id, the marks of what was erased for good, and an index for places."""
 
 import secrets
 
@@ -7,6 +7,7 @@ from alembic.operations import Operations
 
 
 def upgrade(operations: Operations) -> None:
+    operations.create_index("responses_by_kind", "responses", ["study", "mode", "kind", "ms"])
     operations.create_table("erased", sql.Column("mark", sql.Text, primary_key=True))
     operations.get_bind().execute(
         sql.text("INSERT INTO meta (name, value) VALUES ('log_id', :id)"),
