@@ -37,7 +37,7 @@ with explained():
 
     canvas = Canvas(address, f"{dataset.name}/{item.id}", image)
     with main:
-        st.html(question_line(item.question, f"Answer: {item.answer}"))
+        st.html(question_line(item.question, f"Answer: {item.shown_answer}"))
         marking = st.container()
         controls.show_buttons(address, dataset, items, place)
         subjects = canvas.read(MarkReader(image, probing.segmenter()))

@@ -43,6 +43,9 @@ def add(
     answer_column: Annotated[
         list[str] | None, Option(help="The header of the answers'. Repeat it for votes.")
     ] = None,
+    no_answers: Annotated[
+        bool, Option("--no-answers", help="No column of the table holds true answers.")
+    ] = False,
     attention_column: Annotated[
         str | None, Option(help="The header of the attention maps'.")
     ] = None,
@@ -63,8 +66,8 @@ def add(
 
     titles = {"image": image_column, "question": question_column, "attention": attention_column}
     chosen = {column: [title] for column, title in titles.items() if title}
-    if answer_column:
-        chosen["answer"] = answer_column
+    if answer_column or no_answers:
+        chosen["answer"] = answer_column or []
     source = Source(path, images, table, chosen, answers)
     try:
         if preview:
@@ -73,7 +76,8 @@ def add(
             dataset = data.add_dataset(Workspace.find(workspace), name, source, progress)
     except UnclearColumns as error:
         raise UserError(
-            f"{error} Or say which is which, with --image-column, --question-column and --answer-column."
+            f"{error} Or say which is which, with --image-column, --question-column and "
+            "--answer-column or --no-answers."
         ) from None
     _report_dataset(dataset, json)
 
@@ -137,7 +141,9 @@ def _report_dataset(dataset: "Dataset", as_json: bool) -> None:
         as_json,
         result,
         f"Added {dataset.name}: {items:,} questions on {images:,} images, {maps:,} with attention maps.",
-        f"The first asks {first.question!r} about {first.image}, and its answer is {first.answer!r}.",
+        f"The first asks {first.question!r} about {first.image}, and its answer is {first.answer!r}."
+        if first.answer
+        else "",
         describe_capacity(dataset),
         *dataset.notes[:LINES_PRINTED],
         f"{more_notes:,} more are in {dataset.folder / 'dataset.json'}." if more_notes > 0 else "",

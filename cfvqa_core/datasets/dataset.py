@@ -5,9 +5,10 @@ import secrets
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -20,12 +21,34 @@ from cfvqa_core.datasets.extra_columns import number_notes
 from cfvqa_core.datasets.images import load_map
 from cfvqa_core.datasets.text.questions import normalise_question
 
-FORMAT = 2  # 1 has no accepted answers, so that every list of answers in it is votes
+FORMAT = (
+    2  # in 1, every question has a true answer from a table, and every list of answers is votes
+)
 PAINTED_FORMAT = 1  # in their folder's name, since the sample's have no manifest beside them
 # A file of its own, since a release that does not know of extra columns can then read the rest.
 EXTRA_FILE = "extra.jsonl"
 SKIPPED_FILE = "skipped.csv"
-_STORED = ("id", "image", "question", "answer", "answers", "maps", "accepted")
+_STORED = ("id", "image", "question", "answer", "answers", "maps", "accepted", "truth_from")
+TruthFrom = Literal["table", "labels", "detector", "person", ""]
+"""Who gave a true answer. It is empty where there is none."""
+Role = Literal["original", "removed", "sham", "other", ""]
+
+
+@dataclass(frozen=True, slots=True)
+class About:
+    """What is known of a question that cfvqa wrote. These are not the user's columns."""
+
+    object: str = ""
+    size: float | None = None
+    """The share of the photo within the largest box of that object. None if it is absent."""
+    pair: str = ""
+    """Shared by all the items that were made from one photo."""
+    role: Role = ""
+    mask: str = ""
+    """For an edited image, the file in masks/ that is white where it was filled."""
+
+
+NOTHING_KNOWN = About()  # shared by the million items that a table may have
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +56,7 @@ class Item:
     """One question about one image. `answers` holds the votes, and `answer` the commonest.
 
     Any choices are part of `question`, and the answers are then the texts of choices.
+    With no true answer, `answer` and `answers` are empty.
     """
 
     id: str
@@ -45,6 +69,19 @@ class Item:
     """The other columns of the user's table, by header. An empty cell has no entry."""
     accepted: tuple[str, ...] = ()
     """Several answers that are each right, `answer` first. `answers` then holds that one alone."""
+    truth_from: TruthFrom = "table"
+    about: About = NOTHING_KNOWN
+
+    @property
+    def photo(self) -> str:
+        """The same for an image and all its edits, which count as one image."""
+        return self.about.pair or self.image
+
+    @property
+    def shown_answer(self) -> str:
+        """The true answer in words for an organiser, which say so if the detector wrote it."""
+        mark = " (by the detector)" if self.truth_from == "detector" else ""
+        return (" or ".join(self.accepted) or self.answer or "not given") + mark
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +122,9 @@ class Dataset:
 
     def image_path(self, item: Item) -> Path:
         return self.folder / "images" / item.image
+
+    def mask_path(self, item: Item) -> Path:
+        return self.folder / "masks" / item.about.mask
 
     def painted(self, item: Item) -> list[Path]:
         return sorted((self.painted_folder / item.id).glob("[!.]*.png"))
@@ -174,6 +214,9 @@ def read_items(folder: Path) -> tuple[Item, ...]:
             row["image"], row["answer"] = sys.intern(row["image"]), sys.intern(row["answer"])
             row["answers"], row["maps"] = tuple(map(sys.intern, row["answers"])), tuple(row["maps"])
             row["accepted"] = tuple(row.get("accepted", ()))
+            row["truth_from"] = sys.intern(row.get("truth_from", "table"))
+            if "about" in row:
+                row["about"] = About(**row["about"])
             items.append(Item(**row, extra=extras.get(row["id"], {})))
     return tuple(items)
 
@@ -193,6 +236,9 @@ def write_items(folder: Path, items: Iterable[Item]) -> None:
         (folder / EXTRA_FILE).open("w", encoding="utf-8") as extras,
     ):
         for item in items:
-            print(json.dumps({name: getattr(item, name) for name in _STORED}), file=lines)
+            row = {name: getattr(item, name) for name in _STORED}
+            if item.about != NOTHING_KNOWN:
+                row["about"] = asdict(item.about)
+            print(json.dumps(row), file=lines)
             if item.extra:
                 print(json.dumps([item.id, item.extra]), file=extras)

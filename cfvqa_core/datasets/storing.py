@@ -5,13 +5,22 @@ import io
 import json
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
-from cfvqa_core.datasets.dataset import FORMAT, SKIPPED_FILE, Item, Skipped, write_items
+from cfvqa_core.datasets.dataset import (
+    FORMAT,
+    NOTHING_KNOWN,
+    SKIPPED_FILE,
+    About,
+    Item,
+    Skipped,
+    TruthFrom,
+    write_items,
+)
 from cfvqa_core.datasets.extra_columns import number_notes
 from cfvqa_core.datasets.images import load_image, load_map
 from cfvqa_core.datasets.text.answers import commonest, normalise
@@ -34,6 +43,9 @@ class Entry:
     extra: Mapping[str, str] = field(default_factory=dict)
     accepted: bool = False
     """Whether each of `answers` is right. Otherwise they are votes."""
+    truth_from: TruthFrom = "table"
+    about: About = NOTHING_KNOWN
+    mask: Path | None = None
 
 
 def write_dataset(
@@ -67,6 +79,7 @@ def write_dataset(
         "skipped": [asdict(each) for each in skipped],
         "notes": [
             *notes,
+            *_unanswered_note(items),
             *_accepted_note(items),
             *_bare_letters(items),
             *number_notes(item.extra for item in items),
@@ -92,7 +105,7 @@ def skipped_table(skipped: Iterable[Skipped]) -> bytes:
 
 
 def check_text(entry: Entry) -> None:
-    if len(entry.question) > MAX_QUESTION or max(map(len, entry.answers)) > MAX_ANSWER:
+    if len(entry.question) > MAX_QUESTION or max(map(len, entry.answers), default=0) > MAX_ANSWER:
         raise UserError(
             f"Keep questions to {MAX_QUESTION:,} characters and answers to {MAX_ANSWER:,}."
         )
@@ -107,16 +120,23 @@ class _Asked:
     image: str
     maps: tuple[str, ...]
     rows: list[Entry]
+    """Those with an answer, or else one without."""
 
     def item(self, key: str) -> Item:
-        question, extra = tidied(self.rows[-1].question), self._extra()
-        if accepted := self._accepted():
-            several = accepted if len(accepted) > 1 else ()
-            return Item(
-                key, self.image, question, accepted[0], accepted[:1], self.maps, extra, several
-            )
-        votes = tuple(vote for row in self.rows for vote in _votes(row))
-        return Item(key, self.image, question, commonest(votes), votes, self.maps, extra)
+        first, accepted = self.rows[0], self._accepted()
+        answers = accepted[:1] or tuple(vote for row in self.rows for vote in _votes(row))
+        return Item(
+            key,
+            self.image,
+            tidied(self.rows[-1].question),
+            commonest(answers) if answers else "",
+            answers,
+            self.maps,
+            self._extra(),
+            accepted if len(accepted) > 1 else (),
+            first.truth_from if answers else "",
+            first.about,
+        )
 
     def _accepted(self) -> tuple[str, ...]:
         """There are none if a row votes for another answer, since all the rows are then votes."""
@@ -151,6 +171,15 @@ def _votes(row: Entry) -> tuple[str, ...]:
     return row.answers[:1] if row.accepted else row.answers
 
 
+def _unanswered_note(items: Sequence[Item]) -> list[str]:
+    if not (count := sum(not item.answer for item in items)):
+        return []
+    return [
+        f"There is no true answer to {count:,} question{'s' * (count > 1)}. Until someone gives one "
+        "on the Checking page, such a question serves edits and the answer-change task, and is not scored."
+    ]
+
+
 def _accepted_note(items: Sequence[Item]) -> list[str]:
     if not (count := sum(bool(item.accepted) for item in items)):
         return []
@@ -183,15 +212,21 @@ class _Questions:
     def __init__(self, folder: Path) -> None:
         self._images = _DistinctFiles(folder / "images", lambda path: load_image(path, side=64))
         self._maps = _DistinctFiles(folder / "attention", load_map)
+        self._masks = _DistinctFiles(folder / "masks", load_map)
         self.by_id: dict[str, _Asked] = {}
 
     def add(self, entry: Entry) -> None:
         check_text(entry)
         maps = tuple(map(self._maps.add, entry.maps))
         image = self._images.add(entry.image)
+        if entry.mask:
+            entry = replace(entry, about=replace(entry.about, mask=self._masks.add(entry.mask)))
         key = digest(image, normalise_question(entry.question), length=12)
         asked = self.by_id.setdefault(key, _Asked(image, (), []))
-        asked.rows.append(entry)
+        if not (asked.rows and asked.rows[0].answers):
+            asked.rows = [entry]
+        elif entry.answers:
+            asked.rows.append(entry)
         asked.maps = tuple(dict.fromkeys(asked.maps + maps))
 
 

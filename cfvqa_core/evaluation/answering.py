@@ -27,7 +27,7 @@ def draw_items(items: Iterable[Item], count: int, seed: int = 0) -> list[Item]:
     """Whole images in a seeded order, since a model looks once for all of an image's questions."""
     by_image = defaultdict(list)
     for item in items:
-        by_image[item.image].append(item)
+        by_image[item.photo].append(item)
     images = sorted(by_image, key=lambda image: digest(seed, image))
     return [item for image in images for item in by_image[image]][:count]
 
@@ -52,6 +52,8 @@ def as_questions(items: Iterable[Item], dataset: Dataset) -> tuple[Question, ...
             rarity[normalise(item.answer)],
             agreed(item.answers),
             dict(item.extra),
+            item.truth_from,
+            item.about,
         )
         for item in items
     )

@@ -21,9 +21,9 @@ class Evidence:
     ) -> None:
         self.right = np.array([reply.correct is True for reply in replies])
         self.judged = np.array([reply.correct is not None for reply in replies])
-        names = sorted({q.image for q in questions}, key=lambda name: digest("half", seed, name))
+        names = sorted({q.photo for q in questions}, key=lambda name: digest("half", seed, name))
         numbers = {name: number for number, name in enumerate(names)}
-        images = np.array([numbers[question.image] for question in questions])
+        images = np.array([numbers[question.photo] for question in questions])
         self.first_half = images % 2 == 0
         self.members = _matrix(slices, len(questions))
         on_image = _matrix(images[:, None], len(names)).multiply(self.judged[:, None]).tocsr()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from cfvqa_core.base.box import Polygon
+from cfvqa_core.datasets.dataset import NOTHING_KNOWN, About, TruthFrom
 from cfvqa_core.models.vqa.answer import Failure
 from cfvqa_core.study.lesson import RuleKind
 
@@ -21,8 +22,15 @@ class Question:
     rarity: int
     """How many times its true answer is true in the data set, up to a power of two. 0 if that is often."""
     agreed: bool
-    """Those who gave its true answer agree on it. If not, it is set apart for every model."""
+    """Those who gave its true answer agree on it. If not, or with none, it is set apart."""
     extra: dict[str, str] = field(default_factory=dict)
+    truth_from: TruthFrom = "table"
+    about: About = NOTHING_KNOWN
+
+    @property
+    def photo(self) -> str:
+        """The same for an image and all its edits, which count as one image."""
+        return self.about.pair or self.image
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,7 +76,7 @@ def share(outcomes: Sequence[bool], images: Sequence[str]) -> Estimate | None:
 
 def accuracy(pairs: Iterable[Answered]) -> Estimate | None:
     kept = judged(pairs)
-    return share([bool(reply.correct) for _, reply in kept], [q.image for q, _ in kept])
+    return share([bool(reply.correct) for _, reply in kept], [q.photo for q, _ in kept])
 
 
 def accuracy_by(pairs: Iterable[Answered], key: Callable[[Question], str]) -> dict[str, Estimate]:
@@ -106,7 +106,7 @@ def difference(
 ) -> Estimate | None:
     """The second's accuracy less the first's, on the questions that count."""
     kept = [
-        (question.image, other.correct - one.correct)
+        (question.photo, other.correct - one.correct)
         for question, one, other in zip(questions, first, second, strict=False)
         if one.correct is not None and other.correct is not None
     ]
@@ -163,7 +163,7 @@ def answered_alike(pairs: Iterable[Answered]) -> list[list[Answered]]:
     alike = [
         group
         for group in by_text.values()
-        if len({question.image for question, _ in group}) >= ALIKE_IMAGES
+        if len({question.photo for question, _ in group}) >= ALIKE_IMAGES
         and len({normalise(reply.gist) for _, reply in group}) == 1
         and len({normalise(question.truth) for question, _ in group}) > 1
         and mistakes(group) >= 2

@@ -39,8 +39,8 @@ def test_cells_are_read_as_a_files_would_be(workspace):
     assert [(i.answers, i.extra) for i in dataset.items] == [
         (("2", "2"), {"age": "7"}),
         (("0.1",), {}),
+        ((), {"age": "9"}),
     ]
-    assert dataset.skipped[0].where == "row 2"
 
 
 def test_running_a_cell_again_gives_the_stored_data_set(workspace):

@@ -17,7 +17,7 @@ HEADER = "image,question,answer\n"
 def test_bad_rows_are_named_and_the_rest_goes_on(workspace, folder, photos):
     (folder / "broken.jpg").write_bytes(as_shown(photos("../outside.png", "b.png", "a.png"))[:300])
     good = "a.png,Who?,me\nb.png,Who?,you\nb.png,How?,so\n"
-    bad = "broken.jpg,Why?,no\ngone.png,Why?,no\n../outside.png,Why?,no\na.png,Why?,\n"
+    bad = "broken.jpg,Why?,no\ngone.png,Why?,no\n../outside.png,Why?,no\na.png,,no\n"
     bad += "a.png,Red, or blue?,red\n"
     (folder / "t.csv").write_text(HEADER + good + bad)
     result = cfvqa(workspace, "data", "add", "mine", folder / "t.csv")

@@ -60,19 +60,24 @@ def narrow(
 ) -> list[Match]:
     """Those whose true answer is not `unlike` and, normalised, is among `only`, if given.
 
-    An answer that may or may not mean the same as `unlike` stays.
+    An answer that may or may not mean the same as `unlike` stays. A question with none goes.
     """
     return [
         match
         for match in matches
         if (not only or normalise(match.item.answer) in only)
-        and not (unlike and judge.same(match.item.question, match.item.answer, unlike).outcome)
+        and not (unlike and _could_be(judge, match.item, unlike))
     ]
+
+
+def _could_be(judge: Judge, item: Item, answer: str) -> bool:
+    return not item.answer or bool(judge.same(item.question, item.answer, answer).outcome)
 
 
 def count_answers(matches: Iterable[Match]) -> dict[str, int]:
     """Normalised true answers, the commonest first."""
-    return dict(Counter(normalise(match.item.answer) for match in matches).most_common())
+    answers = (normalise(match.item.answer) for match in matches if match.item.answer)
+    return dict(Counter(answers).most_common())
 
 
 def judge_matches(

@@ -119,7 +119,7 @@ def with_its_choices(
     texts = [_chosen(answer, given or own, first if given else None) for answer in answers]
     if not given:
         return question, texts
-    if not set(texts) & set(given.values()):
+    if texts and not set(texts) & set(given.values()):
         raise UserError(
             f"The answer {answers[0][:40]!r} is none of the row's choices. "
             "Correct it, or rename the columns if they hold no choices."

@@ -20,9 +20,12 @@ A header that is the name itself goes first, and then each pattern in turn.
 Found = dict[str, list[str]]
 """The headers that each column goes by in one table."""
 Chosen = Mapping[str, Sequence[str]]
-"""The headers that the user named for some of the columns."""
+"""The headers that the user named for some of the columns. None for the answers says that it has none."""
 REQUIRED = ("image", "question", "answer")
 CHOOSABLE = (*REQUIRED, "attention")
+EXPORTED = ("truth_from", "object", "object_size", "pair", "role", "mask")
+"""What `data export` adds. In a table without truth_from, these are the user's own columns."""
+_BOOKKEEPING = re.compile(r"(question|q)?(id|index|number)|split")  # never the true answers
 _IMAGE = "(image|img|photo|picture|pic|file)s?"
 COLUMNS: Columns = {
     "image": (
@@ -110,6 +113,8 @@ def guess_columns(header: Header, chosen: Chosen) -> Found:
     found = {
         name: titles for name, titles in (found | own | {"choices": choices}).items() if titles
     }
+    if "truth_from" in free:
+        found |= {title: [title] for title in EXPORTED if title in free}
     talks = [title for title in header if _CONVERSATION.fullmatch(plain(title))]
     if talks and not {"question", "answer"} <= found.keys():
         found["conversation"] = talks[:1]
@@ -131,9 +136,19 @@ def settle_columns(table: str, header: Header, chosen: Chosen) -> Found:
     if any(title.lower().endswith(images.SUFFIXES) for title in header) and "image" in chosen:
         raise UnclearColumns(f"{table} has no header. Add a first row that names its columns.")
     guessed = {name: found[name] for name in CHOOSABLE if name in found and name not in chosen}
-    check_present(table, header, found, () if "conversation" in found else REQUIRED)
+    check_present(table, header, found, _needed(header, found, chosen))
     check_single(table, guessed, repeatable=("image", "answer", "attention"))
     return found
+
+
+def _needed(header: Header, found: Found, chosen: Chosen) -> Sequence[str]:
+    """A table may have no answers, unless they could be in a column of an unusual name."""
+    if "conversation" in found:
+        return ()
+    known = {title for titles in found.values() for title in titles}
+    others = [title for title in header if title and title not in known]
+    has_none = all(_BOOKKEEPING.fullmatch(plain(title)) for title in others)
+    return ("image", "question") if has_none or "answer" in chosen else REQUIRED
 
 
 def _titles(header: Header, wanted: Sequence[str]) -> list[str]:

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import cast, get_args
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.datasets.dataset import Skipped
+from cfvqa_core.datasets.dataset import About, Role, Skipped, TruthFrom
 from cfvqa_core.datasets.readers.answers import (
     AnswerKind,
     first_number,
@@ -18,7 +19,7 @@ from cfvqa_core.datasets.readers.answers import (
     with_its_choices,
 )
 from cfvqa_core.datasets.readers.cells import listed, parsed, present, text_of
-from cfvqa_core.datasets.readers.columns import Found
+from cfvqa_core.datasets.readers.columns import EXPORTED, Found
 from cfvqa_core.datasets.readers.conversations import read_turns
 from cfvqa_core.datasets.readers.finding import Finder, OwnFiles, embedded_bytes, save_embedded
 from cfvqa_core.datasets.readers.records import Record
@@ -143,7 +144,7 @@ class _Rows:
             self._answers(cells),
             _images(cells),
         )
-        for name, value in (("image", images), ("question", question), ("answer", answers)):
+        for name, value in (("image", images), ("question", question)):
             if not value:
                 raise _empty(name, cells[name])
         if len(images) > 1:
@@ -153,7 +154,27 @@ class _Rows:
         image = embedded or self._files.find(written)
         question, answers = with_its_choices(question, answers, choices, self._first_number)
         maps = [self._map(value) for cell in cells["attention"] for value in _file_values(cell)]
-        return Entry(where, image, question, tuple(answers), tuple(maps), extra, accepted), written
+        entry = Entry(where, image, question, tuple(answers), tuple(maps), extra, accepted)
+        return self._as_exported(entry, cells) if "truth_from" in cells else entry, written
+
+    def _as_exported(self, entry: Entry, cells: Cells) -> Entry:
+        """With what `data export` wrote beside the question."""
+        said = {name: present(cells[name][0]) if cells[name] else "" for name in EXPORTED}
+        for name, kind in (("truth_from", TruthFrom), ("role", Role)):
+            if said[name] not in get_args(kind):
+                known = ", ".join(filter(None, get_args(kind)))
+                raise UserError(f"Its {name} is none of {known}. Correct it, or rename the column.")
+        try:
+            size = float(said["object_size"]) if said["object_size"] else None
+        except ValueError:
+            raise UserError("Its object_size is not a number. Correct it or empty it.") from None
+        return replace(
+            entry,
+            # An answer that was typed into an exported table is that table's.
+            truth_from=cast(TruthFrom, said["truth_from"] or "table"),
+            about=About(said["object"], size, said["pair"], cast(Role, said["role"])),
+            mask=self._map(said["mask"]) if said["mask"] else None,
+        )
 
     def _answers(self, cells: Cells) -> tuple[list[str], bool]:
         answers, accepted = read_answers(cells["answer"], self._kind)

@@ -77,7 +77,7 @@ def _outcome_parts(pairs: Sequence[Answered], counts: scores.Counts) -> Iterator
     if counts.set_apart:
         yield Part(
             f"Set apart: {in_questions(counts.set_apart)}",
-            "People disagree about the true answer, so these count for no model.",
+            "These have no true answer, or people disagree about it, so they count for no model.",
             pictures=gallery(pair for pair in pairs if pair[1].correct is None),
         )
 

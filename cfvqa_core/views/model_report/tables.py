@@ -115,6 +115,7 @@ def _model_rows(report: Report, result: ModelResult) -> Iterator[Row]:
             "question": question.text,
             "question_type": question.kind,
             "true_answer": question.truth,
+            "truth_from": question.truth_from,
             "model_reply": reply.answer,
             "model_answer": "" if reply.failure else reply.gist,
             "model_confidence": reply.confidence,

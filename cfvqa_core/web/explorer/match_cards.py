@@ -56,7 +56,7 @@ def _card(
     kind = "Same question" if match.same_question else "Related question"
     return card(
         as_shown(dataset.image_path(match.item)),
-        f"True answer: {match.item.answer}",
+        f"True answer: {match.item.shown_answer}",
         f"Model: {said.answer}" if said else "Model: \u2026",
         said.confidence if said else None,
         flag="wrong" if wrong else "",

@@ -11,7 +11,7 @@ from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.columns import CHOOSABLE
 from cfvqa_core.datasets.readers.layouts import SeveralTables
 from cfvqa_core.jobs.importing import Given, preview_given, start_adding, start_download
-from cfvqa_core.web.organiser.data_contents import question_cards, skipped_rows
+from cfvqa_core.web.organiser.data_contents import answer_line, question_cards, skipped_rows
 from cfvqa_core.web.organiser.job_list import choose_when_added
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
@@ -148,6 +148,9 @@ def _choose_columns(guessed: Preview, key: str) -> dict[str, list[str]]:
         )
         if picked != default:
             chosen[name] = picked
+    lacks_answers = guessed.unclear and "answer" not in guessed.columns | chosen
+    if lacks_answers and st.checkbox("It has no true answers", key=f"data-unanswered-{key}"):
+        chosen["answer"] = []
     return chosen
 
 
@@ -158,7 +161,8 @@ def _show(found: Preview) -> None:
     if found.questions:
         st.html(
             question_cards(
-                (each.jpeg, each.question, each.answers, each.accepted) for each in found.questions
+                (each.jpeg, each.question, answer_line(each.answers, each.accepted))
+                for each in found.questions
             )
         )
     for note in found.notes:

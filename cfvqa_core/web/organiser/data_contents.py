@@ -18,8 +18,8 @@ from cfvqa_core.web.widgets import explained, forget, pick_dataset, plain
 
 IMAGES_SHOWN = 4
 ROWS_SHOWN = 50
-Shown = tuple[bytes, str, Sequence[str], bool]
-"""An image, a question, its answers, and whether each of those is right."""
+Shown = tuple[bytes, str, str]
+"""An image, a question, and a line on its true answer."""
 
 
 def contents() -> None:
@@ -37,17 +37,16 @@ def contents() -> None:
 
 
 def question_cards(questions: Iterable[Shown]) -> Markup:
-    return grid(
-        card(jpeg, notes=[question, _answer_line(answers, accepted)])
-        for jpeg, question, answers, accepted in questions
-    )
+    return grid(card(jpeg, notes=notes) for jpeg, *notes in questions)
 
 
 def skipped_rows(skipped: Sequence[Skipped]) -> Markup:
     return table([{"Skipped": each.where, "Why": each.reason} for each in skipped])
 
 
-def _answer_line(answers: Sequence[str], accepted: bool) -> str:
+def answer_line(answers: Sequence[str], accepted: bool) -> str:
+    if not answers:
+        return "No true answer yet"
     if accepted or len(answers) == 1:
         return f"Answer: {' or '.join(dict.fromkeys(answers))}"
     counted = Counter(answers).most_common(3)
@@ -70,7 +69,12 @@ def _varied_questions(dataset: Dataset) -> Iterable[Shown]:
     for place, items in zip(range(IMAGES_SHOWN), dataset.by_image.values(), strict=False):
         item = items[place % len(items)]
         image = as_shown(dataset.image_path(item))
-        yield image, item.question, item.accepted or item.answers, bool(item.accepted)
+        line = (
+            f"Answer: {item.shown_answer}"
+            if len(item.answers) == 1
+            else answer_line(item.answers, False)
+        )
+        yield image, item.question, line
 
 
 def _next_steps(dataset: Dataset) -> None:

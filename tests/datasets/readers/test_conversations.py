@@ -71,7 +71,6 @@ def test_a_turn_that_may_be_about_several_images_is_skipped(add):
     ("change", "reason"),
     [
         ({"image": None}, "image cell is empty"),
-        ({"conversations": talk("Who?")}, "answer cell is empty"),
         ({"conversations": []}, "no message from human"),
         ({"conversations": "Hello"}, "not a list of messages"),
     ],

@@ -40,8 +40,35 @@ def test_the_top_answer_counts_only_where_there_are_no_votes(add):
 
 def test_a_missing_column_is_named_and_nothing_is_added(workspace, add):
     with pytest.raises(UserError, match="no column for: answer"):
-        add({"t.csv": "image,question\na.png,Why?\n"})
+        add({"t.csv": "image,question,verdict\na.png,Why?,no\n"})
     assert dataset_names(workspace) == ["sample"] and not list(workspace.datasets.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("table", "columns"),
+    [
+        ("id,image,question\n1,a.png,Why?\n", {}),
+        ("image,question,answer\na.png,Why?,NA\na.png,Why?,\n", {}),
+        ("image,question,A,B,answer\na.png,Why?,rain,sun,\n", {}),
+        ("image,question,site\na.png,Why?,north\n", {"answer": []}),
+    ],
+)
+def test_a_question_with_no_true_answer_is_kept(add, table, columns):
+    dataset = add({"t.csv": table}, columns=columns)
+    [item] = dataset.items
+    assert (item.answer, item.answers, item.truth_from) == ("", (), "")
+    assert "no true answer to 1 question" in dataset.notes[0]
+
+
+@pytest.mark.parametrize("answers", [("", "no"), ("no", "")])
+def test_a_repeated_row_without_an_answer_is_no_vote(add, answers):
+    [item] = add(lines(*(GOOD | {"answer": answer} for answer in answers))).items
+    assert (item.answers, item.truth_from) == (("no",), "table")
+
+
+def test_a_column_called_role_is_the_users_own_unless_the_table_was_exported(add):
+    [item] = add(lines(GOOD | {"role": "sham", "object": "cup"})).items
+    assert (item.extra, item.about.role) == ({"role": "sham", "object": "cup"}, "")
 
 
 def test_two_headers_for_one_column_are_not_guessed_between(add):
@@ -64,8 +91,7 @@ def test_a_mistyped_choice_of_column_gets_a_suggestion(add):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"answer": "NA"}, "marks a missing value"),
-        ({"answer": float("nan")}, "answer cell is empty"),
+        ({"truth_from": "Ada"}, "truth_from is none of"),
         ({"question": "#N/A"}, "marks a missing value"),
         ({"image": ["a.png", "b.png"]}, "2 images"),
         ({"image": "['a.png', 'b.png']"}, "2 images"),
