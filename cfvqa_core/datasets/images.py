@@ -1,4 +1,4 @@
-"""Open any photo as upright RGB, and encode the one form that models and participants see."""
+"""Open any photo as upright RGB, and encode it for models and, lighter, for pages."""
 
 import io
 import struct
@@ -19,6 +19,7 @@ PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 
 MIN_SIDE = 32
 SIDE = 640
+MODEL_SIDE = 2048
 LONGEST_STRIP = 4096  # pixels; a strip that is MIN_SIDE wide cannot be scaled down to SIDE
 _LARGEST_MAP = 4096  # pixels across
 _SUFFIXES_BY_FORMAT = {
@@ -109,8 +110,13 @@ def size_of(data: bytes) -> tuple[int, int]:
 
 
 def as_shown(source: Source) -> bytes:
-    """The file that participants get and the model is asked about."""
-    return encode(load_image(source))
+    """The file that the model is asked about, and that participants can enlarge a picture to."""
+    return encode(load_image(source, MODEL_SIDE))
+
+
+def light_copy(data: bytes) -> bytes:
+    """An encoded picture at the size that a page needs."""
+    return data if max(size_of(data)) <= SIDE else encode(load_image(data))
 
 
 def suffix_of(data: bytes) -> str | None:

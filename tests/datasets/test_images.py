@@ -11,7 +11,7 @@ from PIL import Image, ImageCms, ImageOps
 
 from cfvqa_core import UserError
 from cfvqa_core.datasets import colours
-from cfvqa_core.datasets.images import as_shown, decode, encode, load_image, load_map
+from cfvqa_core.datasets.images import as_shown, decode, encode, light_copy, load_image, load_map
 
 RAMP = np.tile(np.linspace(0, 1, 128), (64, 1))
 
@@ -69,7 +69,7 @@ def test_working_in_strips_changes_no_byte(monkeypatch):
     on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
     monkeypatch.setattr(colours, "_STRIP_PIXELS", 1000)
     expected = on_white.resize((82, 640), Image.Resampling.LANCZOS, reducing_gap=3)
-    assert as_shown(saved(image, "PNG")) == encode(expected)
+    assert encode(load_image(saved(image, "PNG"))) == encode(expected)
 
 
 @pytest.mark.parametrize(
@@ -183,3 +183,8 @@ def test_paint_of_any_colours_is_read_by_its_opacity():
     paint.paste("black", (0, 0, 10, 10))
     paint.paste("yellow", (70, 70, 80, 80))
     assert load_map(saved(paint, "PNG")).sum() == 200
+
+
+def test_a_model_gets_up_to_2048_pixels_and_a_page_a_light_copy():
+    shown = as_shown(saved(Image.new("L", (4000, 3000)), "JPEG"))
+    assert [decode(each).size for each in (shown, light_copy(shown))] == [(2048, 1536), (640, 480)]

@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.images import SIDE, light_copy, size_of
 from cfvqa_core.participation.arrival import notice
 from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.participation.log.response_log import Mode
@@ -150,14 +151,22 @@ async def _act(request: Request) -> Response:
     return JSONResponse(screen, headers={"Cache-Control": "no-store"})
 
 
+@lru_cache(maxsize=1000)  # every participant is sent the same pictures
+def _light_copy(study: Study, name: str) -> bytes:
+    return light_copy(study.image(name))
+
+
 async def _image(request: Request) -> Response:
-    """The pass in the address is handed out only with an episode."""
+    """The pass in the address is handed out only with an episode. `?full` gives what the model saw."""
     given = request.path_params
     try:
         study = find_study(site.workspace(), given["study"])
         if study and given["name"] in study.images and given["pass"] == _visits(study).image_pass:
             headers = {"Cache-Control": "private, max-age=31536000, immutable"}
-            return Response(study.image(given["name"]), 200, headers, "image/jpeg")
+            image = study.image(given["name"])
+            if "full" not in request.query_params and max(size_of(image)) > SIDE:
+                image = await run_in_threadpool(_light_copy, study, given["name"])
+            return Response(image, 200, headers, "image/jpeg")
     except UserError as error:
         logging.getLogger(__name__).error("%s", error)
     return _refuse(404, "There is no such image.")

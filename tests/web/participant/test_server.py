@@ -7,13 +7,16 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import fakes
 import pytest
 import urllib3
 from fakes import fake_study
 from harness import Server, cfvqa, need, wait_until
+from PIL import Image
 from visit_studies import QUESTIONS
 
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.datasets.images import encode, size_of
 from cfvqa_core.participation.log import schema
 from cfvqa_core.study.questions import MAX_QUESTIONS
 from cfvqa_core.views.export import export_study
@@ -89,6 +92,16 @@ def test_the_longest_replies_fit_in_a_request(server):
     values = {question["id"]: "\N{GRINNING FACE}" * MAX_COMMENT for question in asked}
     assert server.post(study, "reply", token=token, name=form["name"], values=values).status == 200
     assert {row.question: row.value for row in server.rows(study, schema.replies)} == values
+
+
+def test_a_large_picture_is_sent_light_and_enlarges_to_what_the_model_saw(server, monkeypatch):
+    monkeypatch.setattr(
+        fakes, "_stored_image", lambda n: encode(Image.new("RGB", (1280, 960), (n, 0, 0)))
+    )
+    large = fakes.fake_study(server.workspace, server.log, "large", pool=4, groups=["CG-NoExp"])
+    address = server.url + "/" + server.join(large)[1]["test"]["image"].lstrip("/")
+    sizes = [size_of(server.http.request("GET", address + more).data) for more in ("", "?full")]
+    assert sizes == [(640, 480), (1280, 960)]
 
 
 def test_images_need_the_pass_and_belong_to_the_study(server, study):

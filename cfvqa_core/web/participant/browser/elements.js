@@ -36,9 +36,9 @@ function picture(panel, name) {
   return el("span", { class: "picture" }, el("img", { src: panel.image, alt: name }), outline(panel));
 }
 
-// As large as the screen allows, even if the file is smaller.
+// The file that the model saw, as large as the screen allows.
 function enlarged(panel, name) {
-  const view = picture(panel, name);
+  const view = picture({ ...panel, image: `${panel.image}?full` }, name);
   view.firstChild.onload = ({ target }) => view.style.setProperty("--shape", target.naturalWidth / target.naturalHeight);
   return view;
 }
