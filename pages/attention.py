@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.web.cards import question_line
+from cfvqa_core.views.cards import question_line
 from cfvqa_core.web.explorer import painting_controls as controls
 from cfvqa_core.web.explorer import pictures, probing
 from cfvqa_core.web.explorer.address import Address

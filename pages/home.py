@@ -6,7 +6,7 @@ from cfvqa_core.api.demo import shipped_study, telling_episode
 from cfvqa_core.api.links import participant_path
 from cfvqa_core.api.overview import overview
 from cfvqa_core.participation.log.identity import find_study
-from cfvqa_core.web.cards import show_episode
+from cfvqa_core.views.cards import episode_html
 from cfvqa_core.web.path import show_path
 from cfvqa_core.web.server import site
 from cfvqa_core.web.server.access import require_organiser
@@ -21,7 +21,7 @@ st.write(
 )
 sample = shipped_study("correctness")
 with st.container(border=True):
-    show_episode(sample, *telling_episode(sample))
+    st.html(episode_html(sample.image, *telling_episode(sample)))
     with st.container(horizontal=True, vertical_alignment="center"), explained():
         st.caption(
             "Under each picture is the model's answer and how sure it is. The examples remove what it "

@@ -1,6 +1,7 @@
 """HTML, from templates that escape whatever they are given."""
 
 import base64
+from collections.abc import Callable
 from functools import cache
 
 import jinja2
@@ -26,3 +27,9 @@ def _environment() -> jinja2.Environment:
 def render(template: str, /, **values: object) -> Markup:
     """Fill in a template, named by its path in the package. The result may go into another."""
     return Markup(_environment().get_template(template).render(values))
+
+
+def macro(template: str, name: str) -> Callable[..., Markup]:
+    """One of a template's macros, to call."""
+    found: Callable[..., Markup] = getattr(_environment().get_template(template).module, name)
+    return found

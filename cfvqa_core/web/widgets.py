@@ -16,8 +16,8 @@ from cfvqa_core.web.server import site
 
 
 def page_style() -> None:
-    sheets = sorted((WEB / "styles").glob("*.css"))
-    st.html(f"<style>{''.join(source(f'styles/{sheet.name}') for sheet in sheets)}</style>")
+    sheets = [WEB.parent / "views/templates/cards.css", *sorted(WEB.glob("styles/*.css"))]
+    st.html(f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>")
     with st.container(key="scripts"):
         st.html(f"<script>{source('browser/once.js')}</script>", unsafe_allow_javascript=True)
 

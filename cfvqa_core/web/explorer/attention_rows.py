@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import streamlit as st
-from markupsafe import Markup
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.counterfactuals.attention.drawing import draw_heatmap
@@ -12,7 +11,7 @@ from cfvqa_core.counterfactuals.record import Counterfactual
 from cfvqa_core.counterfactuals.regions import REGIONS
 from cfvqa_core.counterfactuals.regions.outlines import outline
 from cfvqa_core.models.vqa.answer import Answer
-from cfvqa_core.web.cards import card, grid
+from cfvqa_core.views.cards import Card, Said, grid
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.findings import Findings
 from cfvqa_core.web.explorer.probe import Probe
@@ -50,8 +49,8 @@ def show_attention(address: Address, probe: Probe, findings: Findings) -> None:
 
 def _show_row(probe: Probe, source: str, regions: str, findings: Findings) -> None:
     label = probe.sources[source]
-    ready: list[Markup] = []
-    waiting = [card(None, title) for title in (label, *TITLES.values())]
+    ready: list[Card] = []
+    waiting = [Card(None, title) for title in (label, *TITLES.values())]
     row = st.html(grid(waiting))
     try:
         for each in _cards(probe, source, regions, findings):
@@ -63,25 +62,23 @@ def _show_row(probe: Probe, source: str, regions: str, findings: Findings) -> No
     row.html(grid(ready))
 
 
-def _cards(probe: Probe, source: str, regions: str, findings: Findings) -> Iterator[Markup]:
+def _cards(probe: Probe, source: str, regions: str, findings: Findings) -> Iterator[Card]:
     heatmap = probe.heatmap(source)
     drawn = findings.images[f"{source}-heatmap.jpg"] = draw_heatmap(probe.image, heatmap)
     if not has_signal(heatmap):
-        yield card(drawn, probe.sources[source], notes=[NO_SIGNAL])
+        yield Card(drawn, probe.sources[source], notes=[NO_SIGNAL])
         return
-    yield card(drawn, probe.sources[source], notes=["Brighter is more attended."])
+    yield Card(drawn, probe.sources[source], notes=["Brighter is more attended."])
     for rank, made in probe.ranked(source, heatmap, regions):
         findings.edits[f"{source}-{rank}"] = made
         yield _edit_card(TITLES[rank], made, probe.answer())
 
 
-def _edit_card(title: str, made: Counterfactual, before: Answer) -> Markup:
-    return card(
+def _edit_card(title: str, made: Counterfactual, before: Answer) -> Card:
+    return Card(
         made.file,
         title,
-        made.answer,
-        made.confidence,
-        outlines={"": outline(made.region)},
-        flag="changed" if made.changed else "",
+        replies=[Said(made.answer, made.confidence, "changed" if made.changed else "")],
+        outline=outline(made.region),
         notes=[what_was_done(made), str(Moved.of(before, made) or "")],
     )

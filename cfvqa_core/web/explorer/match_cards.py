@@ -1,5 +1,6 @@
 """The retrieval page's images, which get the model's answers as they arrive."""
 
+from dataclasses import replace
 from itertools import islice
 
 import streamlit as st
@@ -8,10 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from cfvqa_core.counterfactuals.retrieval.alternatives import Match, judge_matches
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.web.cards import card
+from cfvqa_core.views.cards import Card, Said, light_copy
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.match_filters import NO_FILTERS, PAGE, wanted_count
 from cfvqa_core.web.explorer.probing import FIRST_USE
@@ -28,7 +28,7 @@ def show_matches(
     status.subheader(f"Alternatives: {len(matches):,}", anchor=False, width="content")
     places = [place for _ in first[::ACROSS] for place in st.columns(ACROSS)]
     pictures = [
-        place.html(card(None) if only_wrong else _card(dataset, match))
+        place.html(Card().html if only_wrong else _card(dataset, match))
         for place, match in zip(places, first, strict=False)
     ]
     if not only_wrong:
@@ -54,14 +54,14 @@ def _card(
     dataset: Dataset, match: Match, said: Answer | None = None, wrong: bool = False
 ) -> Markup:
     kind = "Same question" if match.same_question else "Related question"
-    return card(
-        as_shown(dataset.image_path(match.item)),
+    reply = Said(said.answer, said.confidence) if said else Said("\u2026")
+    return Card(
+        light_copy(dataset.image_path(match.item)),
         f"True answer: {match.item.shown_answer}",
-        f"Model: {said.answer}" if said else "Model: \u2026",
-        said.confidence if said else None,
-        flag="wrong" if wrong else "",
-        notes=[match.item.question, f"{kind}, similarity {match.similarity:.2f}"],
-    )
+        match.item.question,
+        [replace(reply, who="Model", flag="wrong" if wrong else "")],
+        notes=[f"{kind}, similarity {match.similarity:.2f}"],
+    ).html
 
 
 def _show_actions(place: DeltaGenerator, address: Address, dataset: Dataset, item: Item) -> None:

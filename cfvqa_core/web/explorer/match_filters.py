@@ -4,11 +4,10 @@ import streamlit as st
 
 from cfvqa_core.counterfactuals.retrieval.alternatives import Match, count_answers, narrow
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.questions import check_question
 from cfvqa_core.judging.judge import Judge
-from cfvqa_core.web.cards import card
+from cfvqa_core.views.cards import Card, light_copy
 from cfvqa_core.web.explorer.address import Address
 
 NAMES = (
@@ -45,8 +44,8 @@ def pick_similarity(address: Address) -> float | None:
 
 
 def show_start(dataset: Dataset, start: Item) -> None:
-    image = as_shown(dataset.image_path(start))
-    st.html(card(image, "Starting from this image", notes=[f"True answer: {start.answer}"]))
+    image = light_copy(dataset.image_path(start))
+    st.html(Card(image, "Starting from this image", truth=start.answer).html)
 
 
 def filter_matches(

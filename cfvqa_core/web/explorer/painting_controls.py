@@ -8,7 +8,7 @@ from cfvqa_core.counterfactuals.attention.drawing import draw_heatmap
 from cfvqa_core.counterfactuals.attention.signal import NO_SIGNAL, has_signal
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import size_of
-from cfvqa_core.web.cards import card
+from cfvqa_core.views.cards import Card
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.painting import next_unpainted
 from cfvqa_core.web.explorer.probe import HUMAN
@@ -70,7 +70,7 @@ def show_maps(dataset: Dataset, item: Item, image: bytes) -> None:
     title = f"The mean of its maps ({painted} painted)" if painted else f"Its {dataset.maps_by} map"
     heatmap = dataset.attention(item, size_of(image))
     notes = [] if has_signal(heatmap) else [NO_SIGNAL]
-    st.html(card(draw_heatmap(image, heatmap), title, notes=notes))
+    st.html(Card(draw_heatmap(image, heatmap), title, notes=notes).html)
     row = st.container(horizontal=True, vertical_alignment="center")
     row.page_link(
         "pages/generator.py",

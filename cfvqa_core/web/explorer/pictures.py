@@ -6,10 +6,10 @@ import streamlit as st
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset, Item, dataset_names, open_dataset
-from cfvqa_core.datasets.images import as_shown, encode, load_image
+from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.models.cache import Cache
-from cfvqa_core.web.cards import card
+from cfvqa_core.views.cards import Card, light_copy
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
@@ -126,7 +126,7 @@ def gallery_dialog(address: Address) -> None:
         shown = items[(page - 1) * PAGE : page * PAGE]
         places = [place for _ in shown[::ACROSS] for place in gallery.columns(ACROSS)]
         for place, item in zip(places, shown, strict=False):
-            place.html(card(encode(load_image(dataset.image_path(item), THUMBNAIL))))
+            place.html(Card(light_copy(dataset.image_path(item), THUMBNAIL)).html)
             if place.button(plain(item.question), f"choose-{item.id}", width="stretch"):
                 go_to(address, dataset, item)
                 st.rerun()

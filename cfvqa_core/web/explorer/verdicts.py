@@ -8,7 +8,7 @@ from markupsafe import Markup
 from cfvqa_core.base.markup import data_url, render
 from cfvqa_core.counterfactuals.record import Counterfactual
 from cfvqa_core.models.vqa.answer import Answer
-from cfvqa_core.web.cards import edit_caption
+from cfvqa_core.views.cards import Said, edit_caption
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,11 @@ def verdict(
     notes: Iterable[str] = (),
 ) -> Markup:
     """An answer in large type, or `pending` while there is none."""
-    confidence = said.confidence if said else None
     return render(
         "web/explorer/templates/verdict.html",
         title=title,
-        answer=said.answer if said else None,
-        confidence="" if confidence is None else f"{confidence:.0%}",
+        said=Said(said.answer, said.confidence, flag, title) if said else None,
         pending=pending,
-        flag=flag,
         moved=moved,
         notes=notes,
     )

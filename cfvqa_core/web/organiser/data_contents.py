@@ -9,9 +9,8 @@ from markupsafe import Markup
 from cfvqa_core.api.data import describe_loss, remove_dataset
 from cfvqa_core.authoring.feasibility import describe_capacity
 from cfvqa_core.datasets.dataset import SKIPPED_FILE, Dataset, Skipped
-from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.storing import skipped_table
-from cfvqa_core.web.cards import card, grid, table
+from cfvqa_core.views.cards import Card, grid, light_copy, table
 from cfvqa_core.web.organiser.form import start_study
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, forget, pick_dataset, plain
@@ -37,7 +36,7 @@ def contents() -> None:
 
 
 def question_cards(questions: Iterable[Shown]) -> Markup:
-    return grid(card(jpeg, notes=notes) for jpeg, *notes in questions)
+    return grid(Card(jpeg, question=asked, notes=[line]) for jpeg, asked, line in questions)
 
 
 def skipped_rows(skipped: Sequence[Skipped]) -> Markup:
@@ -68,7 +67,7 @@ def _counts(dataset: Dataset) -> None:
 def _varied_questions(dataset: Dataset) -> Iterable[Shown]:
     for place, items in zip(range(IMAGES_SHOWN), dataset.by_image.values(), strict=False):
         item = items[place % len(items)]
-        image = as_shown(dataset.image_path(item))
+        image = light_copy(dataset.image_path(item))
         line = (
             f"Answer: {item.shown_answer}"
             if len(item.answers) == 1

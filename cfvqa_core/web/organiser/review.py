@@ -17,8 +17,8 @@ from cfvqa_core.participation.wording import card_text, lesson_ending
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.groups import most_telling
 from cfvqa_core.study.lesson import Card, Lesson
+from cfvqa_core.views.cards import episode_html, grid, panel_card, table
 from cfvqa_core.views.wording import percent
-from cfvqa_core.web.cards import grid, panel_card, show_episode, table
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
 
@@ -71,7 +71,7 @@ def _browse(study: Study, flags: Mapping[str, Sequence[str]]) -> None:
         with st.container(border=True):
             if episode.id in marked.new:
                 st.badge("New since the last build")
-            show_episode(study, episode, group)
+            st.html(episode_html(study.image, episode, group))
             for flag in flags.get(episode.id, ()):
                 st.caption(f":material/warning: {plain(flag)}")
             key = f"drop-{study.key}-{episode.id}"
@@ -163,7 +163,7 @@ def _show_lesson(study: Study) -> None:
                 st.markdown(f"**Card {number}.** {plain(_text(study, card, language))}")
                 if editable:
                     _edit(study, lesson, card, number)
-            examples.html(grid(_example_cards(study, card), columns=2))
+            examples.html(_examples(study, card))
         st.markdown(plain(lesson_ending(lesson, words_in(language, site.workspace().locales))))
 
 
@@ -172,14 +172,10 @@ def _text(study: Study, card: Card, language: str) -> str:
     return card_text(card, words, study.settings.languages[0])
 
 
-def _example_cards(study: Study, card: Card) -> list[str]:
+def _examples(study: Study, card: Card) -> str:
     flag = "" if card.expect else "wrong"
-    return [
-        panel_card(
-            study.image, each.panel, "", flag, [each.panel.question, f"True answer: {each.truth}"]
-        )
-        for each in card.examples
-    ]
+    shown = [panel_card(study.image, each.panel, "", flag, each.truth) for each in card.examples]
+    return grid(shown, columns=2)
 
 
 def _edit(study: Study, lesson: Lesson, card: Card, number: int) -> None:

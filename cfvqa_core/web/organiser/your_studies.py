@@ -16,7 +16,7 @@ from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.frozen import Study, study_names
 from cfvqa_core.study.groups import most_telling
 from cfvqa_core.study.settings import parse_settings
-from cfvqa_core.web.cards import episode_cards
+from cfvqa_core.views.cards import episode_html
 from cfvqa_core.web.organiser import managing
 from cfvqa_core.web.organiser.job_list import DATA_SETS, NEW_STUDY, go_to, running_builds
 from cfvqa_core.web.organiser.managing import study_menu
@@ -88,7 +88,7 @@ def _so_far(job: Job) -> None:
         )
         everything = len(episodes) > SHOWN and st.toggle("Show them all", key=f"all-{job.id}")
         for episode in episodes[::-1][: None if everything else SHOWN]:
-            st.html(episode_cards(lambda name: (folder / name).read_bytes(), episode, group.code))
+            st.html(episode_html(lambda name: (folder / name).read_bytes(), episode, group.code))
 
 
 STATES = {

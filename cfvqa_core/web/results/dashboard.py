@@ -11,11 +11,11 @@ from cfvqa_core.analysis.people import Rules, excluded_by_hand, find_people, stu
 from cfvqa_core.base.markup import render
 from cfvqa_core.participation.log.response_log import MAX_REASON
 from cfvqa_core.views import wording
+from cfvqa_core.views.cards import Card, grid, table
 from cfvqa_core.views.figures.figure import Figure
 from cfvqa_core.views.figures.headline import groups_figure
 from cfvqa_core.views.figures.sections import sections
 from cfvqa_core.views.summary import summarise
-from cfvqa_core.web.cards import card, grid, table
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
 
@@ -84,7 +84,7 @@ def draw_figures(
         st.html(render("web/results/figure.html", figure=figure, marks=shown))
         if figure.pictures:
             cards = [
-                card(each.image, each.title, outlines={"": each.outline}, notes=each.notes)
+                Card(each.image, each.title, outline=each.outline, notes=each.notes)
                 for each in figure.pictures
             ]
             st.html(grid(cards))

@@ -12,7 +12,7 @@ from cfvqa_core.models.vqa.names import DEFAULT_MODEL, SUGGESTED_MODELS
 from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, Group
 from cfvqa_core.study.settings import parse_settings
-from cfvqa_core.web.cards import card, grid, panel_outlines
+from cfvqa_core.views.cards import Card, grid, panel_outline
 from cfvqa_core.web.explorer.probing import MODEL_HELP
 from cfvqa_core.web.organiser.form import more, verdict
 from cfvqa_core.web.organiser.form.fields import Fields, Values
@@ -162,9 +162,7 @@ def _tiles(fields: Fields, groups: list[Group], ticked: Sequence[str], maps_by: 
             height="stretch", border=True, horizontal=True, vertical_alignment="center"
         ):
             study, panels = illustration(group)
-            cards = [
-                card(study.image(each.image), outlines=panel_outlines(each)) for each in panels
-            ]
+            cards = [Card(study.image(each.image), outline=panel_outline(each)) for each in panels]
             st.html(grid(cards, len(cards)), width=130)
             with st.container(gap=None):
                 label = f"**{plain(group.label_for(maps_by))}**"

@@ -4,11 +4,15 @@ from dataclasses import replace
 
 import pytest
 from fakes import fake_study
+from PIL import Image
 
+from cfvqa_core.datasets.images import encode, size_of
 from cfvqa_core.study.episodes import Edit, Note
-from cfvqa_core.web import cards
+from cfvqa_core.views import cards
+from cfvqa_core.views.cards import Card, Said
 
 MARKUP = '<u class="x">a & b</u>'
+PICTURE = encode(Image.new("RGB", (64, 48)))
 TRIANGLE = ((0.1, 0.2), (0.6, 0.2), (0.3, 0.9))
 
 
@@ -28,9 +32,7 @@ def shown(workspace):
         episode = study.episodes.pool[0]
         test = replace(episode.test, box=(0, 0, 1, 1), edit=edit)
         noted = {"CG-NoExp": notes(episode.test.image)}
-        return cards.episode_cards(
-            study.image, replace(episode, test=test, notes=noted), "CG-NoExp"
-        )
+        return cards.episode_html(study.image, replace(episode, test=test, notes=noted), "CG-NoExp")
 
     return show
 
@@ -38,8 +40,8 @@ def shown(workspace):
 @pytest.mark.parametrize(
     "html",
     [
-        cards.card(b"x", MARKUP, MARKUP, 0.5, flag=MARKUP, notes=[MARKUP], text=MARKUP),
-        cards.grid([cards.card(b"x", boxes={MARKUP: (0, 0, 1, 1)})]),
+        Card(PICTURE, MARKUP, MARKUP, truth=MARKUP, notes=[MARKUP], text=MARKUP, link=MARKUP).html,
+        cards.grid([Card(replies=[Said(MARKUP * 3, 0.5, MARKUP, MARKUP, MARKUP)])]),
         cards.table([{MARKUP: MARKUP, "values": MARKUP}]),
         cards.question_line(MARKUP, MARKUP),
     ],
@@ -50,12 +52,27 @@ def test_text_stays_text(html):
 
 
 def test_a_confidence_of_nothing_is_shown():
-    assert "<small>0%</small>" in cards.card(b"x", "", "red", 0.0)
+    assert "<small>0% sure</small>" in Card(replies=[Said("red", 0.0)]).html
 
 
-def test_a_box_is_outlined_by_its_corners():
-    html = cards.card(b"x", boxes={"": (0.1, 0.2, 0.5, 0.6)})
-    assert outlined(html) == {"0.1,0.2 0.5,0.2 0.5,0.6 0.1,0.6"}
+def test_a_long_reply_is_shown_whole_with_what_was_read_from_it():
+    reply = "Let me look at this picture closely. " * 50 + "It is red."
+    html = Card(replies=[Said(reply, read="red")]).html
+    assert f'tabindex="0">{reply}</b>' in html and "Read as <b>red</b>" in html
+
+
+@pytest.mark.parametrize(
+    ("size", "embedded"),
+    [((2048, 1536), (640, 480)), ((40, 2048), (12, 640)), ((64, 48), (64, 48))],
+)
+def test_a_card_embeds_a_light_copy_of_its_picture(size, embedded):
+    html = Card(encode(Image.new("RGB", size))).html
+    (picture,) = re.findall(r'data:image/jpeg;base64,([^"]+)', html)
+    assert size_of(base64.b64decode(picture)) == embedded
+
+
+def test_a_box_is_outlined_by_its_corners(shown):
+    assert outlined(shown()) == {"0,0 1,0 1,1 0,1"}
 
 
 def test_an_edit_is_outlined_by_its_mask_and_not_its_box(shown):

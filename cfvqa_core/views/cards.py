@@ -1,0 +1,152 @@
+"""The card: a picture with its question and replies, drawn alike on pages, in files and in notebooks."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from markupsafe import Markup
+
+from cfvqa_core.base.box import Polygon
+from cfvqa_core.base.markup import data_url, macro, render
+from cfvqa_core.datasets.images import encode, load_image, size_of
+from cfvqa_core.study.episodes import Edit, Episode, Note, Panel
+
+LARGEST_SIDE = 640  # pixels, of the copy that a card embeds
+Read = Callable[[str], bytes]
+"""Gives an image's file by its name."""
+_TEMPLATE = "views/templates/cards.html"
+_DONE = {"remove": "Removed", "recolour": "Recoloured"}
+
+
+@dataclass(frozen=True)
+class Said:
+    """A model's whole reply."""
+
+    text: str
+    confidence: float | None = None
+    flag: str = ""
+    """Such as "right", "wrong" or "changed"."""
+    who: str = ""
+    read: str = ""
+    """The answer that the judge read from it."""
+
+
+@dataclass(frozen=True)
+class Card:
+    image: bytes | None = None
+    title: str = ""
+    question: str = ""
+    replies: Sequence[Said] = ()
+    truth: str | None = None
+    notes: Sequence[str] = ()
+    outline: Sequence[Polygon] = ()
+    """The edge of what was edited, in shares of the picture."""
+    text: str = ""
+    """Words beside the picture or in its place. With neither, the picture is on its way."""
+    link: str = ""
+    """The address that the picture opens."""
+
+    @property
+    def html(self) -> Markup:
+        picture = self.image and data_url(light_copy(self.image))
+        return macro(_TEMPLATE, "card")(self, picture, _outline_image(self.outline))
+
+
+def grid(cards: Iterable[Card], columns: int = 4) -> Markup:
+    return macro(_TEMPLATE, "grid")(cards, columns)
+
+
+def question_line(question: str, note: str = "") -> Markup:
+    return macro(_TEMPLATE, "question_line")(question, note)
+
+
+def table(rows: Sequence[Mapping[str, str]]) -> Markup:
+    return macro(_TEMPLATE, "table")(rows)
+
+
+def light_copy(image: bytes | Path, side: int = LARGEST_SIDE) -> bytes:
+    """A JPEG file of at most `side` pixels, from a JPEG file's bytes or any photo's path."""
+    if isinstance(image, Path):
+        return _scaled(image, side, image.stat().st_mtime_ns)
+    return image if max(size_of(image)) <= side else _scaled(image, side)
+
+
+@lru_cache(maxsize=128)
+def _scaled(image: bytes | Path, side: int, written: int = 0) -> bytes:
+    return encode(load_image(image, side, min_side=1))
+
+
+def _outline_image(polygons: Sequence[Polygon]) -> str:
+    """The address of an SVG image, since Streamlit strips SVG that is written into a page."""
+    if not polygons:
+        return ""
+    drawing = render("views/templates/outline.svg", polygons=polygons)
+    return data_url(drawing.encode(), "image/svg+xml")
+
+
+def edit_caption(kind: str, subject: str, area: float) -> str:
+    """Such as "Removed: dog, 12% of the image"."""
+    share = f"{area:.0%}" if area >= 0.01 else "under 1%"
+    named = f"{subject}, " if subject else ""
+    return f"{_DONE.get(kind, kind)}: {named}{share} of the image"
+
+
+def panel_outline(panel: Panel) -> Sequence[Polygon]:
+    """The edge of what was edited, if anything was."""
+    if panel.edit:
+        return panel.edit.outline
+    if not panel.box:
+        return ()
+    left, top, right, bottom = panel.box
+    return [((left, top), (right, top), (right, bottom), (left, bottom))]
+
+
+def panel_card(
+    read: Read, panel: Panel, title: str = "", flag: str = "", truth: str | None = None
+) -> Card:
+    said = Said(panel.answer, panel.confidence, flag)
+    notes, outline = _edit_notes(panel.edit), panel_outline(panel)
+    return Card(read(panel.image), title, panel.question, [said], truth, notes, outline)
+
+
+def card_of_test(read: Read, episode: Episode, title: str) -> Card:
+    """An episode's test on its own, with its outcome revealed."""
+    if episode.truth is not None:
+        flag = "" if episode.outcome else "wrong"
+        return panel_card(read, episode.test, title, flag, episode.truth)
+    card = panel_card(read, episode.test, title, "changed" if episode.outcome else "")
+    before = Said(episode.original.answer, who="Before")
+    return replace(card, replies=[before, replace(card.replies[0], who="After")])
+
+
+def episode_cards(read: Read, episode: Episode, group: str) -> list[Card]:
+    """As a group sees it, with the test's outcome revealed. The original's question is left out."""
+    cards = [panel_card(read, episode.original, "Original")]
+    for panel in episode.examples.get(group, ()):
+        flag = "changed" if episode.changes(panel) else ""
+        cards.append(panel_card(read, panel, f"Example {len(cards)}", flag))
+    for note in episode.notes.get(group, ()):
+        cards.append(_note_card(read, note, f"Example {len(cards)}"))
+    if episode.truth is None:
+        title = f"Test ({episode.tested_box} {'region' if episode.test.edit else 'box'})"
+        cards.append(panel_card(read, episode.test, title, "changed" if episode.outcome else ""))
+    else:
+        cards.append(card_of_test(read, episode, "Test"))
+    asked = episode.original.question
+    return [replace(card, question="") if card.question == asked else card for card in cards]
+
+
+def episode_html(read: Read, episode: Episode, group: str) -> Markup:
+    return question_line(episode.original.question) + grid(episode_cards(read, episode, group))
+
+
+def _note_card(read: Read, note: Note, title: str) -> Card:
+    return Card(read(note.image) if note.image else None, title, text=note.text)
+
+
+def _edit_notes(edit: Edit | None) -> list[str]:
+    if not edit:
+        return []
+    warning = "A detector still finds it there." if edit.still_detected else ""
+    return [edit_caption(edit.kind, edit.subject, edit.area), warning]
