@@ -1,25 +1,25 @@
 """Build a study into a workspace. One that is open or has responses is never replaced."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from cfvqa_core.api.studies import (
     Review,
     copy_study,
     is_taken,
-    needs_building,
     numbered_names,
     revise_draft,
 )
 from cfvqa_core.authoring.building import Build, OnEpisode, build_episodes
 from cfvqa_core.authoring.references import lesson_score
+from cfvqa_core.authoring.replacing import items_by_episode
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder, write_file
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.judging.chat import open_judge
 from cfvqa_core.models.cache import forget_work, rename_work
 from cfvqa_core.models.hub import is_folder
@@ -82,7 +82,7 @@ def forecast(workspace: Workspace, settings: Settings) -> Forecast:
     found = destination(workspace, settings.name, lambda study: has_settings(study, settings))
     keeps_episodes = False
     if found.existing and found.action != "unchanged":
-        keeps_episodes = not needs_building(found.existing, settings)
+        keeps_episodes = not found.existing.differs_in(settings)
     sentence = _will_happen(workspace, found, settings.name)
     if keeps_episodes:
         sentence += " The episodes stay the same."
@@ -159,19 +159,24 @@ def run_build(
     existing = find_study(workspace, settings.name)
     open_log(workspace, sure=existing is not None)
     settings = with_drops(workspace, settings)
-    reusable = existing if existing and not needs_building(existing, settings) else None
+    reusable = existing if existing and not existing.differs_in(settings) else None
     if reusable and not (model or fresh) and not _is_worth_asking(reusable, settings):
         return keep_episodes(workspace, settings)
     work, asker = _work_name(existing, settings), None
     if fresh:
         forget_work(workspace, work)
     try:
-        open_dataset(workspace, settings.dataset)  # a wrong name is told before a model is fetched
+        # A wrong name is told before a model is fetched.
+        settings = _without_stale_drops(
+            settings, existing, open_dataset(workspace, settings.dataset)
+        )
         spec = model or describe_model(settings.model, settings.revision, settings.precision)
         asker = CachedModel(workspace, workers, spec, work=work, fresh=fresh, progress=progress)
         referee = describe_model(settings.judge) if settings.judge else None
         judge = open_judge(workspace, workers, referee, work=work, fresh=fresh, progress=progress)
-        build = build_episodes(asker, judge, settings, progress, on_episode)
+        build = build_episodes(
+            asker, judge, settings, progress, on_episode, None if fresh else existing
+        )
     except UserError as error:
         if not reusable or model or fresh or has_settings(reusable, settings):
             if asker and asker.resumed:
@@ -188,13 +193,17 @@ def run_build(
     return replace(built, note=f"{built.note} {RESUMED_NOTE}".strip()) if asker.resumed else built
 
 
+def _without_stale_drops(settings: Settings, existing: Study | None, dataset: Dataset) -> Settings:
+    """What was dropped earlier may have left the data set since."""
+    inherited = existing.settings.dropped if existing else []
+    gone = set(inherited) - set(items_by_episode(settings.task, dataset, inherited))
+    return settings.model_copy(update={"dropped": [e for e in settings.dropped if e not in gone]})
+
+
 def _work_name(existing: Study | None, settings: Settings) -> str:
     """Of the answers of a model with no revision, a build may use those of its own stopped run.
     Replacing a draft's episode may use those that the draft was built from."""
-    replaces = existing and set(settings.dropped) > set(existing.settings.dropped)
-    # What "auto" chose is written out when an episode is replaced.
-    may_differ = {"dropped", "inpainter", "attention"}
-    if existing and replaces and set(needs_building(existing, settings)) <= may_differ:
+    if existing and settings.dropped and set(existing.differs_in(settings)) <= {"dropped"}:
         return f"draft {existing.key}"
     return f"build {settings.name}"
 
@@ -232,7 +241,7 @@ def _store(workspace: Workspace, build: Build) -> Built:
     def is_same(study: Study) -> bool:
         """A draft also takes the credit of a new model that gave the same episodes."""
         same = study.is_same_build(build.manifest.named(study.name).settings, build.episodes)
-        return same and (_has_model(study, build) or log.is_in_use(study))
+        return same and (study.has_model(build.manifest.model) or log.is_in_use(study))
 
     found = destination(workspace, settings.name, is_same)
     earlier = found.existing
@@ -244,22 +253,15 @@ def _store(workspace: Workspace, build: Build) -> Built:
         write_study(folder, manifest, build.episodes, build.images, replace=False)
         if earlier:
             _review_after(earlier, build).save(folder)
-    elif _has_episodes(earlier, build) and _has_model(earlier, build):
+    elif _has_episodes(earlier, build) and earlier.has_model(build.manifest.model):
         revise_draft(workspace, earlier, settings)
     else:
         _replace_draft(workspace, earlier, _with_card_edits(build, earlier))
-    return _built(workspace, found, settings.name, _model_change(earlier, build))
+    return _built(workspace, found, settings.name, _what_changed(earlier, build))
 
 
 def _has_episodes(study: Study, build: Build) -> bool:
-    return study.episodes == build.episodes and not needs_building(study, build.manifest.settings)
-
-
-def _has_model(study: Study, build: Build) -> bool:
-    def identity(model: Mapping[str, Any]) -> tuple[str, str]:
-        return model["revision"], model.get("precision", "exact")
-
-    return identity(study.manifest.model) == identity(build.manifest.model)
+    return study.episodes == build.episodes and not study.differs_in(build.manifest.settings)
 
 
 def _mend_images(study: Study, build: Build) -> None:
@@ -301,12 +303,16 @@ def _changed_meanwhile(study: Study) -> UserError:
     )
 
 
-def _model_change(earlier: Study | None, build: Build) -> str:
-    if not earlier or needs_building(earlier, build.manifest.settings):
+def _what_changed(earlier: Study | None, build: Build) -> str:
+    if not earlier or set(earlier.differs_in(build.manifest.settings)) - {"dropped"}:
         return ""
+    if build.keeps_reviewed:
+        if new := _review_after(earlier, build).new:
+            return f"New since the review: {', '.join(sorted(new))}. The other episodes are as they were."
+        return "The reviewed episodes stay. For new weights, give the model a new revision."
     if earlier.episodes != build.episodes:
         return f"The model or the data have changed since {earlier.name} was built."
-    if not _has_model(earlier, build):
+    if not earlier.has_model(build.manifest.model):
         return "The model has another revision now, but gave the same episodes."
     return ""
 

@@ -28,7 +28,6 @@ from cfvqa_core.participation.log.identity import (
 )
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log, postgres_url
 from cfvqa_core.participation.log.schema import participants, responses, studies
-from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.frozen import (
     Study,
     fill_folder,
@@ -114,17 +113,8 @@ def free_name(workspace: Workspace, name: str) -> str:
     return next(other for other in numbered_names(name) if not is_taken(workspace, other))
 
 
-def needs_building(study: Study, settings: Settings) -> list[str]:
-    """Those of the changed settings that decide which episodes are built."""
-    return [
-        name
-        for name in BuildSettings.model_fields
-        if getattr(settings, name) != getattr(study.settings, name)
-    ]
-
-
 def check_same_episodes(study: Study, settings: Settings) -> None:
-    if changed := needs_building(study, settings):
+    if changed := study.differs_in(settings):
         raise UserError(
             f"Changing {', '.join(changed)} gives other episodes than {study.name} has. Build the study."
         )

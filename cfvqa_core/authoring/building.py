@@ -1,22 +1,23 @@
 """Make a study's episodes from its settings. The cache makes a stopped build resume."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from cfvqa_core.authoring.examples import has_lesson, source_of
 from cfvqa_core.authoring.feasibility import check_feasible
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.references import reference_scores
+from cfvqa_core.authoring.replacing import Replacer, fits_data, items_by_episode
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
-from cfvqa_core.evaluation.lessons import learn_lesson
+from cfvqa_core.evaluation.lessons import learn_lesson, rare_tests
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes
-from cfvqa_core.study.frozen import Manifest
+from cfvqa_core.study.frozen import Manifest, Study
 from cfvqa_core.study.lesson import Lesson
 from cfvqa_core.study.settings import Settings
 
@@ -31,6 +32,8 @@ class Build:
     manifest: Manifest
     episodes: Episodes
     images: dict[str, bytes]
+    keeps_reviewed: bool = False
+    """Whether it is an earlier study, with only what was dropped from it replaced."""
 
 
 def build_episodes(
@@ -39,9 +42,13 @@ def build_episodes(
     settings: Settings,
     progress: Progress = silent,
     on_episode: OnEpisode | None = None,
+    earlier: Study | None = None,
 ) -> Build:
+    """Of an `earlier` study that differs only in what is dropped, the other episodes stay."""
     dataset = open_dataset(model.workspace, settings.dataset)
     check_feasible(settings, dataset, model.spec)
+    if earlier and _only_drops(earlier, settings, dataset) and earlier.has_model(model.record()):
+        return _replace_dropped(earlier, settings, dataset, model, judge, progress)
     panels = _panel_maker(settings, dataset, model, judge)
 
     def preview(episode: Episode) -> None:
@@ -75,6 +82,52 @@ def build_episodes(
         flat_maps=tuple(each.id for each in episodes if each.original.image in panels.flat_maps),
     )
     return Build(manifest, draw.episodes, images)
+
+
+def _only_drops(earlier: Study, settings: BuildSettings, dataset: Dataset) -> bool:
+    unchanged = set(earlier.differs_in(settings)) <= {"dropped"}
+    return bool(settings.dropped) and unchanged and fits_data(earlier, dataset, settings.dropped)
+
+
+def _replace_dropped(
+    earlier: Study,
+    settings: Settings,
+    dataset: Dataset,
+    model: CachedModel,
+    judge: Judge,
+    progress: Progress,
+) -> Build:
+    """What `auto` chose for the earlier episodes is not chosen again."""
+    had, chosen = earlier.manifest, {}
+    if had.inpainter:
+        chosen["inpainter"] = had.inpainter["file"] or had.inpainter["name"]
+    if had.attention:
+        chosen["attention"] = had.attention
+    pinned = settings.model_copy(update=chosen)
+    panels = _panel_maker(pinned, dataset, model, judge)
+    made = Replacer(earlier, pinned, panels, progress).episodes()
+    episodes = {each.id: each for each in made.practice + made.pool}
+    names = {name for each in episodes.values() for name in each.images}
+    if lesson := had.lesson:
+        tests = items_by_episode(settings.task, dataset, episodes)
+        lesson = replace(lesson, rare=rare_tests(lesson.cards, tests, dataset))
+        names |= lesson.images
+    flat = (
+        each.id
+        for each in episodes.values()
+        if each.original.image in panels.flat_maps
+        or (each.id in had.flat_maps and each == earlier.by_id[each.id])
+    )
+    manifest = replace(
+        had,
+        settings=settings,
+        skipped=had.skipped | {"dropped": len(settings.dropped)},
+        lesson=lesson,
+        references=reference_scores(made.pool, dataset, lesson),
+        flat_maps=tuple(flat),
+    )
+    images = {name: panels.images.get(name) or earlier.image(name) for name in names}
+    return Build(manifest, made, images, keeps_reviewed=True)
 
 
 def _panel_maker(

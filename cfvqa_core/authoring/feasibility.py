@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from cfvqa_core.authoring.replacing import items_by_episode
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.authoring.tasks.correctness import COUNTED_UP_TO
 from cfvqa_core.base.errors import UserError
@@ -73,12 +74,7 @@ def _check_tests_from(ids: list[str], pool: int, dataset: Dataset) -> None:
 
 def _check_dropped(dropped: list[str], task: str, dataset: Dataset) -> None:
     """A mistyped id would leave the episode in the study."""
-    unknown = set(dropped)
-    for item in dataset.items:
-        if not unknown:
-            return
-        unknown -= task_named(task).episode_ids(item)
-    if unknown:
+    if unknown := set(dropped) - set(items_by_episode(task, dataset, dropped)):
         raise UserError(
             f"dropped has {min(unknown)!r}, which is no {task} episode of {dataset.name}. "
             "Copy the id from the study's review, or take it out."

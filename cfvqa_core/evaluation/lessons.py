@@ -70,7 +70,7 @@ def learn_lesson(
             panel = Panel(name, question.text, reply.answer, reply.confidence, question.image)
             examples.append(CardExample(panel, question.truth))
         cards.append(replace(card, examples=tuple(examples)))
-    return replace(lesson, cards=tuple(cards), rare=_rare_tests(cards, tests, dataset)), images
+    return replace(lesson, cards=tuple(cards), rare=rare_tests(cards, tests, dataset)), images
 
 
 def choose_cards(questions: Sequence[Question], replies: Sequence[Reply], seed: int) -> Lesson:
@@ -132,7 +132,7 @@ def _cases(questions: Sequence[Question], replies: Sequence[Reply]) -> list[_Cas
     ]
 
 
-def _rare_tests(
+def rare_tests(
     cards: Sequence[Card], tests: Mapping[str, Item], dataset: Dataset
 ) -> tuple[str, ...]:
     level = next((int(card.rule.value) for card in cards if card.rule.kind == "rare-answer"), 0)

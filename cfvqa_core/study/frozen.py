@@ -15,6 +15,7 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder, write_file
 from cfvqa_core.base.formats import read_manifest, reading
 from cfvqa_core.base.workspace import Workspace, is_name
+from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes, image_name
 from cfvqa_core.study.integrity import check_hashes, with_hashes
 from cfvqa_core.study.lesson import Lesson
@@ -120,13 +121,23 @@ class Study:
         return self.episodes == episodes and self.settings.chosen() == settings.chosen()
 
     def settings_without(self, episodes: Iterable[str]) -> Settings:
-        """Settings that replace those episodes only: what `auto` chose is not chosen again."""
-        changes: dict[str, Any] = {"dropped": sorted({*self.settings.dropped, *episodes})}
-        if inpainter := self.manifest.inpainter:
-            changes["inpainter"] = inpainter["file"] or inpainter["name"]
-        if self.manifest.attention:
-            changes["attention"] = self.manifest.attention
-        return self.settings.model_copy(update=changes)
+        return self.settings.model_copy(
+            update={"dropped": sorted({*self.settings.dropped, *episodes})}
+        )
+
+    def differs_in(self, settings: BuildSettings) -> list[str]:
+        """Those of the changed settings that decide which episodes are built."""
+        return [
+            name
+            for name in BuildSettings.model_fields
+            if getattr(settings, name) != getattr(self.settings, name)
+        ]
+
+    def has_model(self, model: Mapping[str, Any]) -> bool:
+        """Whether a model's record names the weights and the precision that it was built with."""
+        own = self.manifest.model
+        same_precision = own.get("precision", "exact") == model.get("precision", "exact")
+        return same_precision and own["revision"] == model["revision"]
 
     def image_path(self, name: str) -> Path:
         return self.folder / "images" / name

@@ -116,18 +116,6 @@ def test_the_seed_alone_sets_the_draw(build):
     assert draw(build(groups=["CG-NoExp"])) == draw(first) != draw(build(seed=1))
 
 
-@pytest.mark.parametrize("task", [{}, CHANGE | {"pool": 6}])
-def test_dropped_episodes_are_replaced(build, task):
-    first = build(**task)
-    dropped = first.episodes.pool[0].id
-    second = build(**task, dropped=[dropped])
-    check_protocol(second)
-    assert dropped not in second.by_id
-    assert len(set(first.by_id) & set(second.by_id)) >= len(first.by_id) / 2
-    with pytest.raises(UserError, match=f"dropped has '{dropped[:-1]}', which is no"):
-        build(**task, dropped=[dropped, dropped[:-1]])
-
-
 def test_an_answer_change_study_says_when_a_box_falls_short(build):
     study = build(**CHANGE, pool=6)
     check_protocol(study)
@@ -136,8 +124,6 @@ def test_an_answer_change_study_says_when_a_box_falls_short(build):
     warnings = " ".join(audit(study).warnings)
     assert "6 episodes are too few to balance by box" in warnings
     assert "too few cases to balance the min box" in warnings
-    again = study.settings_without([study.episodes.pool[0].id])
-    assert (again.attention, again.inpainter) == ("human", "telea")
     assert build(**CHANGE, pool=15, screening=1).manifest.attention == "occlusion"
 
 

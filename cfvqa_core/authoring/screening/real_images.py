@@ -37,7 +37,10 @@ class ImageAllocation:
         seed: int,
         need_maps: bool,
         tests_from: Collection[str] = (),
+        reserved: Collection[str] = (),
     ) -> None:
+        """`reserved` are the images of tests that were chosen earlier."""
+        self._reserved = frozenset(reserved)
         self._dataset, self._seed, self._tests_from = dataset, seed, frozenset(tests_from)
         self._mapped = {item.id for item in dataset.mapped_items()} if need_maps else None
         self._family = cache(
@@ -75,7 +78,7 @@ class ImageAllocation:
     def random_examples(self, drawn: EpisodeItems) -> list[Item]:
         """Two items on other images, with other questions where the data has them."""
         rng = random.Random(digest(self._seed, drawn.test.id))
-        used, found = {*self._by_test_image, drawn.original.image}, []
+        used, found = {*self._by_test_image, *self._reserved, drawn.original.image}, []
         topic = {item.id for item in self._relatives(drawn.test)}
         for tries in range(1_000_000):
             item = rng.choice(self._dataset.items)
@@ -115,11 +118,8 @@ class ImageAllocation:
             return None
         relatives = self._relatives(test)
         start = int(digest(self._seed, test.id), 16) % max(1, len(relatives))
-        free = [
-            item
-            for item in relatives[start:] + relatives[:start]
-            if item.image not in self._by_test_image and item.image != new_test_image
-        ]
+        taken = {*self._by_test_image, *self._reserved, new_test_image}
+        free = [item for item in relatives[start:] + relatives[:start] if item.image not in taken]
         unlike = cache(partial(self._first_unlike, test.question, free))
         for original in free:
             if self._mapped is None or original.id in self._mapped:

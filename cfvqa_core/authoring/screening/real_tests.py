@@ -32,9 +32,9 @@ class RealTestSearch:
         self.outcomes: dict[Item, bool | None] = {}
         """Of every item that was asked about. None where it cannot be a test."""
 
-    def tests(self, size: int, looks_after: int) -> Iterator[Item]:
-        """Up to `size`, half of each outcome. `looks_after` is the work that follows the search."""
-        wanted = Counter({True: size - size // 2, False: size // 2})
+    def tests(self, wanted: Counter[bool], looks_after: int) -> Iterator[Item]:
+        """Up to so many of each outcome. `looks_after` is the work that follows the search."""
+        wanted = wanted.copy()
         for repeats in count():
             before = wanted.total()
             for items, asked in self._judged_images(repeats):

@@ -1,6 +1,6 @@
 """The answer-change task: will removing this region change the answer?"""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from cfvqa_core.authoring.examples.contract import Original
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.screening.edit_queue import Candidate, EditQueue
 from cfvqa_core.authoring.screening.edit_tests import LOOKS_A_TEST, EditTestSearch
-from cfvqa_core.authoring.tally import Tally
+from cfvqa_core.authoring.tally import ROUND, Tally
 from cfvqa_core.authoring.tasks.contract import EARLY_PREVIEWS, Draw, Preview, Task
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
@@ -73,6 +73,30 @@ class AnswerChange(Task):
         panels.flat_maps.clear()
         return _draw(settings, model.methods[0], panels, progress, preview)
 
+    def draw_one(
+        self,
+        settings: BuildSettings,
+        panels: PanelMaker,
+        progress: Progress,
+        like: Episode,
+        tests: Sequence[Item],
+        reserved: Collection[str],
+    ) -> Episode | None:
+        """`settings.attention` is the source that the other episodes used."""
+        attention, rank = settings.attention, str(like.tested_box)
+        if attention == "human":
+            mapped = {item.id for item in panels.dataset.mapped_items()}
+            tests = [item for item in tests if item.id in mapped]
+        queue, budget = EditQueue(tests, settings.seed), settings.screening * settings.pool
+        make_test = partial(_make_test, panels, attention, settings.regions, settings.dropped)
+        for screened in range(0, budget, ROUND):
+            progress("Finding a replacement", screened, budget)
+            batch = queue.take(ROUND, [rank], reserved, ())
+            for (item, _), test in zip(batch, panels.model.map(make_test, batch), strict=True):
+                if isinstance(test, Episode) and test.outcome == like.outcome:
+                    return _with_examples(settings, attention, panels, item, test)
+        return None
+
 
 def _first_choice(asked: str, size: int, dataset: Dataset, model: ModelSpec) -> str:
     """For "auto": the data set's maps if there are enough for the pool, else the model's best."""
@@ -96,19 +120,12 @@ def _draw(
     if allowed := set(settings.tests_from):
         items = [item for item in items if item.id in allowed]
     looks_each = looks_for_examples(settings.group_table.values())
-    groups = [replace(group, attention=attention) for group in settings.group_table.values()]
     make_test = partial(_make_test, panels, attention, settings.regions, settings.dropped)
     tally = Tally(BOXES, progress)
     search = EditTestSearch(EditQueue(items, settings.seed), make_test, panels.model, tally)
 
     def episode(test: Episode) -> Episode:
-        others = set(BOXES) - {test.tested_box}
-        # In an order that does not tell which region is which.
-        untested = tuple(sorted(others, key=lambda rank: digest(test.id, rank)))
-        original = Original(
-            search.items[test.id], test.original, untested=untested, regions=settings.regions
-        )
-        made = with_examples(test, panels, original, groups)
+        made = _with_examples(settings, attention, panels, search.items[test.id], test)
         if preview:
             preview(made)
         return made
@@ -125,6 +142,17 @@ def _draw(
         episodes.append(each)
         tally.advance(looks_each, looks_each * (size - len(episodes)))
     return Draw(Episodes(tuple(episodes[:PRACTICE]), tuple(episodes[PRACTICE:])), tally, attention)
+
+
+def _with_examples(
+    settings: BuildSettings, attention: str, panels: PanelMaker, item: Item, test: Episode
+) -> Episode:
+    others = set(BOXES) - {test.tested_box}
+    # In an order that does not tell which region is which.
+    untested = tuple(sorted(others, key=lambda rank: digest(test.id, rank)))
+    original = Original(item, test.original, untested=untested, regions=settings.regions)
+    groups = [replace(group, attention=attention) for group in settings.group_table.values()]
+    return with_examples(test, panels, original, groups)
 
 
 def _make_test(

@@ -1,7 +1,7 @@
 """What every task offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from cfvqa_core.authoring.panels import PanelMaker
@@ -72,3 +72,15 @@ class Task(ABC):
         preview: Preview | None,
     ) -> Draw:
         """Screen tests until the pool and its practice are balanced, and give them their examples."""
+
+    @abstractmethod
+    def draw_one(
+        self,
+        settings: BuildSettings,
+        panels: PanelMaker,
+        progress: Progress,
+        like: Episode,
+        tests: Sequence[Item],
+        reserved: Collection[str],
+    ) -> Episode | None:
+        """An episode on one of `tests`, with the outcome and box of `like`, and no `reserved` image."""

@@ -1,5 +1,7 @@
 """The correctness task: will the model get another real image right?"""
 
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -91,7 +93,8 @@ class Correctness(Task):
             return made
 
         tests: list[Item] = []
-        for test in search.tests(size, looks_each * size):
+        wanted = Counter({True: size - size // 2, False: size // 2})
+        for test in search.tests(wanted, looks_each * size):
             tests.append(test)
             if preview and len(tests) <= EARLY_PREVIEWS:
                 episode(test)
@@ -108,6 +111,26 @@ class Correctness(Task):
         return Draw(
             Episodes(practice, tuple(each for each in episodes if each not in practice)), tally
         )
+
+    def draw_one(
+        self,
+        settings: BuildSettings,
+        panels: PanelMaker,
+        progress: Progress,
+        like: Episode,
+        tests: Sequence[Item],
+        reserved: Collection[str],
+    ) -> Episode | None:
+        dataset, groups = panels.dataset, _groups(settings, panels.model.spec)
+        need_maps = any(group.attention == "human" for group in groups)
+        family, ids = _families(panels, progress), [item.id for item in tests]
+        allocation = ImageAllocation(
+            dataset, family, panels.judge, settings.seed, need_maps, ids, reserved
+        )
+        tally = Tally((STRATUM,), progress)
+        search = RealTestSearch(dataset, panels.model, panels.judge, allocation, tally, ())
+        test = next(search.tests(Counter([like.outcome]), looks_for_examples(groups)), None)
+        return test and _episode(panels, allocation, groups, test, like.outcome)
 
 
 def _groups(settings: BuildSettings, model: ModelSpec) -> list[Group]:

@@ -116,7 +116,7 @@ def test_a_lessons_card_is_reworded_and_then_dropped(server, place, workers, new
 
 def test_a_double_click_removes_only_the_report_that_it_names(server, place, new_page):
     for limit in (3, 4):
-        evaluate("blocks", block_model, workspace=place.root, limit=limit, edits=0)
+        evaluate("blocks", block_model, workspace=place.root, questions=limit, edits=0)
     page, before = new_page(), report_names(place)
     page.goto(f"{server.url}/model?report={before[0]}")
     page.get_by_role("button", name="Remove").click()

@@ -1,15 +1,14 @@
-"""The organiser's pages in Chromium, with BLIP."""
+"""The organiser's pages in Chromium."""
 
-import csv
-import shutil
-
-from fakes import fake_study
-from harness import wait_until
+import pytest
+from blocks import with_blocks
+from fakes import BlockEndpoint, fake_study
+from harness import serving, wait_until
 from playwright.sync_api import expect
 from visiting import begin, play
 
 from cfvqa_core.api import jobs
-from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.api.studies import Review, plan_removal, remove_study
 from cfvqa_core.jobs.builds import start_build
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
@@ -24,32 +23,23 @@ def fill(page, label, text):
     page.wait_for_timeout(400)
 
 
-def test_from_a_zip_to_a_stakeholders_view(server, new_page, tmp_path):
-    sample, folder = open_dataset(server.workspace, "sample"), tmp_path / "My photos"
-    folder.mkdir()
-    with (folder / "questions.csv").open("w", newline="") as file:
-        table = csv.writer(file, delimiter=";")
-        table.writerows([["Image", "Question", "Answer"], ["*gone*.jpg", "Why?", "no"]])
-        for item in sample.by_question["how many oranges are there"][:20]:
-            shutil.copy(sample.image_path(item), folder)
-            table.writerow([item.image, item.question, item.answer])
-    archive = shutil.make_archive(tmp_path / "photos", "zip", tmp_path, folder.name)
+@pytest.fixture(scope="module")
+def endpoint():
+    with serving(BlockEndpoint) as address:
+        yield f"{address}/v1#blocks"
 
+
+def test_from_a_data_set_to_a_stakeholders_view(server, endpoint, new_page):
+    with_blocks(server.workspace.root)
     page = new_page(height=1000)
-    page.goto(f"{server.url}/studies")
-    page.get_by_role("tab", name="Data sets").click()
-    page.get_by_label("Name for the data set").fill("mine")
-    page.locator("input[type=file]").set_input_files(archive)
-    expect(page.get_by_text("photos.zip")).to_be_visible()
-    page.wait_for_timeout(1000)
-    page.get_by_role("button", name="Add data set").click()
-    page.get_by_role("button", name="Review it").click()
-    expect(page.get_by_text("*gone*.jpg was not found")).to_be_visible()
+    page.goto(f"{server.url}/data?dataset=blocks")
     page.get_by_role("button", name="Make a study from it").click()
     expect(page.get_by_text("compare objects removed with no examples")).to_be_visible()
+    page.get_by_role("combobox", name="Model").fill(endpoint)
+    page.get_by_role("option", name="Add").click()
     page.get_by_text("More settings", exact=True).click()
-    fill(page, "Episodes to build", 40)
-    expect(page.get_by_text("needs at least 45 images, and mine has 20")).to_be_visible()
+    fill(page, "Episodes to build", 60)
+    expect(page.get_by_text("needs at least 65 images, and blocks has 48")).to_be_visible()
     page.get_by_text("Objects removed", exact=True).click()
     page.get_by_text("A heatmap", exact=True).click()
     expect(page.get_by_text("compare a heatmap with no examples")).to_be_visible()
@@ -72,18 +62,20 @@ def test_from_a_zip_to_a_stakeholders_view(server, new_page, tmp_path):
     page = new_page(height=1000)
     page.goto(f"{server.url}/studies")
     expect(page.get_by_text("of 4 episodes, the newest first")).to_be_visible(**SLOW)
-    page.get_by_role("button", name="Review it").click(**SLOW)
+    page.get_by_text("Drop this episode").first.click(**SLOW)
     first = open_study(server.workspace, "pilot")
     assert first.settings.groups == ["CG-NoExp", "EX-Heatmap"]
-    page.get_by_text("Drop this episode").first.click()
     expect(page.get_by_text("This replaces the draft pilot")).to_be_in_viewport()
+    assert Review.of(first).to_drop == {first.episodes.pool[0].id}  # on disk, for a restart
     page.reload()
     page.get_by_role("button", name="Replace 1 dropped").click()
-    page.get_by_role("button", name="Review it").click(**SLOW)
+    expect(page.get_by_text("is being built again")).to_be_in_viewport()
+    expect(page.get_by_text("New since the last build", exact=True)).to_have_count(1, **SLOW)
     study = open_study(server.workspace, "pilot")
-    assert first.episodes.pool[0].id not in study.by_id and len(study.episodes.pool) == 2
+    assert set(first.by_id) - set(study.by_id) == {first.episodes.pool[0].id}
+    assert not jobs.list_jobs(server.workspace)
 
-    page.get_by_role("button", name="Open the study").click()
+    page.get_by_role("button", name="Open the study").dblclick(delay=300)
     expect(page.get_by_text("These links work on this machine only")).to_be_visible()
     expect(page.get_by_alt_text("QR code")).to_be_visible()
     page.get_by_role("button", name="Make a stakeholders' link").click()
@@ -92,7 +84,8 @@ def test_from_a_zip_to_a_stakeholders_view(server, new_page, tmp_path):
     play(participant, range(4))
     stakeholder.goto(page.get_by_text("/results?view=").inner_text())
     expect(stakeholder.get_by_text("1 of 11 planned people have finished")).to_be_visible()
-    expect(stakeholder.get_by_text("Model: Salesforce")).to_be_visible()
+    expect(stakeholder.get_by_text("#blocks").first).to_be_visible()
+    expect(page.get_by_text("1 joined, 1 of 11 finished")).to_be_visible()
 
 
 def test_a_build_can_be_cancelled(workspace):
@@ -100,13 +93,21 @@ def test_a_build_can_be_cancelled(workspace):
         workspace, parse_settings({"name": "long", "dataset": "sample", "groups": ["CG-NoExp"]})
     )
     jobs.cancel(workspace, *jobs.list_jobs(workspace))
+    assert jobs.list_jobs(workspace)[0].stopping
     wait_until(lambda: jobs.list_jobs(workspace)[0].state != "running")
     assert jobs.list_jobs(workspace)[0].state == "cancelled" and not study_names(workspace)
 
 
+def test_removing_a_study_takes_its_build_away(workspace):
+    study = fake_study(workspace, pool=2)
+    jobs.save(workspace, job := jobs.Job("1", "Building", "build", study.settings.model_dump()))
+    remove_study(workspace, plan_removal(workspace, study.name))
+    assert jobs.is_cancelled(workspace, job) and not jobs.list_jobs(workspace)
+
+
 def test_users_text_stays_text_and_empty_results_are_calm(server, new_page):
     text = "<img src=x> :smile: **b** [a](http://127.0.0.1/) $x$"
-    fake_study(server.workspace, server.log, "a_b_c", question=text)
+    fake_study(server.workspace, server.log, "a_b_c", pool=4, question=text)
     page = new_page(height=1000)
     page.goto(f"{server.url}/studies")
     expect(page.get_by_text(text).first).to_be_visible()
