@@ -11,6 +11,7 @@ from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.spec import ModelSpec, NamedModel
+from cfvqa_core.web.models import MODEL_HELP as MODEL_HELP
 from cfvqa_core.web.models import PATIENCE_SECONDS, page_workers
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import progress_bar
