@@ -16,8 +16,7 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import scratch_folder
 from cfvqa_core.base.formats import NewerFormat
 from cfvqa_core.base.progress import Progress, silent
-from cfvqa_core.base.replacing import replace_parts
-from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.base.workspace import Workspace, replace_parts
 from cfvqa_core.participation.log.connecting import old_formats, side_files
 from cfvqa_core.participation.log.copies import check_log, fill_unused_log, is_unused, save_log
 from cfvqa_core.participation.log.erasing import marks_in_file

@@ -1,7 +1,9 @@
-"""Read our own files only in a format that this release knows."""
+"""Read our own files only in a format that this release knows, and pack several as one."""
 
+import io
 import json
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -35,3 +37,20 @@ def read_manifest(path: Path, known_format: int) -> dict[str, Any]:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
         check_format(manifest["format"], known_format, path)
     return manifest
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """`{"a": {"b": 1}}` gives `("a.b", 1)`."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()

@@ -1,13 +1,14 @@
 """Where things are kept: the user's workspace, and the files that ship with the package."""
 
+import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import tidy
-from cfvqa_core.base.replacing import finish_replacing
+from cfvqa_core.base.files import lock, move, remove_folder, tidy
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the app and the sample inside the package; a checkout has them beside it.
@@ -90,3 +91,50 @@ def demo_names() -> list[str]:
 def is_name(name: str) -> bool:
     """Whether a data set or study may be called this: it becomes a folder and part of a link."""
     return re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,59}", name) is not None
+
+
+_PENDING = Path("data", ".replacing")
+_LOCK = Path("data", "replacing.lock")
+_PLAN = "plan.json"
+
+
+def replace_parts(root: Path, staged: Path, parts: Sequence[Path], kept: Path) -> None:
+    """Each part of `root` moves to the same place under `kept`, and that of `staged` moves in.
+
+    `parts` and `kept` are relative to `root`. A part that `staged` lacks only moves out.
+    Once the new parts lie in `data/.replacing` the step stands, and after a kill the next command
+    completes it.
+    """
+    plan = {
+        "kept": kept.as_posix(),
+        "leaving": [part.as_posix() for part in parts if not (staged / part).exists()],
+        "arriving": [part.as_posix() for part in parts if (staged / part).exists()],
+    }
+    (staged / _PLAN).write_text(json.dumps(plan))
+    move(staged, root / _PENDING)
+    finish_replacing(root)
+
+
+def finish_replacing(root: Path) -> None:
+    pending = root / _PENDING
+    if not pending.exists():
+        return
+    with lock(root / _LOCK):
+        if not pending.exists():
+            return
+        plan = json.loads((pending / _PLAN).read_text())
+        kept = root / plan["kept"]
+        for part in plan["leaving"]:
+            _move_out(root, part, kept)
+        for part in plan["arriving"]:
+            if (pending / part).exists():
+                _move_out(root, part, kept)
+                move(pending / part, root / part)
+        remove_folder(pending)
+
+
+def _move_out(root: Path, part: str, kept: Path) -> None:
+    if (root / part).exists():
+        kept.mkdir(0o700, parents=True, exist_ok=True)
+        (kept / part).parent.mkdir(exist_ok=True)
+        move(root / part, kept / part)

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from babel import negotiate_locale
 
-from cfvqa_core.base.dotted import flatten
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.formats import flatten
 from cfvqa_core.datasets.readers.text_files import read_text
 
 LOCALES = Path(__file__).with_name("locales")

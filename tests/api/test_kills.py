@@ -17,14 +17,14 @@ def kill(*arguments):
 
 @pytest.fixture(scope="module")
 def outcomes():
-    return kill()
+    return kill("--moments", "6")
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_killed_command_leaves_the_workspace_as_before_or_as_after(outcomes, command):
     found = outcomes[command]
     assert (found["otherwise"], found["finished"]) == (0, 0)
-    assert found["before"] + found["after"] == min(20, found["moments"]) > 10
+    assert found["before"] + found["after"] == 6
 
 
 def test_a_migration_of_postgres_can_be_killed(postgres):

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from cfvqa_core.base.zips import zipped
+from cfvqa_core.base.formats import zipped
 from cfvqa_core.counterfactuals.generating import edit_facts
 from cfvqa_core.counterfactuals.record import Counterfactual
 from cfvqa_core.models.vqa.answer import Answer

@@ -16,8 +16,8 @@ from cfvqa_core.api.demo import install_demo
 from cfvqa_core.api.jobs import dismiss_done
 from cfvqa_core.api.links import FIRST_PORT, organiser_link
 from cfvqa_core.api.servers import serving
-from cfvqa_core.base.dotted import flatten
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.formats import flatten
 from cfvqa_core.base.workspace import SHIPPED, Workspace
 from cfvqa_core.participation.log.identity import finish_removals
 from cfvqa_core.web.server import site

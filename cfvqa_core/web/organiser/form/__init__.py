@@ -13,7 +13,7 @@ from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, Group
 from cfvqa_core.study.settings import parse_settings
 from cfvqa_core.views.cards import Card, grid, panel_outline
-from cfvqa_core.web.explorer.probing import MODEL_HELP
+from cfvqa_core.web.models import MODEL_HELP
 from cfvqa_core.web.organiser.form import more, verdict
 from cfvqa_core.web.organiser.form.fields import Fields, Values
 from cfvqa_core.web.organiser.job_list import NEW_STUDY
