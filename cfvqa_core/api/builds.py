@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from cfvqa_core.api.models import check_accepted
 from cfvqa_core.api.studies import (
     Review,
     copy_study,
@@ -25,7 +26,7 @@ from cfvqa_core.models.cache import forget_work, rename_work
 from cfvqa_core.models.hub import is_folder
 from cfvqa_core.models.vqa.cached import RESUMED_NOTE, CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.spec import ModelSpec
+from cfvqa_core.models.vqa.spec import ModelSpec, declared
 from cfvqa_core.models.workers import Workers
 from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import (
@@ -170,6 +171,7 @@ def run_build(
         settings = _without_stale_drops(
             settings, existing, open_dataset(workspace, settings.dataset)
         )
+        check_accepted(workspace, settings)
         spec = model or describe_model(settings.model, settings.revision, settings.precision)
         asker = CachedModel(workspace, workers, spec, work=work, fresh=fresh, progress=progress)
         referee = describe_model(settings.judge) if settings.judge else None
@@ -214,7 +216,7 @@ def _is_worth_asking(study: Study, settings: Settings) -> bool:
         return False
     # New weights can hide behind a function, an endpoint or a folder, but not behind a hub's name.
     may_be_new = study.manifest.model.get("kind") in ("function", "endpoint")
-    return may_be_new or is_folder(settings.model) or has_settings(study, settings)
+    return may_be_new or is_folder(declared(settings.model).model) or has_settings(study, settings)
 
 
 def keep_episodes(

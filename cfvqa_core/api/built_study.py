@@ -15,6 +15,7 @@ from cfvqa_core.api import studies
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_data
 from cfvqa_core.api.links import current_address, participant_path
+from cfvqa_core.api.models import accept
 from cfvqa_core.api.results import Results, read_results
 from cfvqa_core.api.servers import server_address, start_server, stop_server
 from cfvqa_core.authoring.audit import audit
@@ -159,6 +160,8 @@ def build_study(
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
+    fresh: bool = False,
+    accept_model: bool = False,
     **more: Any,
 ) -> BuiltStudy:
     """Build a study, as `cfvqa build` does.
@@ -169,7 +172,7 @@ def build_study(
     """
     given, place = _given(settings) | more, Workspace.find(workspace)
     frame = given["dataset"] if isinstance(given.get("dataset"), pd.DataFrame) else None
-    function = None if isinstance(given.get("model", ""), str) else given.pop("model")
+    function = None if isinstance(given.get("model", ""), str | Path | dict) else given.pop("model")
     if frame is not None:
         given["dataset"] = f"{str(given.get('name'))[:54]}-frame"
     asked, model, notes = parse_settings(given), None, []
@@ -177,13 +180,15 @@ def build_study(
         wanted = asked.model if function is None else function
         model = describe_model(wanted, asked.revision, asked.precision)
     if model and function is not None:
-        asked = asked.model_copy(update={"model": model.name})
+        asked = asked.model_copy(update={"model": model.named})
+    if accept_model:
+        accept(place, asked)
     with _shown(progress) as report, start_workers(cluster, workers) as started:
         if frame is not None:
             notes = _notes(
                 add_data(asked.dataset, frame, replace=True, workspace=place.root, progress=report)
             )
-        built = run_build(place, asked, started, report, model)
+        built = run_build(place, asked, started, report, model, fresh=fresh)
     return BuiltStudy(built.study, built.note, notes)
 
 

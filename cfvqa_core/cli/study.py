@@ -27,6 +27,9 @@ REFERENCES = {"test_alone": "from the test alone", "lesson": "by following the l
 def build(
     settings: Annotated[Path, Argument(metavar="STUDY.toml")],
     fresh: Annotated[bool, Option("--fresh", help="Use no earlier answer.")] = False,
+    accept_model: Annotated[
+        bool, Option("--accept-model", help="Trust an endpoint that came in a pack with your key.")
+    ] = False,
     cluster: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
     workers: Annotated[
         int | None, Option(min=1, help="Local model processes, of about 2 GB each.")
@@ -36,13 +39,16 @@ def build(
 ) -> None:
     """Build a frozen study. Run it again to resume."""
     from cfvqa_core.api.builds import run_build
+    from cfvqa_core.api.models import accept
     from cfvqa_core.authoring.audit import audit
     from cfvqa_core.models.workers import start_workers
     from cfvqa_core.study.settings import read_settings
 
-    asked = read_settings(settings)
+    asked, place = read_settings(settings), Workspace.find(workspace)
+    if accept_model:
+        accept(place, asked)
     with start_workers(cluster, workers) as started, progress_bar() as progress:
-        built = run_build(Workspace.find(workspace), asked, started, progress, fresh=fresh)
+        built = run_build(place, asked, started, progress, fresh=fresh)
     study = built.study
     manifest, warnings = study.manifest, audit(study).warnings
     cards, references = _cards(study), dict.fromkeys(REFERENCES) | manifest.references

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from cfvqa_core.api.builds import forecast, keep_episodes, run_build
 from cfvqa_core.api.jobs import Job, job_folder, new_id, start
+from cfvqa_core.api.models import check_accepted
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress
@@ -39,6 +40,7 @@ def refuse_code(settings: BuildSettings) -> None:
 
 def start_build(workspace: Workspace, settings: Settings) -> None:
     refuse_code(settings)
+    check_accepted(workspace, settings)
     given = settings.model_dump(mode="json")
     start(workspace, Job(new_id(), f"Building {settings.name}", "build", given))
 

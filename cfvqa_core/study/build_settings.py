@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from cfvqa_core.base.spelling import did_you_mean
 from cfvqa_core.counterfactuals.regions import REGIONS
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, is_function
-from cfvqa_core.models.vqa.spec import Precision
+from cfvqa_core.models.vqa.spec import NamedModel, Precision, names_code
 from cfvqa_core.study.groups import ATTENTION_SOURCES, DEFAULT_GROUPS, GROUPS, Group, TaskName
 
 
@@ -38,11 +38,11 @@ class BuildSettings(BaseModel):
     own_groups: list[OwnGroup] = Field([], max_length=10)
     pool: int = Field(40, ge=2, le=500)
     seed: int = 0
-    model: str = DEFAULT_MODEL
+    model: NamedModel = DEFAULT_MODEL
     revision: str = Field("", max_length=200)
     """Names the weights behind a function or an endpoint."""
     precision: Precision = "exact"
-    judge: str = ""
+    judge: NamedModel = ""
     """A chat model or a function that judges replies, or nothing for the local judge."""
     inpainter: str = "auto"
     attention: str = "auto"
@@ -92,7 +92,9 @@ class BuildSettings(BaseModel):
     @property
     def names_code(self) -> bool:
         """Whether building would run the organiser's own Python."""
-        models = (self.model, self.judge)
-        return any(map(is_function, models)) or any(
-            group.explain for group in self.group_table.values()
-        )
+        explains = any(group.explain for group in self.group_table.values())
+        return explains or any(map(names_code, self.named_models))
+
+    @property
+    def named_models(self) -> list[NamedModel]:
+        return [each for each in (self.model, self.judge) if each]

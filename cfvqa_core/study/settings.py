@@ -13,6 +13,7 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.spelling import did_you_mean
 from cfvqa_core.base.workspace import NAME_RULE, is_name
 from cfvqa_core.datasets.readers.text_files import read_text
+from cfvqa_core.models.vqa.spec import parse_model_file, read_model
 from cfvqa_core.study.build_settings import BuildSettings, OwnGroup
 from cfvqa_core.study.groups import default_contrast
 from cfvqa_core.study.questions import Question
@@ -94,9 +95,16 @@ class Settings(VisitSettings, BuildSettings):
         return tomlkit.dumps({"name": self.name} | self.model_dump(mode="json", exclude_none=True))
 
 
-def parse_settings(given: Mapping[str, Any], where: str = "") -> Settings:
+def parse_settings(given: Mapping[str, Any], where: str = "", folder: Path = Path()) -> Settings:
+    """A model file is read now, from `folder`, and the settings hold its contents."""
+    given = dict(given)
+    for key in ("model", "judge"):
+        if isinstance(model := given.get(key), str | Path):
+            given[key] = read_model(str(model), folder)
+        elif isinstance(model, Mapping):
+            given[key] = parse_model_file(model, f"{where} [{key}]".strip())
     try:
-        return Settings.model_validate(dict(given))
+        return Settings.model_validate(given)
     except ValidationError as error:
         first_at: dict[tuple[Any, ...], str] = {}
         for each in error.errors():
@@ -109,7 +117,7 @@ def parse_settings(given: Mapping[str, Any], where: str = "") -> Settings:
 def read_settings(path: Path) -> Settings:
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     try:
-        return parse_settings(tomllib.loads(text), path.name)
+        return parse_settings(tomllib.loads(text), path.name, path.parent)
     except tomllib.TOMLDecodeError as error:
         raise UserError(
             f'{path.name}: {error}. Write each line as key = "text" or key = 20.'

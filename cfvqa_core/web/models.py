@@ -65,8 +65,9 @@ def checked_model(name: NamedModel) -> NamedModel:
 
 def lacks_revision(model: NamedModel) -> bool:
     """Whether stating one would save money."""
-    file = declared(model)
-    return is_endpoint(file.model) and not file.revision
+    if isinstance(model, str):
+        return is_endpoint(model)
+    return is_endpoint(model.model) and not model.revision
 
 
 def ask_to_accept(settings: BuildSettings) -> bool:

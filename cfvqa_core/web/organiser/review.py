@@ -19,6 +19,7 @@ from cfvqa_core.study.groups import most_telling
 from cfvqa_core.study.lesson import Card, Lesson
 from cfvqa_core.views.cards import episode_html, grid, panel_card, table
 from cfvqa_core.views.wording import percent
+from cfvqa_core.web.models import ask_to_accept
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
 
@@ -92,6 +93,8 @@ def _offer_replacing(study: Study, ticked: frozenset[str]) -> None:
     with st.container(key="replace", border=True), explained():
         row = st.container(horizontal=True, vertical_alignment="center")
         row.markdown(plain(forecast(site.workspace(), settings).sentence), width="stretch")
+        if not ask_to_accept(settings):
+            return
         if row.button(f"Replace {len(ticked)} dropped", key="once-replace", type="primary"):
             start_build(site.workspace(), settings)
             st.rerun()

@@ -159,9 +159,11 @@ def test_vilts_confidence_is_the_sigmoid_of_its_score(tiny_vilt):
     assert first_answer(loaded(tiny_vilt)).confidence == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_chat_models_reply_is_not_cut_short():
-    said = loaded(SMOL).answer(None, "Count from 1 to 12, with commas between the numbers.")
-    assert not said.failure and len(loaded(SMOL)._processor.tokenizer(said.answer).input_ids) > 16
+def test_a_chat_models_reply_is_not_cut_short(tiny_chat):
+    end = loaded(tiny_chat)._processor.tokenizer.eos_token_id
+    ends_after_40 = {"min_new_tokens": 40, "sequence_bias": [[[end], 100.0]], "eos_token_id": end}
+    model = load_vqa(ModelFile(model=declared(tiny_chat).model, request=ends_after_40))
+    assert not model.answer(None, "Go on.").failure and model.meter.tokens > 40
 
 
 @pytest.mark.parametrize("split", [False, True])

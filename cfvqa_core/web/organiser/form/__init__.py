@@ -1,19 +1,29 @@
 """The form for a study: how many people, for how long, and what to compare."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import streamlit as st
 
 from cfvqa_core.api.builds import with_drops
 from cfvqa_core.api.demo import illustration
 from cfvqa_core.authoring.tasks import task_named
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL, SUGGESTED_MODELS
+from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.vqa.spec import NamedModel, read_model
 from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, Group
 from cfvqa_core.study.settings import parse_settings
 from cfvqa_core.views.cards import Card, grid, panel_outline
-from cfvqa_core.web.models import MODEL_HELP
+from cfvqa_core.web.models import (
+    MODEL_HELP,
+    REVISION_HELP,
+    lacks_revision,
+    model_options,
+    offer_model_form,
+    take_saved_model,
+)
 from cfvqa_core.web.organiser.form import more, verdict
 from cfvqa_core.web.organiser.form.fields import Fields, Values
 from cfvqa_core.web.organiser.job_list import NEW_STUDY
@@ -31,7 +41,9 @@ MINUTES = 10
 TOPICS = ("Design", "Participants", "Questions", "Recruiting", "Analysis", "Building")
 
 
-def start_study(dataset: str, model: str = DEFAULT_MODEL, tests_from: Sequence[str] = ()) -> None:
+def start_study(
+    dataset: str, model: NamedModel = DEFAULT_MODEL, tests_from: Sequence[str] = ()
+) -> None:
     """Open the form from any page, filled in with these."""
     _start_anew({"dataset": dataset, "model": model, "tests_from": list(tests_from)})
     st.session_state.update(dataset=dataset, next_tab=NEW_STUDY)
@@ -68,10 +80,7 @@ def study_form() -> None:
         with data:
             given |= _data(fields)
         with model:
-            models = {each: each for each in SUGGESTED_MODELS}
-            given |= fields.select(
-                "Model", "model", models, accept_new_options=True, help=MODEL_HELP
-            )
+            given |= _model(fields)
     is_here = given["dataset"] in dataset_names(workspace)
     maps_by = open_dataset(workspace, given["dataset"]).maps_by if is_here else "human"
     with tabs["Design"]:
@@ -115,6 +124,30 @@ def _data(fields: Fields) -> Values:
     own, names = fields.start.dataset, dataset_names(site.workspace())
     labels = {own: f"{own} (not here)"} | {name: name for name in names}
     return fields.select("Data set", "dataset", labels)
+
+
+def _model(fields: Fields) -> Values:
+    """A model file that came with the settings stays as it was recorded."""
+    start = fields.start.model
+    first = start if isinstance(start, str) else f"{start} (as recorded)"
+    take_saved_model(fields.key("model"))
+    options = list(dict.fromkeys([first, *model_options()]))
+    name = st.selectbox(
+        "Model", options, accept_new_options=True, help=MODEL_HELP, **fields.kept("model")
+    )
+    offer_model_form(fields.key("model"))
+    given: Values = {"model": start, "revision": fields.start.revision}
+    if name != first:
+        given = {"model": str(name).strip(), "revision": ""}
+        with suppress(UserError):  # told beside the form, when the settings are read
+            given["model"] = read_model(given["model"], site.workspace().root)
+    if lacks_revision(given["model"]):
+        label = "Revision, so that no answer is paid for twice"
+        kept = fields.kept(f"revision-{name}")
+        given["revision"] = st.text_input(
+            label, given["revision"], help=REVISION_HELP, **kept
+        ).strip()
+    return given
 
 
 def _people(fields: Fields) -> tuple[Values, int]:

@@ -140,8 +140,6 @@ def building(fields: Fields, tests_an_edit: bool) -> Values:
         attention = {name: name.capitalize() for name in ATTENTION_SOURCES}
         ranks = "Ranks objects, and the answer-change task's regions."
         given |= fields.select("Attention", "attention", attention, help=ranks)
-        weights = "Optional. Names the weights behind an endpoint."
-        given |= fields.line("Model revision", "revision", help=weights)
     with right:
         given |= fields.number("Seed", "seed")
         if tests_an_edit:

@@ -19,6 +19,7 @@ from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import Settings, parse_settings
 from cfvqa_core.views.plans import describe_pilot, describe_plan, describe_proposal
+from cfvqa_core.web.models import ask_to_accept
 from cfvqa_core.web.organiser.form.fields import Fields, Values
 from cfvqa_core.web.organiser.job_list import STUDIES, go_to
 from cfvqa_core.web.server import site
@@ -87,6 +88,8 @@ def offer_build(fields: Fields, settings: Settings) -> None:
     if not coming.keeps_episodes:
         dataset = open_dataset(site.workspace(), settings.dataset)
         refuse_code(settings)
+        if not ask_to_accept(settings):
+            return
         check_feasible(
             settings, dataset, describe_model(settings.model, settings.revision, settings.precision)
         )
