@@ -10,7 +10,7 @@ import tomlkit
 from cfvqa_core.api import models
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
-from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.images import as_shown, light_copy
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT
@@ -170,8 +170,10 @@ def _show_trial(file: ModelFile) -> None:
         model.meter.most_wait = PATIENCE_SECONDS
         trial = models.try_model(model, image, item.question)
     photo, reply = st.columns([1, 2])
-    photo.image(image, plain(f"{item.image}, from {dataset.name}"))
-    reply.markdown(f"**{plain(item.question)}** The true answer is “{plain(item.answer)}”.")
+    photo.image(light_copy(image), plain(f"{item.image}, from {dataset.name}"))
+    reply.markdown(plain(item.question))
+    if item.answer:
+        reply.markdown(f"The true answer is “{plain(item.answer)}”.")
     reply.caption("The whole reply")
     reply.code(trial.said.answer, None, wrap_lines=True)
     if trial.said.failure:
