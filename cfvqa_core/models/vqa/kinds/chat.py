@@ -70,7 +70,9 @@ class Model(VQAModel):
 
     def _inputs(self, image: Image.Image | None, text: str) -> Any:
         if self._has_template:
-            messages = self._messages(image and {"type": "image"}, self._without_markers(text, " "))
+            messages = self._messages(
+                {"type": "image"} if image else None, self._without_markers(text, " ")
+            )
             for message in messages[:-1]:
                 message["content"] = [{"type": "text", "text": message["content"]}]
             text = self._processor.apply_chat_template(
