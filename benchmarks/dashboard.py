@@ -19,8 +19,8 @@ from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 from cfvqa_core.participation.log.schema import Turn, write_plan
 from cfvqa_core.study.frozen import Study
-from cfvqa_core.views.figures.headline import groups_figure
-from cfvqa_core.views.figures.sections import sections
+from cfvqa_core.views.study_report.groups import groups_figure
+from cfvqa_core.views.study_report.sections import sections
 from cfvqa_core.views.summary import summarise
 
 PLAN = write_plan([Turn("episode", "0" * 12, "CF-AltImg")] * 22)  # as long as a real one
@@ -66,7 +66,7 @@ def view(live: LiveResults, tab: str = "Differences") -> None:
         live.shared(groups_figure, rules),
         *live.shared(sections(live, organiser=True)[tab], rules),
     ):
-        assert figure.table is not None
+        assert not figure.chart or figure.chart.table is not None
 
 
 def main() -> None:

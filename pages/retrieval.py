@@ -46,7 +46,7 @@ with explained():
         kept = match_filters.filter_matches(address, retriever.judge, matches, start)
     spread.vega_lite_chart(
         [{"label": answer, "value": count} for answer, count in count_answers(matches).items()][:7],
-        charts.bars(f"Commonest answers among {len(matches):,} images"),
+        charts.bars(f"Commonest answers among {len(matches):,} images").spec,
     )
     model = model_menu.chosen_model(address)
     show_matches(address, model, dataset, kept)

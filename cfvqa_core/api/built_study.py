@@ -1,6 +1,5 @@
 """`build_study()`: from a data frame and a function to a study that shows well in a notebook."""
 
-import base64
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,7 +19,6 @@ from cfvqa_core.api.results import Results, read_results
 from cfvqa_core.api.servers import server_address, start_server, stop_server
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.markup import render
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Dataset
@@ -30,6 +28,8 @@ from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 from cfvqa_core.participation.simulation import simulate
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.settings import Settings, parse_settings, read_settings
+from cfvqa_core.views.cards import card_of_test
+from cfvqa_core.views.document import Document, Figure, Section
 
 SHOWN_TESTS = 4
 
@@ -138,19 +138,13 @@ class BuiltStudy:
     def _repr_html_(self) -> str:
         study = self._study
         tests = [
-            (each, base64.b64encode(study.image(each.test.image)).decode())
-            for each in study.episodes.pool[:SHOWN_TESTS]
+            card_of_test(study.image, each, "Test") for each in study.episodes.pool[:SHOWN_TESTS]
         ]
-        return str(
-            render(
-                "api/built_study.html",
-                built=self,
-                heading=self._heading(),
-                made_with=study.made_with,
-                tests=tests,
-                next_step=self._next_step(),
-            )
-        )
+        sections = [
+            Section(summary=f"{self._heading()} {self.note}", figures=[Figure(cards=tests)]),
+            Section(figures=[Figure("What to do next", self._next_step())]),
+        ]
+        return Document(self.name, study.made_with, self.warnings, sections=sections).html
 
 
 def build_study(

@@ -10,20 +10,18 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.analysis.trials_file import TrialsFile, read_trials
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.markup import render
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.readers import tables
 from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.groups import group_label
-from cfvqa_core.views import wording
+from cfvqa_core.views.document import Document, Section
 from cfvqa_core.views.export import export_study
-from cfvqa_core.views.figures.figure import Figure
-from cfvqa_core.views.figures.headline import accuracy_figure, groups_figure
-from cfvqa_core.views.figures.sections import sections
-from cfvqa_core.views.summary import Source, Summary, summarise_source
+from cfvqa_core.views.study_report.figures import ResultFigure, marked
+from cfvqa_core.views.study_report.groups import accuracy_figure, groups_figure
+from cfvqa_core.views.study_report.sections import sections
+from cfvqa_core.views.summary import Source, Summary, Verdict, summarise_source
 from cfvqa_core.views.tidy import tidy_tables
-from cfvqa_core.views.verdict import Verdict
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,7 +30,7 @@ class Results:
 
     name: str
     summary: Summary
-    figures: list[Figure]
+    figures: list[ResultFigure]
     """The headline first."""
     trials: pd.DataFrame
     participants: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -65,23 +63,20 @@ class Results:
         """The results page's charts, by title."""
         return {each.title: self._altair(each) for each in self.figures if each.chart}
 
-    def _altair(self, figure: Figure) -> alt.LayerChart:
-        title = f"{figure.title} (simulated)" if self.simulated else figure.title
-        chart = alt.LayerChart.from_dict((figure.chart or {}) | {"data": {"values": []}})
-        return chart.properties(data=pd.DataFrame(figure.rows), title=title, width=520)
+    def _altair(self, figure: ResultFigure) -> alt.LayerChart:
+        assert figure.chart
+        (shown,) = marked([figure], self.simulated)
+        chart = alt.LayerChart.from_dict(figure.chart.spec | {"data": {"values": []}})
+        return chart.properties(data=pd.DataFrame(figure.chart.rows), title=shown.title, width=520)
 
     def __repr__(self) -> str:
         said = f" {self.verdict.title}. {self.verdict.sentence}" if self.verdict else ""
         return f"<Results of {self.name}{' (simulated)' if self.simulated else ''}.{said}>"
 
     def _repr_html_(self) -> str:
-        return render(
-            "views/templates/notebook.html",
-            name=self.name,
-            summary=self.summary,
-            headline=self.figures[0],
-            simulated=wording.SIMULATED if self.simulated else "",
-        )
+        headline = Section(figures=marked(self.figures[:1], self.simulated))
+        notices, overviews = self.summary.notices, self.summary.overviews
+        return Document(f"Results: {self.name}", "", notices, overviews, [headline]).html
 
 
 def open_source(workspace: Workspace, name: str, simulated: bool) -> Source:

@@ -1,5 +1,6 @@
 """Write files and folders whole or not at all, and clear up after a writer that was killed."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -62,6 +63,18 @@ def new_large_file(path: Path, private: bool = False) -> Iterator[Path]:
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         move(partial, path)
+
+
+def move_whole(source: Path, target: Path) -> None:
+    """Move a file, even to another disk, so that `target` is never seen half written."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        move(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        with new_large_file(target) as partial:
+            shutil.copyfile(source, partial)
 
 
 def write_file(path: Path, data: bytes) -> None:

@@ -1,27 +1,23 @@
 """One page for a stakeholder: the question, an example, the answer, how sure it is, and what next."""
 
-import datetime
 from dataclasses import replace
-
-from markupsafe import Markup
 
 from cfvqa_core.analysis.comparison import Decision, decide
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.analysis.power import Size, plan
 from cfvqa_core.authoring.tasks import task_named
-from cfvqa_core.base.markup import render
 from cfvqa_core.participation.catalogue import words_in
 from cfvqa_core.participation.steps.lesson import lesson_for
 from cfvqa_core.participation.wording import card_text, lesson_ending
-from cfvqa_core.study.episodes import Episode, Panel
 from cfvqa_core.study.frozen import Study
-from cfvqa_core.views import wording
-from cfvqa_core.views.figures.headline import groups_figure
-from cfvqa_core.views.pictures import Picture, panel_outline
-from cfvqa_core.views.summary import summarise
-from cfvqa_core.views.verdict import describe_obstacle
-from cfvqa_core.views.wording import count_of, in_sentence
+from cfvqa_core.views.cards import episode_cards
+from cfvqa_core.views.document import Document, Figure, Section
+from cfvqa_core.views.study_report.figures import marked
+from cfvqa_core.views.study_report.groups import groups_figure
+from cfvqa_core.views.study_report.sections import byline
+from cfvqa_core.views.summary import describe_obstacle, summarise
+from cfvqa_core.views.wording import count_of, in_sentence, quoted
 
 WORTH_FINDING = 0.05  # about the size of the paper's differences
 
@@ -29,30 +25,26 @@ WORTH_FINDING = 0.05  # about the size of the paper's differences
 def brief_html(live: LiveResults) -> str:
     """A file of its own, which prints on one sheet."""
     title = f"{live.study.name}: brief{' (simulated)' if live.simulated else ''}"
-    return render("views/templates/page.html", title=title, body=live.shared(brief_body))
+    return live.shared(brief).as_file(title)
 
 
-def brief_body(live: LiveResults) -> Markup:
-    study, rules = live.study, study_rules(live)
-    settings, decision = study.settings, live.shared(decide, rules)
-    group = decision.main.group if decision.main else settings.groups[0]
-    # A practice episode, so that a reader who later takes part has seen no test's outcome.
-    example = study.episodes.practice[0]
-    return render(
-        "views/templates/brief.html",
-        study=study,
-        today=datetime.date.today().isoformat(),
-        simulated=wording.SIMULATED if live.simulated else "",
-        question=_question(decision, study.labels),
-        summary=live.shared(summarise),
-        predicts=task_named(settings.task).predicts,
-        group=in_sentence(study.labels[group]),
-        example=example,
-        pictures=_pictures(study, example, group),
-        lesson=_lesson(study, group, is_closed=live.status.state == "closed"),
-        chart=live.shared(groups_figure, rules),
-        how_sure=how_sure(decision, study.labels),
-        next_step=next_step(decision, study.labels, Size.of(settings), live.simulated),
+def brief(live: LiveResults) -> Document:
+    study, rules, summary = live.study, study_rules(live), live.shared(summarise)
+    decision, size = live.shared(decide, rules), Size.of(study.settings)
+    group = decision.main.group if decision.main else study.settings.groups[0]
+    figures = [
+        _example(study, group, is_closed=live.status.state == "closed"),
+        *marked([live.shared(groups_figure, rules)], live.simulated),
+        Figure("How sure this is", how_sure(decision, study.labels)),
+        Figure("What to do next", next_step(decision, study.labels, size, live.simulated)),
+    ]
+    return Document(
+        _question(decision, study.labels),
+        byline(study),
+        summary.notices,
+        summary.overviews,
+        [Section(figures=figures)],
+        one_sheet=True,
     )
 
 
@@ -117,22 +109,16 @@ def _question(decision: Decision, labels: dict[str, str]) -> str:
     return f"Do people predict the model better with {group} than with {against}?"
 
 
-def _pictures(study: Study, episode: Episode, group: str) -> list[Picture]:
-    def shown(panel: Panel, title: str, *notes: str) -> Picture:
-        return Picture(study.image(panel.image), title, notes, panel_outline(panel))
-
-    def answered(panel: Panel, title: str) -> Picture:
-        asked = [panel.question] if panel.question != episode.original.question else []
-        return shown(panel, title, *asked, f"The model said: {panel.answer}.")
-
-    examples = [answered(panel, "Example") for panel in episode.examples.get(group, ())]
-    examples += [
-        Picture(study.image(note.image) if note.image else None, "Example", (note.text,))
-        for note in episode.notes.get(group, ())
-    ]
-    outcome = task_named(study.settings.task).describe_test(episode)
-    test = shown(episode.test, "Test, to predict", outcome)
-    return [answered(episode.original, "Original"), *examples, test]
+def _example(study: Study, group: str, is_closed: bool) -> Figure:
+    """A practice episode, so that a reader who later takes part has seen no test's outcome."""
+    episode = study.episodes.practice[0]
+    return Figure(
+        "What people were asked",
+        f"People predicted {task_named(study.settings.task).predicts}. Here is one episode, with "
+        f"{in_sentence(study.labels[group])}. The question was {quoted(episode.original.question)}",
+        cards=episode_cards(study.image, episode, group),
+        quotes=[(sentence, "") for sentence in _lesson(study, group, is_closed)],
+    )
 
 
 def _lesson(study: Study, group: str, is_closed: bool) -> list[str]:

@@ -105,10 +105,12 @@ def _procedure(settings: Settings) -> Iterator[str]:
             "Each person met every group, in blocks in Williams order, so learning may carry "
             "over between groups."
         )
+    people = count_of(settings.participants, "planned participant")
+    checks = count_of(settings.attention_checks, "attention check")
     yield (
-        f"Of {settings.participants} planned participants, each was to answer {PRACTICE} practice "
+        f"Of {people}, each was to answer {PRACTICE} practice "
         f"episodes, then {settings.episodes} from an outcome-balanced pool of {settings.pool} "
-        f"(seed {settings.seed}), with {settings.attention_checks} attention checks and no feedback."
+        f"(seed {settings.seed}), with {checks} and no feedback."
     )
 
 

@@ -50,9 +50,10 @@ def describe_pilot(pilot: Pilot) -> str:
     spread = pilot.spread
     people = math.hypot(spread.person, spread.person_by_group) * 100
     episodes = math.hypot(spread.episode, spread.episode_by_group) * 100
+    measured_on = count_of(pilot.people, "person", "people")
     rough = " So few people give only rough figures." if pilot.people < 30 else ""
     return (
-        f"Measured on {pilot.people:,} people: {spread.accuracy:.0%} of guesses were right, people "
+        f"Measured on {measured_on}: {spread.accuracy:.0%} of guesses were right, people "
         f"differed by about {people:.0f} points, and episodes by about {episodes:.0f}.{rough}"
     )
 

@@ -10,9 +10,9 @@ from cfvqa_core.base.hashes import digest
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.groups import GROUPS, group_label
 from cfvqa_core.views import charts
-from cfvqa_core.views.figures.figure import ACCURACY, Figure, accuracy_dot
+from cfvqa_core.views.study_report.figures import ACCURACY, ResultFigure, accuracy_dot
 from cfvqa_core.views.summary import Source, Summary, summarise_source
-from cfvqa_core.views.wording import DASH, percent
+from cfvqa_core.views.wording import DASH, count_of, percent
 
 NOT_POOLED = (
     "Each study is analysed on its own. People were not assigned to studies at random, so a gap "
@@ -70,7 +70,7 @@ def difference_rows(found: SideBySide) -> list[dict[str, str]]:
     ]
 
 
-def figures(found: SideBySide) -> list[Figure]:
+def figures(found: SideBySide) -> list[ResultFigure]:
     names = {code: f"{label}\n{code}" for code, label in found.labels.items()}
     rows, verdicts = [], []
     for study, summary in found.summaries.items():
@@ -85,9 +85,13 @@ def figures(found: SideBySide) -> list[Figure]:
     chart = charts.intervals(labels, ACCURACY, ".1%", 0.5, tuple(found.summaries))
     same = "Their settings and models are the same."
     return [
-        Figure("How well each group predicts the model, in each study", NOT_POOLED, rows, chart),
-        Figure("Verdicts", "", verdicts),
-        Figure("What differs", " ".join(found.notes), difference_rows(found), when_empty=same),
+        ResultFigure(
+            "How well each group predicts the model, in each study", NOT_POOLED, chart.of(rows)
+        ),
+        ResultFigure("Verdicts", table=verdicts),
+        ResultFigure(
+            "What differs", " ".join(found.notes), table=difference_rows(found), when_empty=same
+        ),
     ]
 
 
@@ -115,7 +119,9 @@ def _facts(study: Study) -> dict[str, object]:
         "outliner's revision": segmenter.get("outliner_revision"),
         "detector's revision": segmenter.get("detector_revision"),
         "attention used": manifest.attention,
-        "lesson": f"{len(cards)} cards ({digest(repr(cards), length=6)})" if cards else None,
+        "lesson": f"{count_of(len(cards), 'card')} ({digest(repr(cards), length=6)})"
+        if cards
+        else None,
     }
 
 

@@ -16,7 +16,7 @@ from cfvqa_core.web.server import site
 
 
 def page_style() -> None:
-    sheets = [WEB.parent / "views/templates/cards.css", *sorted(WEB.glob("styles/*.css"))]
+    sheets = [*sorted(WEB.parent.glob("views/templates/*.css")), *sorted(WEB.glob("styles/*.css"))]
     st.html(f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>")
     with st.container(key="scripts"):
         st.html(f"<script>{source('browser/once.js')}</script>", unsafe_allow_javascript=True)

@@ -10,8 +10,7 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
-from cfvqa_core.views.figures.sections import sections
-from cfvqa_core.views.report import report_html
+from cfvqa_core.views.study_report.sections import report_html, sections
 
 # The task, the people, and the turns that each takes.
 CROWDS = [
@@ -42,7 +41,8 @@ def test_no_figure_shows_an_undefined_value(sparse):
         for section in sections(live, True).values()
         for each in live.compute(section, frozenset())
     ]
-    cells = [str(cell) for figure in figures for row in figure.rows for cell in row.values()]
+    rows = [row for each in figures for row in (each.chart.rows if each.chart else each.table)]
+    cells = [str(cell) for row in rows for cell in row.values()]
     assert cells
     assert not [cell for cell in cells if "nan" in cell.lower() or "None" in cell]
 

@@ -10,8 +10,7 @@ from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.views.brief import brief_html
-from cfvqa_core.views.figures.sections import sections
-from cfvqa_core.views.report import report_html
+from cfvqa_core.views.study_report.sections import report_html, sections
 from cfvqa_core.views.summary import summarise
 from cfvqa_core.views.wording import DASH, in_sentence
 
@@ -166,7 +165,7 @@ def test_a_page_says_how_many_count_and_were_excluded_but_not_who(thinned, page)
 
 def test_the_organiser_sees_who_was_excluded_and_why(thinned):
     figures = thinned.compute(sections(thinned, organiser=True)["People"], study_rules(thinned))
-    assert [(row["Id in their link"], row["Excluded"]) for row in figures[-1].rows][1:] == [
+    assert [(row["Id in their link"], row["Excluded"]) for row in figures[-1].table][1:] == [
         (DASH, "by hand: Built the study"),
         ("HASTY1", "for being too fast"),
     ]

@@ -14,7 +14,6 @@ from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import encode, load_image
 from cfvqa_core.evaluation.records import Question, Report
 from cfvqa_core.evaluation.store import report_folder
-from cfvqa_core.views.charts import as_svg
 from cfvqa_core.views.model_report.layout import Part, Picture, Section
 from cfvqa_core.views.model_report.names import report_title
 from cfvqa_core.views.model_report.sections import chapters, method, notices
@@ -70,7 +69,7 @@ def part_html(
 
 def body_html(workspace: Workspace, report: Report) -> Markup:
     def draw(part: Part) -> Markup:
-        chart = as_svg(part.chart.spec, part.chart.rows) if part.chart else None
+        chart = part.chart.wide_image if part.chart else None
         return part_html(part, Pictures(workspace, report), chart=chart)
 
     return render(

@@ -3,13 +3,11 @@
 import tempfile
 from pathlib import Path
 
-import pyarrow
-
+from cfvqa_core.base.csv_files import csv_bytes
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import new_file, write_file
+from cfvqa_core.base.files import write_file
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.evaluation.records import Report
-from cfvqa_core.views.csv_files import write_csv
 from cfvqa_core.views.model_report.drawing import file_html
 from cfvqa_core.views.model_report.tables import answer_rows
 
@@ -26,8 +24,8 @@ def save_as(workspace: Workspace, report: Report, path: Path) -> None:
     if path.suffix.lower() == ".html":
         write_file(path, file_html(workspace, report).encode())
         return
-    with new_file(path) as partial:
-        write_csv(pyarrow.Table.from_pylist(answer_rows(report)), partial)
+    rows = answer_rows(report)
+    write_file(path, csv_bytes([*map(list, rows[:1]), *(row.values() for row in rows)]))
 
 
 def file_bytes(workspace: Workspace, report: Report, name: str) -> bytes:

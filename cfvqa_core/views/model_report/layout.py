@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from cfvqa_core.evaluation.records import Question, Removal, Reply
 from cfvqa_core.evaluation.scores import Answered
-from cfvqa_core.views.pictures import outline_image
+from cfvqa_core.views.cards import _outline_image as outline_image
+from cfvqa_core.views.charts import Chart
 
 GALLERY = 4  # pictures in a row
 Shown = TypeVar("Shown", bound=tuple[Any, ...])
@@ -24,14 +25,6 @@ class Picture:
     @property
     def outline_address(self) -> str:
         return outline_image(self.removal.outline) if self.removal else ""
-
-
-@dataclass(frozen=True)
-class Chart:
-    spec: dict[str, Any]
-    rows: list[dict[str, Any]]
-    description: str
-    """What it shows, for someone who cannot see it."""
 
 
 @dataclass(frozen=True)

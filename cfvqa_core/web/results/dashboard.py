@@ -8,18 +8,26 @@ import streamlit as st
 
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import Rules, excluded_by_hand, find_people, study_rules, with_hand
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.markup import render
 from cfvqa_core.participation.log.response_log import MAX_REASON
 from cfvqa_core.views import wording
-from cfvqa_core.views.cards import Card, grid, table
-from cfvqa_core.views.figures.figure import Figure
-from cfvqa_core.views.figures.headline import groups_figure
-from cfvqa_core.views.figures.sections import sections
+from cfvqa_core.views.study_report.figures import ResultFigure, marked
+from cfvqa_core.views.study_report.groups import groups_figure
+from cfvqa_core.views.study_report.people import people_figures
+from cfvqa_core.views.study_report.sections import sections
 from cfvqa_core.views.summary import summarise
+from cfvqa_core.web.figures import draw_figure
 from cfvqa_core.web.server import site
-from cfvqa_core.web.widgets import explained, plain
+from cfvqa_core.web.widgets import plain
 
 LISTED = 200
+_EXCLUDING = ResultFigure(
+    "Exclude someone by hand",
+    "Their answers are kept, and you can undo it. Every reader then gets the verdict both with and "
+    "without such exclusions, but only you see the reasons. Scores are not shown here, so that "
+    "nobody is excluded for theirs.",
+)
 
 
 def dashboard(live: LiveResults, token: str | None) -> None:
@@ -43,7 +51,7 @@ def dashboard(live: LiveResults, token: str | None) -> None:
         if tab.open:
             with tab:
                 draw_figures(live.shared(section, rules), name, live.simulated, filtered)
-                if token is None and name == "People":
+                if section is people_figures:
                     exclude_by_hand(live)
 
 
@@ -75,27 +83,14 @@ def _pick_rules(live: LiveResults) -> Rules:
 
 
 def draw_figures(
-    figures: Sequence[Figure], place: str, simulated: bool, filtered: bool = False
+    figures: Sequence[ResultFigure], place: str, simulated: bool, filtered: bool = False
 ) -> None:
-    """`place` names these figures on the page, so that a refresh updates a chart where it stands."""
-    for number, figure in enumerate(figures):
-        marks = {"simulated": simulated, "with your filters": filtered and figure.follows_filters}
-        shown = [mark for mark, applies in marks.items() if applies]
-        st.html(render("web/results/figure.html", figure=figure, marks=shown))
-        if figure.pictures:
-            cards = [
-                Card(each.image, each.title, outline=each.outline, notes=each.notes)
-                for each in figure.pictures
-            ]
-            st.html(grid(cards))
-        elif figure.rows and figure.chart:
-            st.vega_lite_chart(figure.table, figure.chart, width="stretch", key=f"{place}-{number}")
-        elif figure.rows:
-            st.html(table(figure.rows))
+    for number, figure in enumerate(marked(figures, simulated, filtered)):
+        draw_figure(figure, f"{place}-{number}")
 
 
 def exclude_by_hand(live: LiveResults) -> None:
-    st.html(render("web/results/excluding.html"))
+    st.html(_EXCLUDING.above_chart)
     for person, reason in live.shared(excluded_by_hand).items():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**p{person}** is excluded: {plain(reason)}", width="content")
@@ -103,13 +98,26 @@ def exclude_by_hand(live: LiveResults) -> None:
                 site.log().undo_exclusion(live.study, person)
                 _show_change(live)
     if chosen := _pick_person(live):
-        with st.form(f"exclude-{chosen}", border=False), explained():
-            reason = st.text_input(
-                "Reason", max_chars=MAX_REASON, placeholder="Helped to build the study"
-            )
-            if st.form_submit_button("Exclude this person", type="primary"):
-                site.log().exclude(live.study, chosen, reason)
+        _ask_for_reason(live, chosen)
+
+
+def _ask_for_reason(live: LiveResults, person: str) -> None:
+    """A refusal is kept, or the next refresh would wipe it before it was read."""
+    refused = f"not-excluded-{person}"
+    with st.form(f"exclude-{person}", border=False):
+        reason = st.text_input(
+            "Reason", max_chars=MAX_REASON, placeholder="Helped to build the study"
+        )
+        if st.form_submit_button("Exclude this person", type="primary"):
+            st.session_state.pop(refused, None)
+            try:
+                site.log().exclude(live.study, person, reason)
+            except UserError as error:
+                st.session_state[refused] = str(error)
+            else:
                 _show_change(live)
+        if refused in st.session_state:
+            st.error(plain(st.session_state[refused]), icon=":material/error:")
 
 
 def _pick_person(live: LiveResults) -> str | None:

@@ -20,7 +20,7 @@ from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.views.brief import brief_html
 from cfvqa_core.views.export import export_zip
-from cfvqa_core.views.report import report_html
+from cfvqa_core.views.study_report.sections import report_html
 from cfvqa_core.web.server import access, site
 
 MOST_WAITING = 50

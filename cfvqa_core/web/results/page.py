@@ -10,8 +10,8 @@ from cfvqa_core.base.markup import render
 from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.study.frozen import Study, study_names
 from cfvqa_core.views import side_by_side
-from cfvqa_core.views.brief import brief_body
-from cfvqa_core.views.figures.sections import sections
+from cfvqa_core.views.brief import brief
+from cfvqa_core.views.study_report.sections import sections
 from cfvqa_core.views.wording import quoted
 from cfvqa_core.web.results.dashboard import dashboard, draw_figures
 from cfvqa_core.web.results.downloads import download_links, live_results
@@ -83,13 +83,19 @@ def show_view(view: View, live: LiveResults, token: str | None) -> None:
             raise UserError(f"The study {quoted(live.study.name)} has been removed. {again}")
         if _unknown_in_address(found, organiser=token is None):
             st.rerun()
+        if live.simulated != (_responses_to_show(found) == "simulated"):
+            st.rerun()  # the first real person has come, or a rehearsal has begun
         view(live, token)
 
 
 def _brief(live: LiveResults, token: str | None) -> None:
-    st.html(live.shared(brief_body))
+    st.html(live.shared(_brief_html))
     links = {address: each for address, each in download_links(live, token).items() if each.opens}
     st.html(render("web/results/downloads.html", links=links))
+
+
+def _brief_html(live: LiveResults) -> str:
+    return brief(live).html
 
 
 def _side_by_side(live: LiveResults, _: str | None) -> None:
@@ -110,27 +116,32 @@ def _side_by_side(live: LiveResults, _: str | None) -> None:
     draw_figures(side_by_side.figures(found), "beside", live.simulated)
 
 
-def pick_responses(study: Study) -> LiveResults:
-    """Real responses, unless the viewer chooses simulated ones, or there are no others yet."""
+def _responses_to_show(study: Study) -> str:
+    """Real responses, unless the viewer chose simulated ones, or there are no others yet."""
     if not site.log().people(study, "simulated")[0]:
-        return live_results(study, simulated=False)
-    key, first = f"responses-{study.key}", "real" if site.log().people(study)[0] else "simulated"
-    in_address = st.query_params.get("responses")
-    default = in_address if in_address in _RESPONSES else first
+        return "real"
+    return st.query_params.get("responses") or (
+        "real" if site.log().people(study)[0] else "simulated"
+    )
+
+
+def pick_responses(study: Study) -> LiveResults:
+    shown, key = _responses_to_show(study), f"responses-{study.key}"
 
     def keep() -> None:
         st.query_params["responses"] = st.session_state[key]
 
-    choice = st.segmented_control(
-        "Responses",
-        _RESPONSES,
-        format_func=_RESPONSES.__getitem__,
-        default=default,
-        key=key,
-        required=True,
-        on_change=keep,
-    )
-    return live_results(study, simulated=choice == "simulated")
+    if site.log().people(study, "simulated")[0]:
+        st.session_state[key] = shown
+        st.segmented_control(
+            "Responses",
+            _RESPONSES,
+            format_func=_RESPONSES.__getitem__,
+            key=key,
+            required=True,
+            on_change=keep,
+        )
+    return live_results(study, simulated=shown == "simulated")
 
 
 def offer_downloads(live: LiveResults, token: str | None) -> None:

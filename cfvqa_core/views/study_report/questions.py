@@ -8,12 +8,12 @@ from cfvqa_core.analysis import replies
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import Rules, study_rules
 from cfvqa_core.analysis.replies import EVERYONE, FEWEST_SHOWN, LANGUAGE, Counts, large_enough
+from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.questions import Question
-from cfvqa_core.study.settings import Settings
 from cfvqa_core.study.texts import in_language
 from cfvqa_core.views import charts
-from cfvqa_core.views.figures.figure import (
-    Figure,
+from cfvqa_core.views.study_report.figures import (
+    ResultFigure,
     accuracy_chart,
     accuracy_dot,
     dot,
@@ -26,22 +26,22 @@ _PRIVACY = (
 )
 
 
-def to_show(settings: Settings, organiser: bool) -> list[Question]:
+def to_show(study: Study, organiser: bool) -> list[Question]:
     """The language that people used counts as a choice made before."""
-    shown = [each for each in settings.questions if organiser or each.kind != "text"]
-    if len(settings.languages) > 1:
-        options = list(settings.languages)
-        shown.append(Question(id=LANGUAGE, kind="choice", text="Language", options=[*options]))
+    languages = study.settings.languages
+    shown = [each for each in study.settings.questions if organiser or each.kind != "text"]
+    if len(languages) > 1:
+        shown.append(Question(id=LANGUAGE, kind="choice", text="Language", options=[*languages]))
     return shown
 
 
-def organiser_figures(live: LiveResults, rules: Rules) -> list[Figure]:
-    return _figures(live, rules, to_show(live.study.settings, organiser=True), fewest=1)
+def organiser_figures(live: LiveResults, rules: Rules) -> list[ResultFigure]:
+    return _figures(live, rules, to_show(live.study, organiser=True), fewest=1)
 
 
-def figures(live: LiveResults, _: Rules) -> list[Figure]:
+def figures(live: LiveResults, _: Rules) -> list[ResultFigure]:
     """For stakeholders. Their filters do not apply, or two views could differ by one person."""
-    shown = to_show(live.study.settings, organiser=False)
+    shown = to_show(live.study, organiser=False)
     return [
         replace(
             figure,
@@ -55,7 +55,7 @@ def figures(live: LiveResults, _: Rules) -> list[Figure]:
 
 def _figures(
     live: LiveResults, rules: Rules, questions: list[Question], fewest: int
-) -> list[Figure]:
+) -> list[ResultFigure]:
     language, found = live.study.settings.languages[0], []
     labels = live.study.labels | {EVERYONE: "Everyone"}
     for question in questions:
@@ -64,7 +64,7 @@ def _figures(
             written = replies.written_replies(live, rules, question.id)
             quotes = [(reply, labels.get(arm, arm)) for arm, reply in written]
             found.append(
-                Figure(text, "Only you see these. The export has them all.", quotes=quotes)
+                ResultFigure(text, "Only you see these. The export has them all.", quotes=quotes)
             )
             continue
         options = question.choices(language, language)
@@ -89,7 +89,7 @@ def _named(
 
 def _choice(
     live: LiveResults, text: str, options: list[str], counts: Mapping[str, Counts], fewest: int
-) -> Figure:
+) -> ResultFigure:
     replied = [own for own in counts.values() if large_enough(own, fewest=1)]
     if not all(large_enough(own, fewest) for own in replied):  # or a group would look silent
         counts = {EVERYONE: sum(map(Counter, counts.values()), Counter())}
@@ -101,12 +101,12 @@ def _choice(
         if option in large_enough(own, fewest)
     ]
     chart = charts.counts(_in_rows(options, rows), series)
-    return Figure(text, "The people who are counted in the results.", rows, chart)
+    return ResultFigure(text, "The people who are counted in the results.", chart.of(rows))
 
 
 def _scale(
     live: LiveResults, text: str, steps: list[str], counts: Mapping[str, Counts], fewest: int
-) -> Figure:
+) -> ResultFigure:
     series, by_name = _named(live, counts)
     rows, people = [], 0
     for name, own in by_name.items():
@@ -121,8 +121,8 @@ def _scale(
         f"The mean reply of {count_of(people, 'person', 'people')} on a scale from {ends}, with 95% "
         "intervals."
     )
-    return Figure(
-        text, caption, rows, charts.groups(series, "Mean reply", ".1f", None, ends=(1, last))
+    return ResultFigure(
+        text, caption, charts.groups(series, "Mean reply", ".1f", None, ends=(1, last)).of(rows)
     )
 
 
@@ -134,7 +134,7 @@ def _accuracy(
     options: list[str],
     counts: Mapping[str, Counts],
     fewest: int,
-) -> Figure:
+) -> ResultFigure:
     by_reply, rows = replies.accuracy_by_reply(live, rules, question), []
     for place, (code, label) in enumerate(live.study.labels.items()):
         own = {reply: results[place] for reply, results in by_reply.items()}
@@ -145,11 +145,10 @@ def _accuracy(
         for option in options:
             if option in shown:
                 rows += accuracy_dot(own[option], option, series=label)
-    return Figure(
+    return ResultFigure(
         f"Accuracy by {quoted(text)}",
         "People were not assigned to these replies, and each has few people, so read this as a hint.",
-        rows,
-        accuracy_chart(_in_rows(options, rows), group_series(live.study)),
+        accuracy_chart(_in_rows(options, rows), group_series(live.study)).of(rows),
     )
 
 

@@ -1,46 +1,33 @@
-"""One titled chart, table, row of pictures or list of quotes."""
+"""What the figures of a study's results share: their marks, their colours and their empty state."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-
-import pyarrow
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from cfvqa_core.analysis.database import Records
 from cfvqa_core.analysis.estimates import GroupResult
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.views import charts
-from cfvqa_core.views.pictures import Picture
+from cfvqa_core.views.document import Figure
 
 ACCURACY = "Normalized accuracy"
 
 
 @dataclass(frozen=True)
-class Figure:
-    """With a chart, `rows` are its data; without one, a table of text."""
-
-    title: str
-    caption: str
-    rows: Records = field(default_factory=list)
-    chart: charts.Spec | None = None
-    pictures: list[Picture] = field(default_factory=list)
-    quotes: list[tuple[str, str]] = field(default_factory=list)
-    """People's own words, each with a note. Only the organiser's sections have them."""
+class ResultFigure(Figure):
     when_empty: str = "This appears once enough people have answered."
     follows_filters: bool = True
-    alternative: str = ""
-    """A chart's figures in words, for someone who cannot see it."""
 
-    @cached_property
-    def table(self) -> pyarrow.Table:
-        return pyarrow.Table.from_pylist(self.rows)
 
-    @cached_property
-    def svg(self) -> str:
-        return charts.as_svg(self.chart or {}, self.rows)
-
-    @property
-    def description(self) -> str:
-        return f"Chart: {self.title}. {self.alternative}".strip()
+def marked(
+    figures: Iterable[ResultFigure], simulated: bool, filtered: bool = False
+) -> list[ResultFigure]:
+    """With titles that say what they rest on, so that none misleads when it is seen alone."""
+    found = []
+    for figure in figures:
+        marks = {"simulated": simulated, "with your filters": filtered and figure.follows_filters}
+        said = ", ".join(mark for mark, applies in marks.items() if applies)
+        found.append(replace(figure, title=f"{figure.title} ({said})") if said else figure)
+    return found
 
 
 def dot(
@@ -66,6 +53,6 @@ def group_series(study: Study) -> charts.Series:
     )
 
 
-def accuracy_chart(labels: tuple[str, ...], groups: charts.Series) -> charts.Spec:
+def accuracy_chart(labels: tuple[str, ...], groups: charts.Series) -> charts.Chart:
     """Normalized accuracy for each label, and within it for each group."""
     return charts.intervals(labels, ACCURACY, ".1%", 0.5, groups.names, groups.controls)

@@ -10,8 +10,7 @@ from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.views.brief import brief_html
-from cfvqa_core.views.figures.sections import sections
-from cfvqa_core.views.report import report_html
+from cfvqa_core.views.study_report.sections import report_html, sections
 
 ROLE, BY_ROLE = "What is your role?", "Accuracy by “What is your role?”"
 
@@ -54,7 +53,7 @@ def shown(live, organiser, rules=None):
 
 
 def values(figure):
-    return {(row["label"], row.get("series")): row["value"] for row in figure.rows}
+    return {(row["label"], row.get("series")): row["value"] for row in figure.chart.rows}
 
 
 def test_the_organiser_sees_each_choice_counted_by_group(live):
@@ -87,7 +86,7 @@ def test_a_stakeholder_sees_no_small_split_nor_one_that_gives_it_by_subtraction(
     figures = shown(live, organiser=False)
     assert values(figures[ROLE]) == {("Design", "Everyone"): 8}
     assert values(figures[BY_ROLE]) == {("Design", "No examples"): 1}
-    assert figures["Accuracy by “Language”"].rows == []
+    assert figures["Accuracy by “Language”"].chart.rows == []
 
 
 def test_a_stakeholder_sees_a_scales_mean_only_for_enough_people(live):
@@ -122,4 +121,4 @@ def test_in_a_within_design_replies_are_everyones(workspace):
         add_person(log, study, order, replies={"role": "Design"})
     figures = shown(LiveResults(study, log), organiser=True)
     assert values(figures[ROLE]) == {("Design", "Everyone"): 2}
-    assert len(figures[BY_ROLE].rows) == 2
+    assert len(figures[BY_ROLE].chart.rows) == 2

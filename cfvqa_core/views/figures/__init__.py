@@ -1,1 +1,0 @@
-"""The charts and tables of the results, a file for each section, for the page and the report alike."""
