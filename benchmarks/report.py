@@ -17,6 +17,8 @@ from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation import scores
 from cfvqa_core.evaluation.answering import as_questions, judged
 from cfvqa_core.evaluation.findings import find_all
+from cfvqa_core.evaluation.gate import find_shifts
+from cfvqa_core.evaluation.records import Reply
 from cfvqa_core.evaluation.slices import question_slices
 from cfvqa_core.evaluation.topics import topic_slices
 from cfvqa_core.judging.judge import RULES
@@ -87,6 +89,24 @@ def run(dataset, usable, index, fault, accuracy, rng):
     )
 
 
+def fails_gate(dataset, usable, index, lost, rng):
+    """Two models disagree on a tenth of 1,000 questions, and the later loses `lost` on those that count."""
+    counting = FAULTS["counting questions"]
+    kinds = [[item for item in usable if counting(item) == is_count] for is_count in (True, False)]
+    sources = (kinds[row % 8 > 0] for row in rng.permutation(1000))
+    items = [
+        replace(source[rng.integers(len(source))], image=str(row // ON_AN_IMAGE))
+        for row, source in enumerate(sources)
+    ]
+    first = rng.random(1000) < 0.7
+    later = first != (rng.random(1000) < 0.05 / np.where(first, 0.7, 0.3))
+    later &= ~(np.array([*map(counting, items)]) & (rng.random(1000) < lost / 0.7))
+    questions = as_questions(items, dataset)
+    slices = question_slices(questions) | topic_slices(questions, index.vectors)
+    replies = ([Reply("", None, bool(each)) for each in right] for right in (first, later))
+    return any(shift.difference < 0 for shift in find_shifts(questions, *replies, slices))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dataset", default="sample")
@@ -98,6 +118,13 @@ def main():
     with start_workers(count=1) as workers:
         index = QuestionIndex(workspace, workers, list(dataset.by_question))
     usable = [item for item in dataset.items if agreed(item.answers)]
+    for lost in (0, DROP):
+        rng = np.random.default_rng([given.seed, round(lost * 100)])
+        failed = np.mean([fails_gate(dataset, usable, index, lost, rng) for _ in range(given.runs)])
+        print(
+            f"the gate fails a model that loses {lost:.0%} on counting in {failed:.1%} of runs",
+            flush=True,
+        )
     cases = [(fault, 0.78) for fault in FAULTS] + [(None, level) for level in (0.5, 0.78, 0.95)]
     print(f"{'fault':24}{'elsewhere':>10}{'named first':>13}{'any weakness':>14}{'covered':>9}")
     for number, (fault, accuracy) in enumerate(cases):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cfvqa_core.api.built_study import build_study
     from cfvqa_core.api.data import add_data
+    from cfvqa_core.api.reports import evaluate
     from cfvqa_core.api.results import read_results
     from cfvqa_core.base.box import Box
     from cfvqa_core.base.errors import UserError
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from cfvqa_core.counterfactuals.regions.boxes import find_boxes
     from cfvqa_core.models.inpainting import load_inpainter
     from cfvqa_core.models.vqa.catalogue import load_vqa
-    from cfvqa_core.views.model_report.notebook import evaluate
 
 __all__ = [
     "Box",
@@ -35,7 +35,7 @@ _MODULES = {
     "UserError": "base.errors",
     "add_data": "api.data",
     "build_study": "api.built_study",
-    "evaluate": "views.model_report.notebook",
+    "evaluate": "api.reports",
     "find_boxes": "counterfactuals.regions.boxes",
     "load_inpainter": "models.inpainting",
     "load_vqa": "models.vqa.catalogue",

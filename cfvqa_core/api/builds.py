@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from cfvqa_core.api.models import check_accepted
@@ -173,9 +174,11 @@ def run_build(
         )
         check_accepted(workspace, settings)
         spec = model or describe_model(settings.model, settings.revision, settings.precision)
-        asker = CachedModel(workspace, workers, spec, work=work, fresh=fresh, progress=progress)
-        referee = describe_model(settings.judge) if settings.judge else None
-        judge = open_judge(workspace, workers, referee, work=work, fresh=fresh, progress=progress)
+        ask = partial(CachedModel, workspace, workers, work=work, fresh=fresh, progress=progress)
+        asker = ask(spec)
+        judge = open_judge(
+            workspace, workers, ask(describe_model(settings.judge)) if settings.judge else None
+        )
         build = build_episodes(
             asker, judge, settings, progress, on_episode, None if fresh else existing
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from cfvqa_core.authoring.examples import source_of
 from cfvqa_core.authoring.replacing import items_by_episode
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.authoring.tasks.correctness import COUNTED_UP_TO
@@ -44,7 +45,23 @@ def check_feasible(settings: BuildSettings, dataset: Dataset, model: ModelSpec) 
     _check_dropped(settings.dropped, settings.task, dataset)
     _check_size(settings.pool, task.spare_images, dataset)
     _check_tests_from(settings.tests_from, settings.pool, dataset)
+    if not model.can_be_asked:
+        _check_needs_no_asking(settings, task.tests_an_edit, model.name)
     task.check(settings, dataset, model)
+
+
+def _check_needs_no_asking(settings: BuildSettings, tests_an_edit: bool, table: str) -> None:
+    edited = [
+        code
+        for code, group in settings.group_table.items()
+        if group.attention or source_of(group).inpaints
+    ]
+    if tests_an_edit or edited:
+        what = f"The {settings.task} task" if tests_an_edit else edited[0]
+        raise UserError(
+            f"{what} needs to ask the model about edited pictures, and {table} is a table of predictions. "
+            "Name the model itself, or use the correctness task with real images or a lesson."
+        )
 
 
 def _check_size(pool: int, spare: int, dataset: Dataset) -> None:

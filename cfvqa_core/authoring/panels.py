@@ -45,12 +45,17 @@ class PanelMaker:
         """An item's image as it is. The `attention` that will be wanted comes from the same look."""
         image = as_shown(self.dataset.image_path(item))
         methods = [source for source in dict.fromkeys(attention) if source != "human"]
-        with about_image(item.image):
-            said, _ = self.model.look(image, question, methods, self.judge.agreeing(question))
+        if self.model.spec.can_be_asked:
+            with about_image(item.image):
+                said, _ = self.model.look(image, question, methods, self.judge.agreeing(question))
+        else:  # a table knows the question only in this item's own wording
+            question, (said,) = item.question, self.model.replies(self.dataset, [item])
         return Panel(self.keep(image), question, said.answer, said.confidence, item.image)
 
     def said(self, panel: Panel) -> Answer:
         """The reply behind a panel, with its failure if it had one."""
+        if not self.model.spec.can_be_asked:
+            return Answer(panel.answer, panel.confidence)
         return self.model.answer(self.images[panel.image], panel.question)
 
     def heatmap(self, item: Item, original: Panel, attention: str) -> np.ndarray:

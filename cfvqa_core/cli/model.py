@@ -6,8 +6,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.cli.terminal import JsonOption, WorkspaceOption, progress_bar, report
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+
+WORSE = 3  # the exit status; 1 is an error, and 2 a wrong option
 
 commands = typer.Typer()
 
@@ -16,7 +20,10 @@ commands = typer.Typer()
 def evaluate(
     dataset: Annotated[str, Argument(help="The data set's name.")],
     model: Annotated[
-        list[str] | None, Option(help="Give it again to compare models. Default: BLIP.")
+        list[str] | None,
+        Option(
+            help="A model, a model file or a table of predictions. Give it again to compare. Default: BLIP."
+        ),
     ] = None,
     judge: Annotated[
         str | None,
@@ -33,6 +40,18 @@ def evaluate(
     ] = "",
     inpainter: Annotated[str, Option(help="What fills the place of a removed object.")] = "auto",
     fresh: Annotated[bool, Option("--fresh", help="Use no earlier answer.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only say how many requests it can take.")
+    ] = False,
+    max_requests: Annotated[
+        int | None, Option(min=1, help="Stop after this many. Run it again to go on.")
+    ] = None,
+    fail_if_worse: Annotated[
+        bool,
+        Option(
+            "--fail-if-worse", help="Exit with 3 if a later model is clearly worse than the first."
+        ),
+    ] = False,
     cluster: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
     workers: Annotated[
         int | None, Option(min=1, help="Local model processes, of about 2 GB each.")
@@ -41,12 +60,21 @@ def evaluate(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Find where a model fails, with no participants. Run it again to resume."""
-    from cfvqa_core.views.model_report import notebook
+    from cfvqa_core.api import reports
+    from cfvqa_core.evaluation.records import Request
 
+    model = model or [DEFAULT_MODEL]
+    if fail_if_worse and len(model) < 2:
+        raise UserError("--fail-if-worse compares models. Give --model twice, the baseline first.")
+    if dry_run:
+        request = Request(dataset, tuple(model), questions, edits, judge=judge or "")
+        most = reports.count_requests(Workspace.find(workspace), request)
+        report(json, {"requests": most}, f"This takes at most {most:,} requests. None was sent.")
+        return
     with progress_bar() as progress:
-        evaluation = notebook.evaluate(
+        evaluation = reports.evaluate(
             dataset,
-            model or DEFAULT_MODEL,
+            model,
             judge=judge,
             questions=questions,
             edits=edits,
@@ -55,6 +83,7 @@ def evaluate(
             revision=revision,
             inpainter=inpainter,
             fresh=fresh,
+            max_requests=max_requests,
             workspace=workspace,
             workers=workers,
             cluster=cluster,
@@ -68,3 +97,5 @@ def evaluate(
         if out
         else "See it with pictures: `cfvqa serve`, or add --out report.html.",
     )
+    if fail_if_worse and evaluation.is_worse:
+        raise typer.Exit(WORSE)

@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
-from pathlib import Path
+from itertools import takewhile
+from operator import eq
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import Literal
 
 import cv2
@@ -27,6 +29,7 @@ FORMAT = (
 PAINTED_FORMAT = 1  # in their folder's name, since the sample's have no manifest beside them
 # A file of its own, since a release that does not know of extra columns can then read the rest.
 EXTRA_FILE = "extra.jsonl"
+ORIGINS_FILE = "origins.json"
 SKIPPED_FILE = "skipped.csv"
 _STORED = ("id", "image", "question", "answer", "answers", "maps", "accepted", "truth_from")
 TruthFrom = Literal["table", "labels", "detector", "person", ""]
@@ -119,6 +122,28 @@ class Dataset:
 
     def __contains__(self, item: Item) -> bool:
         return item in self.by_image.get(item.image, ())
+
+    def images_named(self, written: str) -> list[str]:
+        """The stored images that a path in another table fits best, with or without its suffix."""
+        given = PureWindowsPath(written).parts[::-1]
+        fits = {
+            image: sum(takewhile(bool, map(eq, folders[::-1], given[1:])))
+            for folders, image in self._by_file_name.get(given[0] if given else "", ())
+        }
+        return [image for image, fit in fits.items() if fit == max(fits.values())]
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[tuple[tuple[str, ...], str]]]:
+        """Equal files were stored as one, and different files of one name under other names."""
+        origins, path = {image: image for image in self.by_image}, self.folder / ORIGINS_FILE
+        if path.exists():
+            with reading(path):
+                origins |= json.loads(path.read_bytes())
+        found = defaultdict(list)
+        for origin, image in origins.items():
+            for name in {PurePath(origin).name, PurePath(origin).stem}:
+                found[name].append((PurePath(origin).parts[:-1], image))
+        return found
 
     def image_path(self, item: Item) -> Path:
         return self.folder / "images" / item.image

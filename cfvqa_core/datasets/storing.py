@@ -14,6 +14,7 @@ from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import (
     FORMAT,
     NOTHING_KNOWN,
+    ORIGINS_FILE,
     SKIPPED_FILE,
     About,
     Item,
@@ -73,6 +74,7 @@ def write_dataset(
         raise UserError(f"No question could be read, so nothing was added.{reasons}")
     items = [asked.item(key) for key, asked in questions.by_id.items()]
     write_items(folder, items)
+    (folder / ORIGINS_FILE).write_text(json.dumps(questions.origins()), encoding="utf-8")
     manifest = {
         "format": FORMAT,
         "maps_by": maps_by,
@@ -215,6 +217,10 @@ class _Questions:
         self._masks = _DistinctFiles(folder / "masks", load_map)
         self.by_id: dict[str, _Asked] = {}
 
+    def origins(self) -> dict[str, str]:
+        """Each image's stored name, by the end of the path that it had."""
+        return {"/".join(path.parts[-3:]): name for path, name in self._images.by_path.items()}
+
     def add(self, entry: Entry) -> None:
         check_text(entry)
         maps = tuple(map(self._maps.add, entry.maps))
@@ -236,20 +242,20 @@ class _DistinctFiles:
     def __init__(self, folder: Path, check: Callable[[Path], object]) -> None:
         folder.mkdir()
         self._folder, self._check = folder, check
-        self._by_path: dict[Path, str] = {}
+        self.by_path: dict[Path, str] = {}
         self._by_content: dict[str, str] = {}
         self._refusals: dict[Path, str] = {}
 
     def add(self, path: Path) -> str:
-        if path not in self._by_path and path not in self._refusals:
+        if path not in self.by_path and path not in self._refusals:
             try:
                 self._check(path)
-                self._by_path[path] = self._copy(path)
+                self.by_path[path] = self._copy(path)
             except UserError as error:
                 self._refusals[path] = str(error)
         if path in self._refusals:
             raise UserError(self._refusals[path])
-        return self._by_path[path]
+        return self.by_path[path]
 
     def _copy(self, path: Path) -> str:
         content = digest(path.read_bytes())

@@ -11,13 +11,13 @@ from PIL import Image
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.datasets.images import as_shown, encode
+from cfvqa_core.datasets.images import encode
 from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation.records import Question, Reply
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.judging.votes import vqa_accuracy
-from cfvqa_core.models.vqa.answer import Answer, about_image
+from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.vqa.cached import CachedModel
 
 RARE_SHARE = 0.01  # an answer that is true more often than this is not rare by any measure
@@ -84,14 +84,26 @@ def ask(
     """A reply to each item, in order. Neighbours on one image are asked together."""
 
     def replies_about(together: list[Item]) -> list[Reply]:
-        image = as_shown(dataset.image_path(together[0]))
-        with about_image(together[0].image):
-            answers = model.answers(image, [item.question for item in together])
-        return list(map(partial(judged, judge), answers, together))
+        return list(map(partial(judged, judge), model.replies(dataset, together), together))
 
     batches = [list(together) for _, together in groupby(items, key=lambda item: item.image)]
     for replies in model.map(replies_about, batches):
         yield from replies
+
+
+def ask_again(
+    model: CachedModel, judge: Judge, dataset: Dataset, items: Sequence[Item]
+) -> Iterator[Reply]:
+    """A second reply to each item, and whether it gives another answer than the first."""
+
+    def again(item: Item) -> Reply:
+        (first,), (second,) = (model.replies(dataset, [item], time) for time in (0, 1))
+        changed = judge.same(item.question, first, second).differs
+        return Reply(
+            second.answer, second.confidence, None, failure=second.failure, changed=changed
+        )
+
+    return model.map(again, items)
 
 
 def ask_with_blank_image(

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from cfvqa_core.base.box import Polygon
 from cfvqa_core.datasets.dataset import NOTHING_KNOWN, About, TruthFrom
 from cfvqa_core.models.vqa.answer import Failure
+from cfvqa_core.models.vqa.spec import NamedModel
 from cfvqa_core.study.lesson import RuleKind
 
 FORMAT = 2  # format 1 left replies that were hard to judge out of the score
@@ -118,6 +119,16 @@ class Probe:
 
 
 @dataclass(frozen=True)
+class Shift:
+    """Questions on which a model is clearly worse or better than the report's first."""
+
+    slice: Slice | None
+    """None for all of them."""
+    difference: float
+    questions: int
+
+
+@dataclass(frozen=True)
 class ModelResult:
     model: dict[str, Any]
     replies: tuple[Reply, ...] = ()
@@ -129,6 +140,14 @@ class ModelResult:
     attention: str = ""
     """The method that chose the objects."""
     blank_error: str = ""
+    repeats: tuple[Reply, ...] = ()
+    """To the first questions, asked again about the same picture, if the model's answers may vary."""
+    shifts: tuple[Shift, ...] = ()
+    requests: int = 0
+    tokens: int = 0
+    """Those that were really sent, in this run and any that it resumed."""
+    unknown_rows: tuple[str, ...] = ()
+    """The places of the rows in a table of predictions that fit no question."""
 
 
 @dataclass(frozen=True)
@@ -136,14 +155,14 @@ class Request:
     """What was asked for: enough to run it again."""
 
     dataset: str
-    models: tuple[str, ...]
+    models: tuple[NamedModel, ...]
     questions: int | None = None
     edits: int = 0
     precision: str = "exact"
     revision: str = ""
     inpainter: str = "auto"
-    judge: str = ""
-    """A model's name, or nothing for the local judge."""
+    judge: NamedModel = ""
+    """A model, or nothing for the local judge."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +180,7 @@ class Report:
     """Why questions could not be grouped by topic, if they could not."""
     judge: str = ""
     """The model that decided what the rules left open."""
+    judge_requests: int = 0
     unreadable: int = 0
     """How many questions that count are in a language that the judge cannot read."""
     format: int = FORMAT

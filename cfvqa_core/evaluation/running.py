@@ -4,6 +4,7 @@ import datetime
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,12 +16,19 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import Dataset, Item, open_dataset
-from cfvqa_core.evaluation.answering import as_questions, ask, ask_with_blank_image, draw_items
+from cfvqa_core.evaluation.answering import (
+    as_questions,
+    ask,
+    ask_again,
+    ask_with_blank_image,
+    draw_items,
+)
 from cfvqa_core.evaluation.findings import find_all
+from cfvqa_core.evaluation.gate import find_shifts
 from cfvqa_core.evaluation.probing import probe, rows_to_probe
 from cfvqa_core.evaluation.records import ModelResult, Report, Request
 from cfvqa_core.evaluation.slices import question_slices
-from cfvqa_core.evaluation.store import is_finished, own_folder, save_report, writing
+from cfvqa_core.evaluation.store import own_folder, save_report, stored_report, writing
 from cfvqa_core.evaluation.topics import topic_slices
 from cfvqa_core.judging.chat import open_judge
 from cfvqa_core.judging.entailment import can_read
@@ -29,13 +37,17 @@ from cfvqa_core.models.cache import forget_work
 from cfvqa_core.models.inpainting.cached import CachedInpainter
 from cfvqa_core.models.vqa.answer import ModelError
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.catalogue import check_distinct, describe_model
+from cfvqa_core.models.vqa.catalogue import check_distinct
+from cfvqa_core.models.vqa.meter import Budget
+from cfvqa_core.models.vqa.names import is_predictions
+from cfvqa_core.models.vqa.occlusion import OCCLUSION_LOOKS
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.models.workers import Workers
 
 MOST_QUESTIONS = 100_000
 MOST_EDITS = 1_000
 MOST_MODELS = 8
+MOST_LOOKS = OCCLUSION_LOOKS + 8  # for the edits of one question
 SECONDS_BETWEEN_SAVES = 4
 SAVING_SHARE = 0.02  # of the time, however large the report grows
 
@@ -58,8 +70,17 @@ def blank_checks(questions: int) -> int:
     return min(questions, max(40, min(questions // 10, 500)))
 
 
-def describe_models(request: Request) -> list[ModelSpec]:
-    return [describe_model(name, request.revision, request.precision) for name in request.models]
+def repeat_checks(questions: int) -> int:
+    """How many are asked twice, of a model whose answers may vary."""
+    return blank_checks(questions) // 2
+
+
+def most_requests(questions: int, edits: int, model: str) -> int:
+    """An upper bound from a model's name, apart from requests that a server has us send again."""
+    if is_predictions(model):
+        return 0
+    checks = blank_checks(questions) + repeat_checks(questions)
+    return questions + checks + min(edits, questions) * MOST_LOOKS
 
 
 def make_report(
@@ -69,25 +90,29 @@ def make_report(
     models: Sequence[ModelSpec],
     progress: Progress = silent,
     name: str | None = None,
+    *,
     judge_model: ModelSpec | None = None,
     fresh: bool = False,
+    max_requests: int | None = None,
 ) -> Report:
     """Stopping keeps the report so far, and the cache lets the same call go on from there.
 
     Without a `name`, the same request of the same revisions replaces its earlier report.
     """
     check_request(request)
-    judge_model = judge_model or (describe_model(request.judge) if request.judge else None)
+    check_distinct(models)
     dataset = open_dataset(workspace, request.dataset)
     items = draw_items(dataset.items, request.questions or MOST_QUESTIONS)
-    check_distinct(models)
-    keys = [model.key for model in models]
-    name = name or f"{dataset.name[:50]}-{digest(request, *keys, length=8)}"
-    *works, judging = (f"report {name} {number}" for number in [*range(len(models)), "judge"])
-    judge = open_judge(
-        workspace, workers, judge_model, work=judging, fresh=fresh, progress=progress
+    name = (
+        name or f"{dataset.name[:50]}-{digest(request, *(each.key for each in models), length=8)}"
     )
-    questions = as_questions(items, dataset)
+    works = [f"report {name} {number}" for number in range(len(models) + 1)]
+    asker = partial(
+        CachedModel, workspace, workers, fresh=fresh, budget=Budget(max_requests), progress=progress
+    )
+    askers = [asker(spec, work=work) for spec, work in zip(models, works, strict=False)]
+    referee = asker(judge_model, work=works[-1]) if judge_model else None
+    judge, questions = open_judge(workspace, workers, referee), as_questions(items, dataset)
     unreadable = sum(each.agreed and not can_read(each.text, each.truth) for each in questions)
     report = Report(
         name,
@@ -95,26 +120,29 @@ def make_report(
         datetime.date.today().isoformat(),
         len(dataset.items),
         questions,
-        tuple(ModelResult(model.record()) for model in models),
+        tuple(_before_asking(model, dataset) for model in askers),
         judge=judge.name,
-        unreadable=0 if judge_model else unreadable,
+        unreadable=0 if referee else unreadable,
     )
-    with writing(workspace, report.name):
+    with writing(workspace, name):
         if fresh:
-            forget_work(workspace, *works, judging)
-        run = _Run(workspace, workers, judge, dataset, items, report, progress)
+            forget_work(workspace, *works)
+        run = _Run(workspace, workers, askers, referee, judge, dataset, items, report, progress)
         try:
             run.add_topics()
-            for number, (spec, work) in enumerate(zip(models, works, strict=True)):
-                model = CachedModel(
-                    workspace, workers, spec, work=work, fresh=fresh, progress=progress
-                )
+            for number, model in enumerate(askers):
                 run.examine(number, model)
-            run.report = replace(run.report, finished=True)
+            run.finish()
         finally:
             run.save()
-        forget_work(workspace, *works, judging)
+        forget_work(workspace, *works)
     return run.report
+
+
+def _before_asking(model: CachedModel, dataset: Dataset) -> ModelResult:
+    """Reads a table now, so that a fault in it is told before any other model is paid for."""
+    unknown = () if model.spec.can_be_asked else model.predictions(dataset).unknown
+    return ModelResult(model.spec.record(), unknown_rows=tuple(unknown))
 
 
 class _Run:
@@ -124,6 +152,8 @@ class _Run:
         self,
         workspace: Workspace,
         workers: Workers,
+        models: Sequence[CachedModel],
+        referee: CachedModel | None,
         judge: Judge,
         dataset: Dataset,
         items: Sequence[Item],
@@ -135,7 +165,11 @@ class _Run:
         self._slices = question_slices(report.questions)
         self._searched = [0] * len(report.results)  # the replies behind each model's findings
         self._next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
-        self._replaces_finished = is_finished(workspace, report.name)
+        self._models, self._referee = models, referee
+        earlier = stored_report(workspace, report.name)
+        self._replaces_finished = bool(earlier and earlier.finished)
+        resumes = earlier and not earlier.finished and len(earlier.results) == len(models)
+        self._resumed = earlier if earlier and resumes else report
 
     def add_topics(self) -> None:
         def embed(texts: list[str]) -> np.ndarray:
@@ -153,6 +187,26 @@ class _Run:
         self._change(number, model=model.record())
         replies = ask(model, self._judge, self._dataset, items)
         self._collect(number, "replies", replies, f"Asking {name}", len(items))
+        if model.spec.can_be_asked:
+            self._check(number, model)
+        self._change(number, model=model.record() | {"resumed": model.resumed})
+
+    def finish(self) -> None:
+        first, *others = self.report.results
+        for number, result in enumerate(others, 1):
+            shifts = find_shifts(
+                self.report.questions, first.replies, result.replies, self._slices, len(others)
+            )
+            self._change(number, shifts=shifts)
+        self.report = replace(self.report, finished=True)
+
+    def _check(self, number: int, model: CachedModel) -> None:
+        """Whether it repeats itself, looks at the image, and looks at the right thing."""
+        items, name = self._items, model.spec.name
+        if model.spec.may_vary:
+            some = items[: repeat_checks(len(items))]
+            repeats = ask_again(model, self._judge, self._dataset, some)
+            self._collect(number, "repeats", repeats, f"Asking {name} the same again", len(some))
         try:
             some, real = items[: blank_checks(len(items))], self.report.results[number].replies
             blanks = ask_with_blank_image(model, self._judge, some, real)
@@ -163,7 +217,6 @@ class _Run:
             self._change(number, blank_replies=(), blank_error=str(error))
         if rows := rows_to_probe(items, self.report.request.edits):
             self._remove_objects(number, model, rows)
-        self._change(number, model=model.record() | {"resumed": model.resumed})
 
     def _remove_objects(self, number: int, model: CachedModel, rows: list[int]) -> None:
         self._progress("Preparing to remove objects", 0, 0)
@@ -201,8 +254,22 @@ class _Run:
         results[number] = replace(results[number], **changes)
         self.report = replace(self.report, results=tuple(results))
 
+    def _count_costs(self) -> None:
+        for number, (model, before) in enumerate(
+            zip(self._models, self._resumed.results, strict=True)
+        ):
+            self._change(
+                number,
+                requests=before.requests + model.requests,
+                tokens=before.tokens + model.tokens,
+            )
+        if self._referee:
+            judge_requests = self._resumed.judge_requests + self._referee.requests
+            self.report = replace(self.report, judge_requests=judge_requests)
+
     def save(self) -> None:
         """Part of a report never takes the place of a whole one."""
+        self._count_costs()
         started, has_answers = time.monotonic(), bool(self.report.results[0].replies)
         if self.report.finished or (has_answers and not self._replaces_finished):
             for number, result in enumerate(self.report.results):

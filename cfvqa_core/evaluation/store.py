@@ -71,12 +71,12 @@ def open_report(workspace: Workspace, name: str) -> Report:
     return _read(report_folder(workspace, name) / "report.json", saved_at(workspace, name))
 
 
-def is_finished(workspace: Workspace, name: str) -> bool:
-    """Whether a whole, readable report of that name is kept."""
+def stored_report(workspace: Workspace, name: str) -> Report | None:
+    """If a readable one of that name is kept."""
     try:
-        return open_report(workspace, name).finished
+        return open_report(workspace, name)
     except UserError:
-        return False
+        return None
 
 
 def remove_report(workspace: Workspace, name: str) -> None:

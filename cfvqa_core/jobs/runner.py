@@ -16,17 +16,18 @@ from cfvqa_core.api.jobs import (
     list_jobs,
     save,
 )
+from cfvqa_core.api.reports import run_report_job
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import TimeLeft
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.jobs import builds, evaluating, importing
+from cfvqa_core.jobs import builds, importing
 
 # Each does its job, and gives the name of what it made.
 WORK = {
     "build": builds.build,
     "add": importing.add,
     "get": importing.get,
-    "evaluate": evaluating.evaluate,
+    "evaluate": run_report_job,
 }
 
 

@@ -5,6 +5,7 @@ import sys
 import tomllib
 
 import pytest
+from cfvqa_core.jobs.evaluating import start_report
 from fakes import fake_study
 
 from cfvqa_core import UserError, evaluate
@@ -14,7 +15,6 @@ from cfvqa_core.api.packs import pack_study, unpack_study
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.evaluation.store import open_report
 from cfvqa_core.jobs.builds import start_build
-from cfvqa_core.jobs.evaluating import start_report
 from cfvqa_core.models.vqa.spec import ModelFile, declared
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.settings import parse_settings, read_settings

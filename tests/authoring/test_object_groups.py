@@ -14,7 +14,8 @@ from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.evaluation.records import Request
-from cfvqa_core.evaluation.running import describe_models, make_report
+from cfvqa_core.evaluation.running import make_report
+from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings
 
@@ -93,7 +94,9 @@ def test_a_cluster_gives_the_same_objects_lesson_and_report(place, workers, tmp_
 
     def results(workspace, workers):
         study = run_build(workspace, settings, workers).study
-        (result,) = make_report(workspace, workers, request, describe_models(request)).results
+        (result,) = make_report(
+            workspace, workers, request, [*map(describe_model, request.models)]
+        ).results
         return study.episodes, study.manifest.lesson, result
 
     with dask_cluster(tmp_path) as (address, _), start_workers(address) as cluster:

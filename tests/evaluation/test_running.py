@@ -12,7 +12,7 @@ from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation import running, store
 from cfvqa_core.evaluation.probing import rows_to_probe
 from cfvqa_core.evaluation.records import Request, Slice
-from cfvqa_core.evaluation.running import describe_models, make_report
+from cfvqa_core.evaluation.running import make_report
 from cfvqa_core.models.vqa.catalogue import describe_model
 
 REQUEST = Request("blocks", ("fakes:block_model",))
@@ -32,7 +32,7 @@ def run(place, workers, request):
     def make(given=REQUEST, models=None, **more):
         name = re.sub(r"\W", "", request.node.name)[-50:].strip("_")
         return make_report(
-            place, workers, given, models or describe_models(given), name=name, **more
+            place, workers, given, models or [*map(describe_model, given.models)], name=name, **more
         )
 
     return make
@@ -169,6 +169,8 @@ def test_a_report_is_known_to_be_under_way_until_it_stops(place, workers):
 
     seen = set()
     with pytest.raises(Stop):
-        make_report(place, workers, REQUEST, describe_models(REQUEST), progress, "under-way")
+        make_report(
+            place, workers, REQUEST, [*map(describe_model, REQUEST.models)], progress, "under-way"
+        )
     assert seen == {True}
     assert not store.is_being_written(place, "under-way")

@@ -7,9 +7,7 @@ from itertools import count, islice
 from cfvqa_core.authoring.screening.real_images import ImageAllocation
 from cfvqa_core.authoring.tally import ROUND, Tally
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.judging.judge import Judge
-from cfvqa_core.models.vqa.answer import about_image
 from cfvqa_core.models.vqa.cached import CachedModel
 
 STRATUM = "all"
@@ -60,9 +58,7 @@ class RealTestSearch:
     def _outcomes_of(self, items: list[Item]) -> dict[Item, bool | None]:
         if not (new := [item for item in items if item not in self.outcomes]):
             return {}
-        image = as_shown(self._dataset.image_path(new[0]))
-        with about_image(new[0].image):
-            answers = self._model.answers(image, [item.question for item in new])
+        answers = self._model.replies(self._dataset, new)
         return {
             item: self._judge.of(said, item).outcome
             for item, said in zip(new, answers, strict=True)

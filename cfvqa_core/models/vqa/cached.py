@@ -15,10 +15,12 @@ import numpy as np
 from cfvqa_core.base.box import Box
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.images import decode, size_of
+from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.images import as_shown, decode, size_of
 from cfvqa_core.models.cache import Cache, MemoryCache, picture_cache, work_cache
-from cfvqa_core.models.vqa.answer import Answer
+from cfvqa_core.models.vqa.answer import Answer, about_image
 from cfvqa_core.models.vqa.catalogue import on_this_hardware
+from cfvqa_core.models.vqa.kinds.predictions import MISSING, Predictions, read_predictions
 from cfvqa_core.models.vqa.meter import Budget, Given, Meter, Result
 from cfvqa_core.models.vqa.model import VQAModel, as_heatmap
 from cfvqa_core.models.vqa.occlusion import Same, hidden, occlusion_map, same_words
@@ -70,6 +72,7 @@ class CachedModel:
             )
         self._fresh, self._written = fresh, set[tuple[object, ...]]()
         self._loaded: VQAModel | None = None
+        self._predictions: dict[Dataset, Predictions] = {}
         self._guard = threading.RLock()
         self._asking = weakref.WeakValueDictionary[tuple[object, ...], Any]()
 
@@ -108,6 +111,20 @@ class CachedModel:
     def answers(self, image: bytes, questions: Sequence[str], again: int = 0) -> list[Answer]:
         """Each value of `again` asks anew, to see whether the model repeats itself."""
         return self._ask(image, [AnswerRequest(question, again) for question in questions])
+
+    def replies(self, dataset: Dataset, items: Sequence[Item], again: int = 0) -> list[Answer]:
+        """To some of a data set's own questions about one image, which a table can answer too."""
+        if not self.spec.can_be_asked:
+            return [self.predictions(dataset).by_item.get(item.id, MISSING) for item in items]
+        with about_image(items[0].image):
+            image = as_shown(dataset.image_path(items[0]))
+            return self.answers(image, [item.question for item in items], again)
+
+    def predictions(self, dataset: Dataset) -> Predictions:
+        with self._guard:
+            if dataset not in self._predictions:
+                self._predictions[dataset] = read_predictions(self.spec.name, dataset)
+            return self._predictions[dataset]
 
     def answer(self, image: bytes | None, question: str, again: int = 0) -> Answer:
         """With no image, a chat model or a function gets the text alone, in no prompt."""

@@ -28,8 +28,8 @@ AnyModel = str | Path | Callable[..., object] | VQAModel | ModelFile | ModelSpec
 def describe_model(
     model: AnyModel = DEFAULT_MODEL, revision: str = "", precision: str = "exact"
 ) -> ModelSpec:
-    """`model` is a hub name, a folder, `https://host/v1#model`, `module:function`, a model file, any
-    callable that takes (image, question), or a model that is already loaded or described."""
+    """`model` is a hub name, a folder, `https://host/v1#model`, `module:function`, a model file, a table
+    of predictions, any callable that takes (image, question), or a model that is already loaded or described."""
     if precision not in get_args(Precision):
         raise UserError(f'There is no precision {precision!r}. Choose "exact" or "fast".')
     if isinstance(model, str | Path):
@@ -106,8 +106,9 @@ def _describe_name(name: str, revision: str) -> ModelSpec:
         name, _, written = name.partition("@")
         revision = one_revision(name, written, revision)
     if kind:
-        _kinds_file(kind).Model.check_name(name)
-        return ModelSpec(name, kind, revision or UNVERSIONED)
+        model = _kinds_file(kind).Model
+        model.check_name(name)
+        return ModelSpec(name, kind, model.revision_of(name) or revision or UNVERSIONED)
     config, exact_revision = locate(name, revision)
     return ModelSpec(name, _local_kind(name, config), exact_revision)
 

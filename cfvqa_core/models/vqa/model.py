@@ -37,6 +37,11 @@ class VQAModel:
         """Refuse a name that is of this kind, but cannot work."""
         return
 
+    @staticmethod
+    def revision_of(name: str) -> str:
+        """Where the name shows the revision, as a file's contents do."""
+        return ""
+
     def answer(self, image: Picture | None, question: str) -> Answer:
         """With no image, a chat model or a function gets the text alone, in no prompt."""
         if image is None:

@@ -20,5 +20,11 @@ def is_endpoint(name: str) -> bool:
     return name.startswith(("http://", "https://"))
 
 
+def is_predictions(name: str) -> bool:
+    """Whether this names a table, or with `#label` one model in it."""
+    table = re.search(r"\.(csv|tsv|txt|xlsx|jsonl?|ndjson|parquet)(#.*)?$", name, re.IGNORECASE)
+    return bool(table) and not is_endpoint(name)
+
+
 def is_model_file(name: str) -> bool:
     return name.lower().endswith(".toml") and not is_endpoint(name)

@@ -205,6 +205,16 @@ class ModelSpec:
         return KINDS[self.kind].architectures is not None
 
     @property
+    def can_be_asked(self) -> bool:
+        """Whether it answers any picture, and not only its data set's."""
+        return self.kind != "predictions"
+
+    @property
+    def may_vary(self) -> bool:
+        """Whether one picture may get two answers. What cfvqa runs itself takes the likeliest."""
+        return self.can_be_asked and not self.is_local
+
+    @property
     def in_threads(self) -> bool:
         return KINDS[self.kind].runs_in == "threads"
 

@@ -1,11 +1,13 @@
 """The section that sets models side by side: each against the first, on the same questions."""
 
+from collections.abc import Sequence
+
 from cfvqa_core.evaluation import scores
-from cfvqa_core.evaluation.records import ModelResult, Report
+from cfvqa_core.evaluation.records import ModelResult, Report, Shift
 from cfvqa_core.evaluation.scores import Estimate
 from cfvqa_core.views.model_report import charts
 from cfvqa_core.views.model_report.layout import Part, Picture, Section, varied
-from cfvqa_core.views.model_report.names import KINDS, in_questions, model_labels
+from cfvqa_core.views.model_report.names import KINDS, in_questions, model_labels, slice_name
 
 SIDE_BY_SIDE = "Side by side"
 
@@ -22,6 +24,8 @@ def comparison_section(report: Report) -> Section:
         _verdict(label, first_label, difference_from_first(report, result))
         for label, result in others
     ]
+    for label, result in others:
+        sentences += _shift_sentences(label, result.shifts)
     started = [(label, result) for label, result in named if result.replies]
     rows = [
         row
@@ -59,6 +63,23 @@ def _verdict(label: str, first_label: str, gain: Estimate | None) -> str:
         f"{in_questions(gain.questions)}, and likely by {least * 100:.1f} to {most * 100:.1f} "
         "on more like them."
     )
+
+
+def shift_text(shift: Shift) -> str:
+    where = slice_name(shift.slice) if shift.slice else "Overall"
+    return (
+        f"{where}, by {abs(shift.difference) * 100:.1f} points on {in_questions(shift.questions)}"
+    )
+
+
+def _shift_sentences(label: str, shifts: Sequence[Shift]) -> list[str]:
+    worse = [shift_text(shift) for shift in shifts if shift.difference < 0]
+    better = [shift_text(shift) for shift in shifts if shift.difference > 0]
+    return [
+        f"Where {label} is clearly {how}: {'; '.join(found)}."
+        for how, found in (("worse", worse), ("better", better))
+        if found
+    ]
 
 
 def _disagreements(report: Report, two: dict[str, ModelResult]) -> list[Part]:

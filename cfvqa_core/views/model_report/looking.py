@@ -12,6 +12,34 @@ from cfvqa_core.views.wording import count_of
 
 MOST_ALIKE = 3
 MOST_SURPRISES = 4
+NOT_ASKED = (
+    "This was not tested, since a table of predictions cannot be asked about another picture."
+)
+
+
+def is_table(result: ModelResult) -> bool:
+    return bool(result.model["kind"] == "predictions")
+
+
+def variation(report: Report, result: ModelResult) -> Estimate | None:
+    """How often the same picture got another answer."""
+    repeats = scores.answered(report.questions, result.repeats)
+    return scores.share(
+        [reply.changed for _, reply in repeats], [each.photo for each, _ in repeats]
+    )
+
+
+def variation_sentences(report: Report, result: ModelResult) -> list[str]:
+    refused = ["Its server refused a temperature of 0."] * bool(
+        result.model.get("temperature_refused")
+    )
+    if not (varies := variation(report, result)):
+        return refused
+    return [
+        *refused,
+        f"Asked again about the same picture, it gave another answer on {varies.value:.0%} of "
+        f"{in_questions(varies.questions)}.",
+    ]
 
 
 def blank_accuracy(report: Report, result: ModelResult) -> Estimate | None:
@@ -24,7 +52,9 @@ def looking_section(report: Report, result: ModelResult) -> Section:
     seeing, blind = scores.accuracy(pairs[: len(blanks)]), blank_accuracy(report, result)
     gain = scores.difference(report.questions, blanks, result.replies)
     parts, summary = [], "It has not been asked with a blank image yet."
-    if result.blank_error:
+    if is_table(result):
+        summary = NOT_ASKED
+    elif result.blank_error:
         summary = f"It could not be asked with a blank image. {result.blank_error}"
     elif seeing and blind and gain:
         verdict = "Yes." if gain.low > 0 else "There is no clear sign that the image helps it."
@@ -38,6 +68,7 @@ def looking_section(report: Report, result: ModelResult) -> Section:
     elif blanks:
         summary = "This cannot be told, since every question that was tried is set apart."
     parts += _alike_parts(pairs)
+    summary = " ".join([summary, *variation_sentences(report, result)])
     return Section("Looking", "Does it look at the image?", summary, parts)
 
 
@@ -92,6 +123,8 @@ def objects_section(report: Report, result: ModelResult) -> Section:
     tab, title = "Objects", "Does it look at the right thing?"
     most, least = change_rates(report, result)
     if not (most and least):
+        if is_table(result):
+            return Section(tab, title, NOT_ASKED)
         if not report.request.edits:
             return Section(tab, title, "This was not tested. Ask for some edits to find out.")
         return Section(tab, title, "No removal so far shows whether the answer changes.")

@@ -20,6 +20,7 @@ from cfvqa_core.views.model_report.performance import (
 )
 from cfvqa_core.views.wording import count_of
 
+MOST_NAMED = 10
 _SECTIONS = (
     accuracy_section,
     weaknesses_section,
@@ -63,9 +64,15 @@ def notices(report: Report) -> list[str]:
     if report.unreadable:
         found.append(
             f"The local judge reads only English, and {report.unreadable:,} of these questions are in "
-            "another language. There it knows a reply by its wording alone, so the score may be wrong. Name a chat "
-            "model that reads the language as the judge, with --judge."
+            "another language. There it knows a reply by its wording alone, so the score may be wrong. "
+            "Name a chat model that reads the language as the judge, with --judge."
         )
+    for label, result in zip(model_labels(report), report.results, strict=True):
+        if unknown := result.unknown_rows:
+            found.append(
+                f"In {label}, no question of the data set fits {count_of(len(unknown), 'row')}: "
+                f"{'; '.join(unknown[:MOST_NAMED])}{'; and more' * (len(unknown) > MOST_NAMED)}."
+            )
     return list(filter(None, found))
 
 
@@ -91,10 +98,14 @@ def method(report: Report) -> str:
         "found on half of the images and confirmed on the other half, and its figures are from both.",
     ]
     for label, result in zip(model_labels(report), report.results, strict=True):
-        if asked := " ".join(how_asked(result.model)):
+        tokens = f" and {count_of(result.tokens, 'token')}" * bool(result.tokens)
+        cost = [f"It took {count_of(result.requests, 'request')}{tokens}."] * bool(result.requests)
+        if asked := " ".join([*how_asked(result.model), *cost]):
             sentences.append(f"{label}: {asked}")
+    if report.judge_requests:
+        sentences.append(f"The judge took {count_of(report.judge_requests, 'request')}.")
     if report.topics_error:
         sentences.append(f"Questions were not grouped by topic. {report.topics_error}")
-    if has_votes and DEFAULT_MODEL in report.request.models:
+    if has_votes and any(result.model["name"] == DEFAULT_MODEL for result in report.results):
         sentences.append(BLIP_NOTE)
     return " ".join([*sentences, made_with(report)])

@@ -8,8 +8,8 @@ from typing import Any
 from cfvqa_core.evaluation import scores
 from cfvqa_core.evaluation.records import Finding, ModelResult, Report
 from cfvqa_core.evaluation.scores import Estimate
-from cfvqa_core.views.model_report.comparison import difference_from_first
-from cfvqa_core.views.model_report.looking import blank_accuracy, change_rates
+from cfvqa_core.views.model_report.comparison import difference_from_first, shift_text
+from cfvqa_core.views.model_report.looking import blank_accuracy, change_rates, variation
 from cfvqa_core.views.model_report.names import finding_text, model_labels, slice_name
 from cfvqa_core.views.model_report.sections import notices
 
@@ -26,6 +26,10 @@ def summary(report: Report) -> Row:
         "comparisons": [
             {"model": result.model["name"], "against": report.results[0].model["name"]}
             | _with_interval("difference", difference_from_first(report, result))
+            | {
+                "worse": [shift_text(each) for each in result.shifts if each.difference < 0],
+                "better": [shift_text(each) for each in result.shifts if each.difference > 0],
+            }
             for result in report.results[1:]
         ],
         "inpainter": report.inpainter,
@@ -64,6 +68,10 @@ def _model_summary(report: Report, result: ModelResult) -> Row:
         "vqa_accuracy": fmean(by_votes) if by_votes else None,
         "vqa_questions": len(by_votes),
         "blank_accuracy": _value(blank_accuracy(report, result)),
+        "requests": result.requests,
+        "tokens": result.tokens,
+        "changed_unedited": _value(variation(report, result)),
+        "unknown_rows": list(result.unknown_rows),
         "edits": len(result.probes),
         "changed_by_max": _value(most),
         "changed_by_min": _value(least),

@@ -6,8 +6,9 @@ from urllib.parse import urlencode
 import streamlit as st
 import tomlkit
 
+from cfvqa_core.api.models import name_for_a_link
 from cfvqa_core.evaluation.records import Question, Report
-from cfvqa_core.models.vqa.names import is_function
+from cfvqa_core.models.vqa.spec import NamedModel, names_code
 from cfvqa_core.views.model_report import drawing
 from cfvqa_core.views.model_report.layout import Part, Section
 from cfvqa_core.views.model_report.names import model_labels
@@ -62,13 +63,14 @@ def _pick_chapter(labels: list[str]) -> str:
     return label
 
 
-def _show_section(report: Report, model: str, section: Section) -> None:
+def _show_section(report: Report, model: NamedModel, section: Section) -> None:
     for number, part in enumerate(section.parts):
         _show_part(report, model, part, f"{section.tab}-{number}")
 
 
-def _show_part(report: Report, model: str, part: Part, key: str) -> None:
-    link = partial(_generator_link, report.request.dataset, model)
+def _show_part(report: Report, model: NamedModel, part: Part, key: str) -> None:
+    name = name_for_a_link(site.workspace(), model)
+    link = partial(_generator_link, report.request.dataset, name)
     st.html(drawing.part_html(part, drawing.Pictures(site.workspace(), report), link))
     if part.chart:
         spec = part.chart.spec | {"description": part.chart.description}
@@ -76,8 +78,8 @@ def _show_part(report: Report, model: str, part: Part, key: str) -> None:
             st.vega_lite_chart(part.chart.rows, spec, width="stretch", key=f"chart-{key}")
     if not part.study_items:
         return
-    if is_function(model):
-        settings = {"name": "pilot", "dataset": report.request.dataset, "model": model}
+    if names_code(model):
+        settings = {"name": "pilot", "dataset": report.request.dataset, "model": name}
         st.download_button(
             "Study these questions",
             tomlkit.dumps(settings | {"tests_from": list(part.study_items)}),
@@ -87,7 +89,7 @@ def _show_part(report: Report, model: str, part: Part, key: str) -> None:
             help="This model is Python code, so build the study with `cfvqa build study.toml`.",
         )
     elif st.button("Study these questions", key=key, icon=":material/science:"):
-        start_study(dataset=report.request.dataset, model=model, tests_from=part.study_items)
+        start_study(dataset=report.request.dataset, model=name, tests_from=part.study_items)
 
 
 def _generator_link(dataset: str, model: str, question: Question) -> str:

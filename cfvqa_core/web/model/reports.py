@@ -5,11 +5,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from cfvqa_core.api import jobs
 from cfvqa_core.api.jobs import Job
+from cfvqa_core.api.reports import needs_command_line, report_jobs, requested, start_report
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.markup import render
 from cfvqa_core.evaluation import store
 from cfvqa_core.evaluation.records import Request
-from cfvqa_core.jobs.evaluating import needs_command_line, report_jobs, requested, start_report
 from cfvqa_core.views.model_report.names import in_questions, report_title
 from cfvqa_core.views.model_report.sections import notices
 from cfvqa_core.web.model.downloads import download_links

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from cfvqa_core.models.vqa.names import is_endpoint, is_function
+from cfvqa_core.models.vqa.names import is_endpoint, is_function, is_predictions
 
 SHORT_ANSWER_PROMPT = "{question}\nAnswer the question using a single word or phrase."
 
@@ -36,5 +36,6 @@ KINDS = {
     "endpoint": Kind(
         is_named=is_endpoint, runs_in="threads", prompt=SHORT_ANSWER_PROMPT, chats=True
     ),
+    "predictions": Kind(is_named=is_predictions),
     "function": Kind(is_named=is_function),
 }

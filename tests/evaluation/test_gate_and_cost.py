@@ -1,0 +1,96 @@
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from blocks import with_blocks
+from fakes import block_model
+from harness import CFVQA, cfvqa
+from planted import made_up_questions, replies_to
+
+from cfvqa_core import UserError, evaluate
+from cfvqa_core.evaluation.gate import find_shifts
+from cfvqa_core.evaluation.records import Slice
+from cfvqa_core.evaluation.running import most_requests
+from cfvqa_core.evaluation.slices import question_slices
+
+QUESTIONS = made_up_questions(1000)
+SLICES = question_slices(QUESTIONS)
+
+
+def shifts(seed, lost_on_counting=0.0):
+    """The later model is as good, disagrees on a tenth, and then loses some of its counts."""
+    rng, first = np.random.default_rng(seed), replies_to(QUESTIONS, lambda _: 0.7, seed)
+
+    def later(question, reply):
+        right = reply.correct != (rng.random() < 0.05 / (0.7 if reply.correct else 0.3))
+        return replace(
+            reply,
+            correct=right
+            and not (question.kind == "count" and rng.random() < lost_on_counting / 0.7),
+        )
+
+    return find_shifts(QUESTIONS, first, list(map(later, QUESTIONS, first)), SLICES)
+
+
+def test_an_equal_model_seldom_fails_the_gate():
+    assert sum(any(each.difference < 0 for each in shifts(seed)) for seed in range(60)) <= 3
+
+
+def test_a_loss_in_one_slice_fails_the_gate_and_is_named():
+    named = [
+        [each.slice for each in shifts(seed, 0.3) if each.difference < 0] for seed in range(20)
+    ]
+    assert all(named) and sum(Slice("question-type", "count") in each for each in named) >= 16
+
+
+@pytest.fixture(scope="module")
+def place(tmp_path_factory):
+    return with_blocks(tmp_path_factory.mktemp("gated"))
+
+
+@pytest.mark.parametrize(
+    ("models", "status", "said"),
+    [
+        (["planted:sharp_eyed", "fakes:block_model"], 3, "clearly worse: Overall, by 33.3 points"),
+        (["fakes:block_model", "planted:sharp_eyed"], 0, "clearly better: Overall, by 33.3 points"),
+    ],
+)
+def test_the_command_exits_with_3_only_if_the_later_model_is_worse(place, models, status, said):
+    named = [word for model in models for word in ("--model", model)]
+    command = [*CFVQA, "--workspace", place.root, "evaluate", "blocks", *named, "--fail-if-worse"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == status and said in done.stdout and "\u201cgreen\u201d" in done.stdout
+
+
+def test_a_report_stops_at_its_limit_resumes_and_stays_within_the_dry_runs_count(place):
+    calls = []
+
+    def counted(image, question):
+        calls.append(question)
+        return block_model(image, question)
+
+    most = cfvqa(place, "evaluate", "blocks", "--model", "fakes:block_model", "--dry-run")[
+        "requests"
+    ]
+    with pytest.raises(UserError, match="limit of 50 requests"):
+        evaluate("blocks", counted, max_requests=50, workspace=place.root)
+    assert len(calls) == 50
+    (model,) = evaluate("blocks", counted, workspace=place.root).to_dict()["models"]
+    assert (
+        model["requests"] == len(calls) == 144 + 3 + 20 <= most
+    )  # three questions on a blank image
+
+
+@pytest.mark.parametrize("questions", [1000, 1999, 100_000])
+def test_a_large_report_takes_few_more_requests_than_questions(questions):
+    assert most_requests(questions, 0, "http://localhost/v1#m") <= 1.15 * questions
+
+
+def test_a_model_that_answers_at_random_is_said_to(place):
+    rng = np.random.default_rng(0)
+    fickle = evaluate("blocks", lambda *_: str(rng.choice(["red", "blue"])), workspace=place.root)
+    assert 0.2 < fickle.to_dict()["models"][0]["changed_unedited"] < 0.8
+    assert "it gave another answer on 0% of 20" in str(
+        evaluate("blocks", block_model, workspace=place.root)
+    )
