@@ -1,6 +1,7 @@
 import hashlib
 import json
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 from fakes import fake_study
@@ -170,6 +171,12 @@ def test_a_pack_that_was_cut_short_is_refused(packed, theirs, pack):
 def test_a_pack_past_the_limit_is_refused(packed, theirs, pack, monkeypatch):
     monkeypatch.setattr(archives, "MAX_PACK_BYTES", 1000)
     with pytest.raises(UserError, match="past a pack's limits"):
+        run(theirs, "unpack", pack)
+
+
+def test_a_full_disk_is_told_how_much_a_small_pack_needs(packed, theirs, pack, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1500))
+    with pytest.raises(UserError, match=r"unpacks to [1-9][\d.]* kB.* has 1\.5 kB free"):
         run(theirs, "unpack", pack)
 
 

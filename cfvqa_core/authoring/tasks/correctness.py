@@ -130,7 +130,7 @@ class Correctness(Task):
         tally = Tally((STRATUM,), progress)
         search = RealTestSearch(dataset, panels.model, panels.judge, allocation, tally, ())
         test = next(search.tests(Counter([like.outcome]), looks_for_examples(groups)), None)
-        return test and _episode(panels, allocation, groups, test, like.outcome)
+        return _episode(panels, allocation, groups, test, like.outcome) if test else None
 
 
 def _groups(settings: BuildSettings, model: ModelSpec) -> list[Group]:

@@ -73,6 +73,8 @@ def _building_now() -> None:
 
 def _so_far(job: Job) -> None:
     settings, episodes = parse_settings(job.arguments), made_so_far(site.workspace(), job)
+    if settings.dropped and not episodes:  # a replacement shows none before it ends
+        return
     size, folder = settings.pool + PRACTICE, made_so_far_folder(site.workspace(), job)
     with st.container(border=True):
         st.subheader(f"{plain(settings.name)} so far", anchor=False)
