@@ -103,9 +103,9 @@ def make_report(
     check_distinct(models)
     dataset = open_dataset(workspace, request.dataset)
     items = draw_items(dataset.items, request.questions or MOST_QUESTIONS)
-    name = (
-        name or f"{dataset.name[:50]}-{digest(request, *(each.key for each in models), length=8)}"
-    )
+    # By the models' keys, so that a run that was stopped can go on with fewer requests at once.
+    asked = digest(replace(request, models=()), *(each.key for each in models), length=8)
+    name = name or f"{dataset.name[:50]}-{asked}"
     works = [f"report {name} {number}" for number in range(len(models) + 1)]
     asker = partial(
         CachedModel, workspace, workers, fresh=fresh, budget=Budget(max_requests), progress=progress

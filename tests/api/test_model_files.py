@@ -5,13 +5,13 @@ import sys
 import tomllib
 
 import pytest
-from cfvqa_core.jobs.evaluating import start_report
 from fakes import fake_study
 
 from cfvqa_core import UserError, evaluate
 from cfvqa_core.api import models
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.packs import pack_study, unpack_study
+from cfvqa_core.api.reports import start_report
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.evaluation.store import open_report
 from cfvqa_core.jobs.builds import start_build

@@ -25,7 +25,7 @@ def test_a_killed_build_resumes_to_the_same_study(build, blocks, tmp_path, monke
     expected, other = build(), with_blocks(tmp_path / "other")
     shutil.copytree(blocks.index, other.index)  # spares the new workers the embedder
     monkeypatch.setenv("FAKE_CALLS", str(record := tmp_path / "calls"))
-    settings = toml(other, revision="1")  # or a sample would be asked again, to check the weights
+    settings = toml(other)
     process = subprocess.Popen([*CFVQA, "build", settings, "--workspace", other.root])
     wait_until(lambda: len(calls(record)) > 25)
     children = psutil.Process(process.pid).children()

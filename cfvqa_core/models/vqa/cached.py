@@ -61,7 +61,6 @@ class CachedModel:
         progress: Progress = silent,
     ) -> None:
         self.workspace, self.workers, self.spec = workspace, workers, spec
-        self.info = spec
         self.meter = Meter(spec.concurrency, budget, progress)
         self.resumed = False
         """Whether it gave an answer that a model with no revision had given to an earlier run."""

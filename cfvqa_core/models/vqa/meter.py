@@ -112,7 +112,7 @@ class Meter:
                 result = coming.popleft().result()
                 coming.extend(pool.submit(work, each) for each in islice(rest, 1))
                 yield result
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, SystemExit):
             interrupted = True
             raise
         finally:

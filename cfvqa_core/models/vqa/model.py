@@ -29,7 +29,6 @@ class VQAModel:
     temperature_refused = False
 
     def __init__(self, spec: ModelSpec) -> None:
-        self.info = spec
         self.spec, self.meter = spec, Meter(spec.concurrency)
 
     @staticmethod

@@ -40,13 +40,13 @@ class ModelSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
-    label: str = Field("", max_length=80)
-    system: str = Field("", max_length=LONGEST_PROMPT)
-    prompt: str = Field("", max_length=LONGEST_PROMPT)
+    label: str = Field(default="", max_length=80)
+    system: str = Field(default="", max_length=LONGEST_PROMPT)
+    prompt: str = Field(default="", max_length=LONGEST_PROMPT)
     """Empty for the one that the kind of model usually gets."""
-    concurrency: int = Field(4, ge=1, le=MOST_AT_ONCE)
+    concurrency: int = Field(default=4, ge=1, le=MOST_AT_ONCE)
     device: str = "auto"
-    max_pixels: int = Field(0, ge=0)
+    max_pixels: int = Field(default=0, ge=0)
     """0 for no limit."""
     split_images: bool = False
     key_variable: str = "CFVQA_API_KEY"
@@ -104,7 +104,7 @@ class ModelSettings(BaseModel):
 
 class ModelFile(ModelSettings):
     model: str = Field(min_length=1)
-    revision: str = Field("", max_length=200)
+    revision: str = Field(default="", max_length=200)
 
     @property
     def settings(self) -> ModelSettings:

@@ -59,7 +59,7 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
     saving, removing = heading.container(width="content"), heading.container(width="content")
     if not running and (job or store.is_own(workspace, name)):
         with removing.popover("Remove", icon=":material/delete:", key=f"removing-{name}"):
-            st.write("The model's answers are kept, so the report is quick to make again.")
+            st.write("The answers of a model with a revision are kept for its next report.")
             label = f"Remove {plain(name)}"
             st.button(label, key=f"once-remove-{name}", on_click=_remove, args=(name, job))
     report = store.open_report(workspace, name) if saved_at else None

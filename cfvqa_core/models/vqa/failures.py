@@ -1,1 +1,0 @@
-from cfvqa_core.models.vqa.answer import ModelError, about_image, quote  # noqa: F401
