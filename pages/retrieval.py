@@ -4,6 +4,7 @@ import streamlit as st
 
 from cfvqa_core.counterfactuals.retrieval.alternatives import count_answers
 from cfvqa_core.views import charts
+from cfvqa_core.views.wording import count_of
 from cfvqa_core.web.explorer import match_filters, model_menu, pictures, probing
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.match_cards import show_matches
@@ -46,7 +47,7 @@ with explained():
         kept = match_filters.filter_matches(address, retriever.judge, matches, start)
     spread.vega_lite_chart(
         [{"label": answer, "value": count} for answer, count in count_answers(matches).items()][:7],
-        charts.bars(f"Commonest answers among {len(matches):,} images").spec,
+        charts.bars(f"Commonest answers among {count_of(len(matches), 'image')}").spec,
     )
     model = model_menu.chosen_model(address)
     show_matches(address, model, dataset, kept)

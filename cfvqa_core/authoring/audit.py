@@ -62,7 +62,8 @@ def audit(study: Study) -> Audit:
             )
     if repeats := len(pool) - len({normalise_question(each.test.question) for each in pool}):
         warnings.append(
-            f"{repeats} episodes repeat a question, because too few new ones gave usable tests."
+            f"{repeats} {'episode repeats' if repeats == 1 else 'episodes repeat'} a question, "
+            "because too few new ones gave usable tests."
         )
     warnings += [
         f"The rule \u201c{rule}\u201d scores {score:.0%} on this pool, so people may do well "

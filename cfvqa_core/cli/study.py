@@ -15,6 +15,7 @@ from cfvqa_core.cli.terminal import (
     progress_bar,
     report,
 )
+from cfvqa_core.views.wording import count_of
 
 if TYPE_CHECKING:
     from cfvqa_core.study.frozen import Study
@@ -156,7 +157,8 @@ def simulate(
     report(
         json,
         asdict(done),
-        f"{done.participants} simulated participants gave {done.responses} responses, with {done.errors} "
+        f"{count_of(done.participants, 'simulated participant')} gave "
+        f"{count_of(done.responses, 'response')}, with {done.errors} "
         f"errors; 95% of answers were stored within {done.p95_ms:.0f} ms.",
         f"See them with `cfvqa results {study} --simulated`.",
     )

@@ -1,13 +1,12 @@
 """Check what was read, and write it as a stored data set."""
 
-import csv
-import io
 import json
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from cfvqa_core.base.csv_files import csv_bytes
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
@@ -95,15 +94,7 @@ def write_dataset(
 
 
 def skipped_table(skipped: Iterable[Skipped]) -> bytes:
-    """A CSV for a spreadsheet, which takes none of its cells for a formula."""
-    text = io.StringIO()
-    table = csv.writer(text)
-    table.writerow(["where", "reason"])
-    for each in skipped:
-        table.writerow(
-            f"'{cell}" if cell[:1] in "=+-@" else cell for cell in (each.where, each.reason)
-        )
-    return text.getvalue().encode("utf-8-sig", errors="replace")
+    return csv_bytes([("where", "reason"), *((each.where, each.reason) for each in skipped)])
 
 
 def check_text(entry: Entry) -> None:

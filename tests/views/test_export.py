@@ -1,4 +1,5 @@
 import csv
+import sys
 
 import duckdb
 import pyarrow.parquet
@@ -6,8 +7,10 @@ import pytest
 from fakes import fake_study
 from responding import QUESTIONS, add_person, mixed_crowd
 
+from cfvqa_core import UserError
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.api.results import open_source
+from cfvqa_core.base.csv_files import write_csv
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
@@ -134,3 +137,34 @@ def test_an_empty_study_exports_empty_tables_in_the_other_formats(asking, tmp_pa
     assert len(pyarrow.parquet.read_table(export_study(live, tmp_path / "out.parquet")[0])) == 0
     with duckdb.connect(export_study(live, tmp_path / "out.duckdb")[0]) as database:
         assert database.sql("SELECT count(role) FROM participants").fetchall() == [(0,)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it limits the size of files")
+def test_a_disk_that_fills_during_a_duckdb_export_is_explained(workspace, tmp_path):
+    import resource
+
+    study = fake_study(workspace, log := open_log(workspace), pool=2)
+    live, limits = LiveResults(study, log), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, limits[1]))
+    try:
+        with pytest.raises(UserError, match=r"x\.duckdb could not be written"):
+            export_study(live, tmp_path / "out" / "x.duckdb")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not (tmp_path / "out").exists()
+
+
+def test_nothing_is_in_the_users_folder_while_an_export_is_written(
+    workspace, tmp_path, monkeypatch
+):
+    study = fake_study(workspace, log := open_log(workspace), pool=2)
+    (folder := tmp_path / "out").mkdir()
+    seen = []
+
+    def watched(rows, path):
+        write_csv(rows, path)
+        seen.append(list(folder.iterdir()))
+
+    monkeypatch.setattr("cfvqa_core.views.export.write_csv", watched)
+    written = export_study(LiveResults(study, log), folder / "x.csv")
+    assert seen == [[], [], []] and set(folder.iterdir()) == set(written)

@@ -35,9 +35,6 @@ class AnswerChange(Task):
     tests_an_edit = True
     spare_images = 0
 
-    def describe_test(self, episode: Episode) -> str:
-        return f"The model said: {episode.original.answer}, then: {episode.test.answer}."
-
     def capacity(self, dataset: Dataset) -> int:
         return max(0, len(dataset.by_image) - PRACTICE)
 

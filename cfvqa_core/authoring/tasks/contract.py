@@ -45,9 +45,6 @@ class Task(ABC):
     """How many images a study needs besides those of its tests."""
 
     @abstractmethod
-    def describe_test(self, episode: Episode) -> str: ...
-
-    @abstractmethod
     def capacity(self, dataset: Dataset) -> int:
         """The largest pool, if the model's outcomes fall evenly."""
 

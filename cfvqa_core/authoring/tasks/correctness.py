@@ -34,9 +34,6 @@ class Correctness(Task):
     tests_an_edit = False
     spare_images = 3  # an original and two examples
 
-    def describe_test(self, episode: Episode) -> str:
-        return f"True answer: {episode.truth}. The model said: {episode.test.answer}."
-
     def capacity(self, dataset: Dataset) -> int:
         """Only equal wordings count as the same question here, which needs no model."""
         allocation = ImageAllocation(

@@ -111,21 +111,47 @@ def test_a_page_to_pass_on_is_accessible(server, study, new_page, file):
 
 
 def test_the_organiser_excludes_someone_and_undoes_it_by_keyboard(server, page):
-    answered_study(server, "excluding")
+    study = answered_study(server, "excluding")
     page.goto(f"{server.url}/results?study=excluding&section=People")
     page.get_by_role("combobox", name="Person to exclude").press_sequentially("WORKER77")
     expect(page.get_by_role("option")).to_have_count(1)
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
+    page.get_by_role("textbox", name="Reason").press("Enter")
+    expect(page.get_by_text("Give a reason")).to_be_visible()
+    add_person(server.log, study)
+    expect(page.locator(".cf-headcount")).to_contain_text("5 people have finished")
+    expect(page.get_by_text("Give a reason")).to_be_visible()
     page.get_by_role("textbox", name="Reason").press_sequentially("Built *it*")
     page.keyboard.press("Enter")
     expect(page.get_by_text("is excluded: Built *it*")).to_be_visible()
     verdict = page.locator(".cf-verdict")
     expect(verdict).to_contain_text(
-        re.compile("equally well.*excluded by hand.*50.0 points better", re.DOTALL)
+        re.compile("equally well.*excluded by hand.*33.3 points better", re.DOTALL)
     )
     page.get_by_role("button", name="Undo").press("Enter")
     expect(verdict).not_to_contain_text("excluded by hand")
+
+
+def test_an_open_page_leaves_a_rehearsal_when_the_first_real_person_comes(server, page):
+    study = fake_study(server.workspace, server.log, "rehearsed", groups=GROUPS, pool=2)
+    simulate(study, server.log, 1)
+    page.goto(f"{server.url}/results?study=rehearsed")
+    expect(page.get_by_text("Simulated responses")).to_be_visible()
+    add_person(server.log, study)
+    expect(page.get_by_text("Simulated responses")).to_have_count(0)
+    page.get_by_text("Simulated", exact=True).click()
+    expect(page.get_by_text("Simulated responses")).to_be_visible()
+
+
+def test_the_briefs_chart_fits_a_phone(server, study, new_page):
+    page = new_page()
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_content(fetch(server, "brief.html").data.decode())
+    chart = page.get_by_role("img", name="Chart.")
+    box = chart.bounding_box()
+    assert box["x"] + box["width"] <= 360
+    assert box["width"] > 0.9 * chart.evaluate("image => image.naturalWidth")
 
 
 def test_an_address_opens_two_studies_side_by_side(server, study, page):

@@ -16,6 +16,7 @@ from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, Group
 from cfvqa_core.study.settings import parse_settings
 from cfvqa_core.views.cards import Card, grid, panel_outline
+from cfvqa_core.views.wording import count_of
 from cfvqa_core.web.models import (
     MODEL_HELP,
     REVISION_HELP,
@@ -164,7 +165,8 @@ def _carried_over(fields: Fields, given: Values) -> Values:
     asked_again = {"episodes", "pool", "design", "tests_from", "dropped"}
     carried = start.model_dump(exclude=asked_again) if fields.changing else {}
     if start.tests_from and given["dataset"] == start.dataset:
-        label = f"Take tests only from the {len(start.tests_from):,} questions that were chosen"
+        chosen = count_of(len(start.tests_from), "question that was", "questions that were")
+        label = f"Take tests only from the {chosen} chosen"
         if st.checkbox(label, True, **fields.kept("tests_from")):
             carried["tests_from"] = start.tests_from
     return carried

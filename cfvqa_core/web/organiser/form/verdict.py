@@ -19,6 +19,7 @@ from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import Settings, parse_settings
 from cfvqa_core.views.plans import describe_pilot, describe_plan, describe_proposal
+from cfvqa_core.views.wording import count_of
 from cfvqa_core.web.models import ask_to_accept
 from cfvqa_core.web.organiser.form.fields import Fields, Values
 from cfvqa_core.web.organiser.job_list import STUDIES, go_to
@@ -68,7 +69,7 @@ def show_design(given: Values, size: Values, minutes: int, spread: Spread) -> Se
 def _show_own(settings: Settings, spread: Spread) -> Settings:
     st.write(
         f"Each person answers {settings.episodes} of {settings.pool} episodes, in about "
-        f"{minutes_for(settings)} minutes. These sizes are set under More settings."
+        f"{count_of(minutes_for(settings), 'minute')}. These sizes are set under More settings."
     )
     for line in describe_plan(settings, 0.1, spread):
         st.write(plain(line))
@@ -114,7 +115,8 @@ def offer_build(fields: Fields, settings: Settings) -> None:
 def _show_cost(settings: Settings, dataset: Dataset) -> None:
     minutes = max(2, round(build_minutes(settings, dataset)))
     st.write(
-        f"Building takes roughly **{minutes} minutes** with a model of BLIP's size, and less for "
+        f"Building takes roughly **{count_of(minutes, 'minute')}** with a model of "
+        "BLIP's size, and less for "
         "what it has been asked before."
     )
     if settings.model == DEFAULT_MODEL and dataset.items[0].image.startswith("COCO_"):
