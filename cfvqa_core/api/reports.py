@@ -36,8 +36,7 @@ from cfvqa_core.models.vqa.spec import (
 )
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.views.model_report import tables
-from cfvqa_core.views.model_report.drawing import body_html
-from cfvqa_core.views.model_report.files import check_destination, save_as
+from cfvqa_core.views.model_report.files import check_destination, report_document, save_as
 from cfvqa_core.views.model_report.sections import as_text
 
 _REQUEST = TypeAdapter(Request)
@@ -98,7 +97,7 @@ class Evaluation:
         return as_text(self.report)
 
     def _repr_html_(self) -> str:
-        return str(body_html(self.workspace, self.report))
+        return report_document(self.workspace, self.report).html
 
 
 def evaluate(

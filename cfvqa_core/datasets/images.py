@@ -3,6 +3,7 @@
 import io
 import struct
 import warnings
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -114,9 +115,16 @@ def as_shown(source: Source) -> bytes:
     return encode(load_image(source, MODEL_SIDE))
 
 
-def light_copy(data: bytes) -> bytes:
-    """An encoded picture at the size that a page needs."""
-    return data if max(size_of(data)) <= SIDE else encode(load_image(data))
+def light_copy(source: Source, side: int = SIDE) -> bytes:
+    """A JPEG at the size that a page needs, from an encoded picture or any photo's path."""
+    if isinstance(source, Path):
+        return _scaled_down(source, side, source.stat().st_mtime_ns if source.exists() else 0)
+    return source if max(size_of(source)) <= side else _scaled_down(source, side)
+
+
+@lru_cache(maxsize=128)
+def _scaled_down(source: Source, side: int, written: int = 0) -> bytes:
+    return encode(load_image(source, side, min_side=1))
 
 
 def suffix_of(data: bytes) -> str | None:

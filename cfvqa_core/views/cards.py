@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from pathlib import Path
 
 from markupsafe import Markup
 
 from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.markup import data_url, macro, render
-from cfvqa_core.datasets.images import encode, load_image, size_of
+from cfvqa_core.datasets.images import light_copy
 from cfvqa_core.study.episodes import Edit, Episode, Note, Panel
 
-LARGEST_SIDE = 640  # pixels, of the copy that a card embeds
 Read = Callable[[str], bytes]
 """Gives an image's file by its name."""
 _TEMPLATE = "views/templates/cards.html"
@@ -63,18 +60,6 @@ def question_line(question: str, note: str = "") -> Markup:
 
 def table(rows: Sequence[Mapping[str, str]]) -> Markup:
     return macro(_TEMPLATE, "table")(rows)
-
-
-def light_copy(image: bytes | Path, side: int = LARGEST_SIDE) -> bytes:
-    """A JPEG file of at most `side` pixels, from a JPEG file's bytes or any photo's path."""
-    if isinstance(image, Path):
-        return _scaled(image, side, image.stat().st_mtime_ns)
-    return image if max(size_of(image)) <= side else _scaled(image, side)
-
-
-@lru_cache(maxsize=128)
-def _scaled(image: bytes | Path, side: int, written: int = 0) -> bytes:
-    return encode(load_image(image, side, min_side=1))
 
 
 def _outline_image(polygons: Sequence[Polygon]) -> str:

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from cfvqa_core.evaluation import scores
 from cfvqa_core.evaluation.records import ModelResult, Report, Shift
 from cfvqa_core.evaluation.scores import Estimate
-from cfvqa_core.views.model_report import charts
-from cfvqa_core.views.model_report.layout import Part, Picture, Section, varied
+from cfvqa_core.views.document import Figure, Section
+from cfvqa_core.views.model_report.figures import (
+    models_chart,
+    reply_card,
+    varied,
+)
 from cfvqa_core.views.model_report.names import KINDS, in_questions, model_labels, slice_name
 
 SIDE_BY_SIDE = "Side by side"
@@ -37,14 +41,14 @@ def comparison_section(report: Report) -> Section:
         pairs = [(report.questions[row], result.replies[row]) for row in rows]
         by_kind = scores.accuracy_by(pairs, lambda question: KINDS[question.kind])
         by_model[label] = scores.accuracy_by(pairs, lambda _: "All questions") | by_kind
-    parts = []
+    figures = []
     if rows:
         text = f"On the {in_questions(len(rows))} that count, and that every model has answered."
-        parts.append(Part("Accuracy by kind of question", text, charts.shares_by_model(by_model)))
+        figures.append(Figure("Accuracy by kind of question", text, models_chart(by_model)))
     for label, result in others:
-        parts += _disagreements(report, {label: result, first_label: first})
-        parts += _disagreements(report, {first_label: first, label: result})
-    return Section(SIDE_BY_SIDE, "Which model is better?", " ".join(sentences), parts)
+        figures += _disagreements(report, {label: result, first_label: first})
+        figures += _disagreements(report, {first_label: first, label: result})
+    return Section(SIDE_BY_SIDE, "Which model is better?", " ".join(sentences), figures)
 
 
 def _verdict(label: str, first_label: str, gain: Estimate | None) -> str:
@@ -82,7 +86,7 @@ def _shift_sentences(label: str, shifts: Sequence[Shift]) -> list[str]:
     ]
 
 
-def _disagreements(report: Report, two: dict[str, ModelResult]) -> list[Part]:
+def _disagreements(report: Report, two: dict[str, ModelResult]) -> list[Figure]:
     """Where the first of the two is right and the second is wrong."""
     (winner, right), (loser, wrong) = two.items()
     cases = [
@@ -93,4 +97,4 @@ def _disagreements(report: Report, two: dict[str, ModelResult]) -> list[Part]:
         if one.correct is True and other.correct is False
     ]
     title = f"{winner} is right and {loser} is wrong on {in_questions(len(cases))}"
-    return [Part(title, pictures=[Picture(*case) for case in varied(cases)])] if cases else []
+    return [Figure(title, cards=[reply_card(*case) for case in varied(cases)])] if cases else []

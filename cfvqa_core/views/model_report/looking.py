@@ -5,8 +5,15 @@ from collections.abc import Sequence
 from cfvqa_core.evaluation import scores
 from cfvqa_core.evaluation.records import ModelResult, Probe, Removal, Report
 from cfvqa_core.evaluation.scores import Answered, Estimate
-from cfvqa_core.views.model_report import charts
-from cfvqa_core.views.model_report.layout import Part, Picture, Section, gallery
+from cfvqa_core.views.document import Figure, Section
+from cfvqa_core.views.model_report.figures import (
+    ReportCard,
+    gallery,
+    models_chart,
+    removal_card,
+    reply_card,
+    shares_chart,
+)
 from cfvqa_core.views.model_report.names import KINDS, in_questions, shortened
 from cfvqa_core.views.wording import count_of
 
@@ -51,7 +58,7 @@ def looking_section(report: Report, result: ModelResult) -> Section:
     blanks = result.blank_replies
     seeing, blind = scores.accuracy(pairs[: len(blanks)]), blank_accuracy(report, result)
     gain = scores.difference(report.questions, blanks, result.replies)
-    parts, summary = [], "It has not been asked with a blank image yet."
+    figures, summary = [], "It has not been asked with a blank image yet."
     if is_table(result):
         summary = NOT_ASKED
     elif result.blank_error:
@@ -64,32 +71,32 @@ def looking_section(report: Report, result: ModelResult) -> Section:
             f"against {seeing.value:.0%} with the real one."
         )
         blind_pairs = scores.answered(report.questions, blanks)
-        parts.append(_blank_part(pairs[: len(blanks)], blind_pairs, not report.is_out_of_date))
+        figures.append(_blank_figure(pairs[: len(blanks)], blind_pairs, not report.is_out_of_date))
     elif blanks:
         summary = "This cannot be told, since every question that was tried is set apart."
-    parts += _alike_parts(pairs)
+    figures += _alike_figures(pairs)
     summary = " ".join([summary, *variation_sentences(report, result)])
-    return Section("Looking", "Does it look at the image?", summary, parts)
+    return Section("Looking", "Does it look at the image?", summary, figures)
 
 
-def _blank_part(seeing: Sequence[Answered], blind: Sequence[Answered], is_known: bool) -> Part:
+def _blank_figure(seeing: Sequence[Answered], blind: Sequence[Answered], is_known: bool) -> Figure:
     by_kind = {
         name: scores.accuracy_by(pairs, lambda question: KINDS[question.kind])
         for name, pairs in (("Real image", seeing), ("Blank image", blind))
     }
     same = sum(not reply.changed for _, reply in blind)
-    return Part(
+    return Figure(
         "With the image, and with plain grey in its place",
         "What it scores with a blank image comes from guessing by the question alone."
         + f" On {same / len(seeing):.0%} of questions it gives the same answer either way."
         * is_known,
-        charts.shares_by_model(by_kind),
+        models_chart(by_kind),
     )
 
 
-def _alike_parts(pairs: Sequence[Answered]) -> list[Part]:
+def _alike_figures(pairs: Sequence[Answered]) -> list[Figure]:
     alike = scores.answered_alike(pairs)
-    heading = Part(
+    heading = Figure(
         "Questions that it answers alike whatever the image",
         f"It gives one answer, at least twice wrongly, to {in_questions(len(alike))} of those that were "
         f"asked about {scores.ALIKE_IMAGES} or more images."
@@ -97,16 +104,16 @@ def _alike_parts(pairs: Sequence[Answered]) -> list[Part]:
         else f"None was found. It takes a question asked about {scores.ALIKE_IMAGES} or more images, "
         "with one answer for all that is at least twice wrong.",
     )
-    return [heading, *map(_alike_part, alike[:MOST_ALIKE])]
+    return [heading, *map(_alike_figure, alike[:MOST_ALIKE])]
 
 
-def _alike_part(group: Sequence[Answered]) -> Part:
+def _alike_figure(group: Sequence[Answered]) -> Figure:
     (question, reply), wrong = group[0], [pair for pair in group if pair[1].correct is False]
-    return Part(
-        text=f"\u201c{question.text}\u201d It says \u201c{shortened(reply.gist)}\u201d "
+    return Figure(
+        caption=f"\u201c{question.text}\u201d It says \u201c{shortened(reply.gist)}\u201d "
         f"all {len(group)} times, "
         f"and is wrong on {len(wrong)}.",
-        pictures=gallery(wrong),
+        cards=gallery(wrong),
     )
 
 
@@ -142,7 +149,9 @@ def objects_section(report: Report, result: ModelResult) -> Section:
             f" On {count_of(flat, 'image')} the attention had no signal, so the ranks mean nothing."
         )
     rates = {"Matters most": most, "Irrelevant": least}
-    parts = [Part("How often the answer changes", method, charts.shares(rates, "Answer changed"))]
+    figures = [
+        Figure("How often the answer changes", method, shares_chart(rates, "Answer changed"))
+    ]
     cases = {
         "Surprising: an irrelevant object changed the answer": [
             (probe, probe.least) for probe in result.probes if probe.least.changed
@@ -157,14 +166,13 @@ def objects_section(report: Report, result: ModelResult) -> Section:
     for heading, found in cases.items():
         if found:
             shown = [_before_and_after(report, result, *each) for each in found[:MOST_SURPRISES]]
-            pictures = [picture for pair in shown for picture in pair]
-            parts.append(Part(f"{heading} ({len(found)})", pictures=pictures))
-    return Section(tab, title, summary, parts)
+            cards = [card for pair in shown for card in pair]
+            figures.append(Figure(f"{heading} ({len(found)})", cards=cards))
+    return Section(tab, title, summary, figures)
 
 
 def _before_and_after(
     report: Report, result: ModelResult, probe: Probe, removal: Removal
-) -> tuple[Picture, Picture]:
+) -> tuple[ReportCard, ReportCard]:
     question, replies = report.questions[probe.row], {"Model": result.replies[probe.row]}
-    after = f"After removing: {removal.subject}" if removal.subject else "After"
-    return Picture(question, replies, "Before"), Picture(question, {}, after, removal)
+    return reply_card(question, replies, "Before"), removal_card(question, removal)

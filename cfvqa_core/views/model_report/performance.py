@@ -1,4 +1,4 @@
-"""The sections on how good a model is: its accuracy, weaknesses and strengths."""
+"""The sections on how good a model is: its accuracy, weaknesses, strengths and confidence."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -8,8 +8,13 @@ from cfvqa_core.evaluation import scores
 from cfvqa_core.evaluation.findings import LEAST_IMAGES, LEAST_QUESTIONS
 from cfvqa_core.evaluation.records import Finding, ModelResult, Report
 from cfvqa_core.evaluation.scores import Answered
-from cfvqa_core.views.model_report import charts
-from cfvqa_core.views.model_report.layout import GALLERY, Part, Section, gallery
+from cfvqa_core.views.document import Figure, Section
+from cfvqa_core.views.model_report.figures import (
+    GALLERY,
+    calibration_chart,
+    gallery,
+    shares_chart,
+)
 from cfvqa_core.views.model_report.names import (
     FAILURES,
     KINDS,
@@ -23,12 +28,13 @@ from cfvqa_core.views.wording import count_of, in_sentence
 
 COMMONEST_ANSWERS = 8
 FEW_QUESTIONS = 400  # under this, only a glaring weakness can be confirmed
+CLOSE = 0.05  # between mean confidence and accuracy
 
 
 def accuracy_section(report: Report, result: ModelResult) -> Section:
     pairs = scores.answered(report.questions, result.replies)
     counts = scores.count_outcomes(pairs)
-    parts, summary = (
+    figures, summary = (
         [],
         f"All {in_questions(len(pairs))} so far are set apart, so there is no score.",
     )
@@ -41,50 +47,52 @@ def accuracy_section(report: Report, result: ModelResult) -> Section:
         by_kind = scores.accuracy_by(pairs, lambda question: KINDS[question.kind])
         by_answer = scores.accuracy_by(pairs, lambda question: shortened(normalise(question.truth)))
         commonest = dict(list(by_answer.items())[:COMMONEST_ANSWERS])
-        parts = [
-            Part("By kind of question", "Each line is a 95% interval.", charts.shares(by_kind)),
-            Part("By true answer", "The commonest answers come first.", charts.shares(commonest)),
+        figures = [
+            Figure("By kind of question", "Each line is a 95% interval.", shares_chart(by_kind)),
+            Figure("By true answer", "The commonest answers come first.", shares_chart(commonest)),
         ]
     if by_votes := scores.vqa_scores(result.replies):
-        parts.append(
-            Part(
+        figures.append(
+            Figure(
                 f"VQA accuracy: {fmean(by_votes):.1%} on {in_questions(len(by_votes))}",
                 "This is the score that papers quote. It counts only questions with several votes, gives "
                 "part marks for an answer that some people gave, and none for a sentence.",
             )
         )
-    return Section("Accuracy", "How good is it?", summary, [*parts, *_outcome_parts(pairs, counts)])
+    return Section(
+        "Accuracy", "How good is it?", summary, [*figures, *_outcome_figures(pairs, counts)]
+    )
 
 
-def _outcome_parts(pairs: Sequence[Answered], counts: scores.Counts) -> Iterator[Part]:
+def _outcome_figures(pairs: Sequence[Answered], counts: scores.Counts) -> Iterator[Figure]:
     scored = scores.judged(pairs)
     if counts.failures:
         causes = ", ".join(
             f"{count:,} {FAILURES[cause]}" for cause, count in counts.failures.most_common()
         )
-        yield Part(
+        yield Figure(
             f"Failed: {count_of(counts.failures.total(), 'reply', 'replies')}",
             f"These count as not right: {causes}.",
-            pictures=gallery(pair for pair in scored if pair[1].failure),
+            cards=gallery(pair for pair in scored if pair[1].failure),
         )
     if counts.unsure:
-        yield Part(
+        yield Figure(
             f"To check: {count_of(counts.unsure, 'unsure verdict')}",
             "These count as they were judged, but a person might disagree, so no study tests them. "
             "In the report's rows they have \u201csure\u201d set to false.",
-            pictures=gallery((pair for pair in scored if not pair[1].sure), 2 * GALLERY),
+            cards=gallery((pair for pair in scored if not pair[1].sure), 2 * GALLERY),
         )
     if counts.set_apart:
-        yield Part(
+        yield Figure(
             f"Set apart: {in_questions(counts.set_apart)}",
             "These have no true answer, or people disagree about it, so they count for no model.",
-            pictures=gallery(pair for pair in pairs if pair[1].correct is None),
+            cards=gallery(pair for pair in pairs if pair[1].correct is None),
         )
 
 
 def weaknesses_section(report: Report, result: ModelResult) -> Section:
     found, pairs = result.findings, scores.answered(report.questions, result.replies)
-    parts = [_finding_part(finding, pairs, weak=True) for finding in found.weaknesses]
+    figures = [_finding_figure(finding, pairs, weak=True) for finding in found.weaknesses]
     if found.doubtful_answers:
         rows = [
             {
@@ -96,24 +104,24 @@ def weaknesses_section(report: Report, result: ModelResult) -> Section:
             for finding in found.doubtful_answers
         ]
         cases = (pairs[row] for finding in found.doubtful_answers for row in finding.rows)
-        parts.append(
-            Part(
+        figures.append(
+            Figure(
                 "Answers to distrust",
                 "These are often wrong when the model gives them. They may be what it says when it does "
                 "not know, so they are not counted as weaknesses.",
                 table=rows,
-                pictures=gallery(pair for pair in cases if not pair[1].correct),
+                cards=gallery(pair for pair in cases if not pair[1].correct),
             )
         )
     summary = _summary(found.weaknesses, "weakness", "weaknesses", pairs, found.tried)
-    return Section("Weaknesses", "Where does it fail?", summary, parts)
+    return Section("Weaknesses", "Where does it fail?", summary, figures, opens_first=True)
 
 
 def strengths_section(report: Report, result: ModelResult) -> Section:
     found, pairs = result.findings.strengths, scores.answered(report.questions, result.replies)
-    parts = [_finding_part(finding, pairs, weak=False) for finding in found]
+    figures = [_finding_figure(finding, pairs, weak=False) for finding in found]
     summary = _summary(found, "strength", "strengths", pairs, result.findings.tried)
-    return Section("Strengths", "Where does it do well?", summary, parts)
+    return Section("Strengths", "Where does it do well?", summary, figures)
 
 
 def _summary(
@@ -134,13 +142,58 @@ def _summary(
     return f"{len(findings)} {many} held up. {finding_text(findings[0])}. Also: {others}."
 
 
-def _finding_part(finding: Finding, pairs: Sequence[Answered], weak: bool) -> Part:
+def _finding_figure(finding: Finding, pairs: Sequence[Answered], weak: bool) -> Figure:
     cases = [pairs[row] for row in finding.rows]
     others = [slice_name(other) for other in finding.also if other.kind != finding.slice.kind]
-    return Part(
+    return Figure(
         finding_text(finding),
         f"Much the same questions: {'; '.join(others[:3])}." if others else "",
         bars={"Here": finding.accuracy, "Elsewhere": finding.elsewhere},
-        pictures=gallery(pair for pair in cases if pair[1].correct != weak),
+        cards=gallery(pair for pair in cases if pair[1].correct != weak),
         study_items=[question.id for question, _ in cases] if weak else (),
     )
+
+
+def confidence_section(report: Report, result: ModelResult) -> Section:
+    tab, title = "Confidence", "Can its confidence be trusted?"
+    pairs = scores.answered(report.questions, result.replies)
+    rated = [pair for pair in scores.judged(pairs) if pair[1].confidence is not None]
+    if not (right := scores.accuracy(rated)):
+        return Section(tab, title, "It gives no confidence with any reply that counts.")
+    sure = fmean(reply.confidence or 0 for _, reply in rated)
+    if abs(sure - right.value) <= CLOSE:
+        level = "Its confidence is about right on average"
+    elif sure > right.high:
+        level = "It is too sure of itself"
+    elif sure < right.low:
+        level = "It is less sure than it could be"
+    else:
+        level = "There are too few answers to tell"
+    summary = f"{level}: {sure:.0%} sure, and right {right.value:.0%} of the time. "
+    if halves := scores.by_sureness(rated):
+        less, more = halves
+        use = "is a useful warning" if more.low > less.high else "is no clear warning"
+        summary += (
+            f"Low confidence {use}: it is right on {less.value:.0%} of its less sure answers, and on "
+            f"{more.value:.0%} of the rest."
+        )
+    else:
+        summary += "Its confidence never varies, so it warns of nothing."
+    figures = [
+        Figure(
+            "How sure it is, and how often it is right",
+            "On the dashed line, a model that is 70% sure is right 70% of the time. Below the line it is "
+            "too sure.",
+            calibration_chart(scores.calibration(rated)),
+        )
+    ]
+    mistakes = [pair for pair in rated if not pair[1].correct]
+    if surest_first := sorted(mistakes, key=lambda pair: -(pair[1].confidence or 0)):
+        figures.append(
+            Figure(
+                "Its most confident mistakes",
+                "Check the true answers too: this is where a data set's own mistakes turn up.",
+                cards=gallery(surest_first, 2 * GALLERY),
+            )
+        )
+    return Section(tab, title, summary, figures)

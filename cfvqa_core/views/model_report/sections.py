@@ -1,11 +1,12 @@
 """A report's sections in order, and the notes that go with the whole of it."""
 
+from dataclasses import dataclass
+
 from cfvqa_core.evaluation.records import Report
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
+from cfvqa_core.views.document import Overview, Section
 from cfvqa_core.views.methods import how_asked
 from cfvqa_core.views.model_report.comparison import SIDE_BY_SIDE, comparison_section
-from cfvqa_core.views.model_report.confidence import confidence_section
-from cfvqa_core.views.model_report.layout import Section
 from cfvqa_core.views.model_report.looking import looking_section, objects_section
 from cfvqa_core.views.model_report.names import (
     finding_text,
@@ -15,6 +16,7 @@ from cfvqa_core.views.model_report.names import (
 )
 from cfvqa_core.views.model_report.performance import (
     accuracy_section,
+    confidence_section,
     strengths_section,
     weaknesses_section,
 )
@@ -31,22 +33,34 @@ _SECTIONS = (
 )
 
 
-def chapters(report: Report) -> dict[str, list[Section]]:
+@dataclass(frozen=True)
+class Chapter:
+    label: str
+    sections: list[Section]
+    model: int | None = None
+    """Its model's place in the report, or None for the comparison of them all."""
+
+    @property
+    def overview(self) -> Overview:
+        return Overview({section.title: section.summary for section in self.sections})
+
+
+def chapters(report: Report) -> list[Chapter]:
     """The comparison, if there is one, and then the sections of each model that has answered."""
-    found = {SIDE_BY_SIDE: [comparison_section(report)]} if len(report.results) > 1 else {}
-    for label, result in zip(model_labels(report), report.results, strict=True):
+    found = [Chapter(SIDE_BY_SIDE, [comparison_section(report)])] if len(report.results) > 1 else []
+    for place, (label, result) in enumerate(zip(model_labels(report), report.results, strict=True)):
         if result.replies:
-            found[label] = [section(report, result) for section in _SECTIONS]
+            found.append(Chapter(label, [section(report, result) for section in _SECTIONS], place))
     return found
 
 
 def as_text(report: Report) -> str:
     """Each section's answer, and every finding."""
-    results = dict(zip(model_labels(report), report.results, strict=True))
     blocks = notices(report)
-    for label, sections in chapters(report).items():
-        lines = [label, *(f"  {section.title} {section.summary}" for section in sections)]
-        if result := results.get(label):
+    for chapter in chapters(report):
+        lines = [chapter.label, *(f"  {each.title} {each.summary}" for each in chapter.sections)]
+        if chapter.model is not None:
+            result = report.results[chapter.model]
             lines += [f"  Weakness: {finding_text(each)}." for each in result.findings.weaknesses]
             lines += [f"  Strength: {finding_text(each)}." for each in result.findings.strengths]
         blocks.append("\n".join(lines))

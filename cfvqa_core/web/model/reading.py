@@ -9,26 +9,25 @@ import tomlkit
 from cfvqa_core.api.models import name_for_a_link
 from cfvqa_core.evaluation.records import Question, Report
 from cfvqa_core.models.vqa.spec import NamedModel, names_code
-from cfvqa_core.views.model_report import drawing
-from cfvqa_core.views.model_report.layout import Part, Section
-from cfvqa_core.views.model_report.names import model_labels
+from cfvqa_core.views.document import Figure, Section
+from cfvqa_core.views.model_report.files import with_pictures
 from cfvqa_core.views.model_report.sections import chapters, method
+from cfvqa_core.web.figures import draw_figure
 from cfvqa_core.web.organiser.form import start_study
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import Unavailable, plain
 
 
 def show_contents(report: Report) -> None:
-    st.html(f"<style>{drawing.style()}</style>")
-    by_label = chapters(report)
-    label = _pick_chapter(list(by_label))
-    models = dict(zip(model_labels(report), report.request.models, strict=True))
-    model, sections = models.get(label, report.request.models[0]), by_label[label]
-    st.html(drawing.summary_html(sections))
-    detailed = [section for section in sections if section.parts]
+    found = chapters(report)
+    labels = [each.label for each in found]
+    chapter = found[labels.index(_pick_chapter(labels))]
+    model = report.request.models[chapter.model or 0]
+    st.html(chapter.overview.html)
+    detailed = [section for section in chapter.sections if section.figures]
     if len(detailed) > 1:
         names = [section.tab for section in detailed]
-        first = "Weaknesses" if "Weaknesses" in names else None
+        first = next((section.tab for section in detailed if section.opens_first), None)
         tabs = st.tabs(names, default=first, key="section", on_change="rerun", bind="query-params")
         for tab, section in zip(tabs, detailed, strict=True):
             if tab.open:
@@ -64,32 +63,28 @@ def _pick_chapter(labels: list[str]) -> str:
 
 
 def _show_section(report: Report, model: NamedModel, section: Section) -> None:
-    for number, part in enumerate(section.parts):
-        _show_part(report, model, part, f"{section.tab}-{number}")
+    for number, figure in enumerate(section.figures):
+        _show_figure(report, model, figure, f"{section.tab}-{number}")
 
 
-def _show_part(report: Report, model: NamedModel, part: Part, key: str) -> None:
+def _show_figure(report: Report, model: NamedModel, figure: Figure, key: str) -> None:
     name = name_for_a_link(site.workspace(), model)
     link = partial(_generator_link, report.request.dataset, name)
-    st.html(drawing.part_html(part, drawing.Pictures(site.workspace(), report), link))
-    if part.chart:
-        spec = part.chart.spec | {"description": part.chart.description}
-        with st.container(width=760):
-            st.vega_lite_chart(part.chart.rows, spec, width="stretch", key=f"chart-{key}")
-    if not part.study_items:
+    draw_figure(with_pictures(figure, site.workspace(), report, link), key)
+    if not figure.study_items:
         return
     if names_code(model):
         settings = {"name": "pilot", "dataset": report.request.dataset, "model": name}
         st.download_button(
             "Study these questions",
-            tomlkit.dumps(settings | {"tests_from": list(part.study_items)}),
+            tomlkit.dumps(settings | {"tests_from": list(figure.study_items)}),
             "study.toml",
             key=key,
             icon=":material/download:",
             help="This model is Python code, so build the study with `cfvqa build study.toml`.",
         )
     elif st.button("Study these questions", key=key, icon=":material/science:"):
-        start_study(dataset=report.request.dataset, model=name, tests_from=part.study_items)
+        start_study(dataset=report.request.dataset, model=name, tests_from=figure.study_items)
 
 
 def _generator_link(dataset: str, model: str, question: Question) -> str:

@@ -11,7 +11,7 @@ from planted import never_looks, sharp_eyed
 from cfvqa_core import UserError, evaluate
 from cfvqa_core.api.data import add_dataset
 from cfvqa_core.evaluation.store import open_report
-from cfvqa_core.views.model_report.drawing import Pictures, part_html
+from cfvqa_core.views.model_report.files import with_pictures
 from cfvqa_core.views.model_report.looking import objects_section
 
 GREEN = (
@@ -128,7 +128,7 @@ def test_a_report_outlives_its_data_set(place):
 
 def test_an_edit_is_shown_beside_its_original_and_without_the_true_answer(workspace):
     report = open_report(workspace, "sample-blip")
-    part = objects_section(report, report.results[0]).parts[-1]
-    _, before, after, *_ = part_html(part, Pictures(workspace, report)).split("<figure>")
+    figure = objects_section(report, report.results[0]).figures[-1]
+    before, after, *_ = (card.html for card in with_pictures(figure, workspace, report).cards)
     assert "True answer" in before and "data:image/jpeg" in before
     assert "True answer" not in after and "data:image/jpeg" in after

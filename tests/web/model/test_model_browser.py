@@ -67,9 +67,9 @@ def report_page(server, place, new_page):
 
 
 def test_a_picture_opens_in_the_generator(report_page):
-    question = report_page.locator("figcaption > b").first.inner_text()
+    question = report_page.locator(".cf-asked").first.inner_text()
     with report_page.context.expect_page() as opened:
-        report_page.locator("a.mr-frame").first.click()
+        report_page.locator("a.cf-frame").first.click()
     expect(opened.value.get_by_role("textbox", name="Question")).to_have_value(question)
     assert "dataset=blocks" in opened.value.url
 
