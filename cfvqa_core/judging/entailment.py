@@ -10,7 +10,7 @@ from functools import lru_cache
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.vocabulary import FUNCTION_WORDS
-from cfvqa_core.judging import reading, replies
+from cfvqa_core.judging import numbers, reading, replies
 from cfvqa_core.judging.judge import Judge, Verdict
 from cfvqa_core.judging.replies import content_words, place_of
 from cfvqa_core.models.cache import Cache
@@ -57,8 +57,8 @@ class Entailment:
             return self._yes_or_no(question, passages[0], meant)
         if _is_vague_count(told[0], answers[0]) or _is_vague_count(answers[0], told[0]):
             return Verdict(False, False, "number", told[0])
-        is_count = reading.asks_count(question) or normalise(told[0]) in reading.YES_NO
-        if is_count and all(reading.NUMBER.fullmatch(normalise(each)) for each in answers):
+        is_count = numbers.asks_count(question) or normalise(told[0]) in reading.YES_NO
+        if is_count and all(numbers.NUMBER.fullmatch(normalise(each)) for each in answers):
             return Verdict(False, True, "number")  # the rules found no number in it
         if _only_guesses(told[0], answers) or content_words(told[0]) == content_words(question):
             return Verdict(False, False, "plain comparison", told[0])
@@ -191,7 +191,7 @@ def _pair(question: str, premise: str, hypothesis: str) -> tuple[str, str]:
 
 def _is_vague_count(vague: str, count: str) -> bool:
     is_vague = re.search(r"\b(?:many|lots?|several|few|couple|pair|dozens)\b", normalise(vague))
-    return bool(is_vague and reading.NUMBER.fullmatch(normalise(count)))
+    return bool(is_vague and numbers.NUMBER.fullmatch(normalise(count)))
 
 
 def _lists_more(longer: str, shorter: str) -> bool:

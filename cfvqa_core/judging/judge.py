@@ -3,18 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Protocol
 
 from cfvqa_core.datasets.dataset import Item
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.choices import split_choices
 from cfvqa_core.datasets.text.vocabulary import FUNCTION_WORDS
-from cfvqa_core.judging import reading, replies
-from cfvqa_core.judging.reading import Reading
+from cfvqa_core.judging import numbers, reading, replies
+from cfvqa_core.judging.replies import Reading
 from cfvqa_core.models.vqa.answer import Answer, Failure
 
-ROUNDING = 0.02  # how far a fraction may be from a whole true answer, as a share of it
 _STORED_YES_NO = {"1": "yes", "y": "yes", "0": "no", "n": "no"}
 
 
@@ -147,8 +145,8 @@ def read_answer(question: str, reply: str) -> Reading | None:
     ):
         return read
     spoken = normalise(replies.said(reply))
-    if reading.NUMBER.fullmatch(spoken) or reading.asks_count(asked):
-        return reading.number(asked, reply)
+    if numbers.NUMBER.fullmatch(spoken) or numbers.asks_count(asked):
+        return numbers.number(asked, reply)
     if _asks_colour(asked) or spoken in reading.COLOURS:
         return reading.colours(asked, reply)
     if reading.asks_yes_or_no(asked) or spoken in reading.YES_NO:
@@ -161,7 +159,7 @@ def _text(said: Answer | str) -> str:
 
 
 def _same_reading(one: Reading, other: Reading) -> Verdict:
-    same = one.text == other.text or _same_value(one.text, other.text)
+    same = one.text == other.text or numbers.same_value(one.text, other.text)
     return Verdict(same, one.sure and other.sure, "reading")
 
 
@@ -178,7 +176,7 @@ def _by_kind(question: str, reply: str, answers: Sequence[str]) -> Verdict | Non
     if named := [answer for answer in answers if _alike(answer, whole)]:
         return Verdict(True, True, "plain comparison", named[0])
     if quantities := [truth for truth in truths if _is_quantity(truth)]:
-        read = reading.number(question, reply)
+        read = numbers.number(question, reply)
         verdict = _by_number(read, quantities, reply) if read else None
         return verdict if len(quantities) == len(truths) or (verdict and verdict.holds) else None
     options = reading.alternatives(question)
@@ -203,7 +201,7 @@ def _chosen(question: str, answers: Sequence[str]) -> list[str]:
 
 
 def _by_number(read: Reading, truths: Sequence[str], reply: str) -> Verdict | None:
-    if not reading.NUMBER.fullmatch(read.text):
+    if not numbers.NUMBER.fullmatch(read.text):
         return Verdict(False, False, "number", read.text)
     for truth in truths:
         value, _, unit = truth.partition(" ")
@@ -212,29 +210,12 @@ def _by_number(read: Reading, truths: Sequence[str], reply: str) -> Verdict | No
             if {unit, read.unit} == {"am", "pm"}:
                 continue
             return None  # 1 hour and 60 minutes, or 5 kg and 5 lb
-        as_share = read.unit == "percent" and not unit and _rounds_to(read.text, value, per=100)
-        if as_share or _rounds_to(read.text, value):
+        as_share = (
+            read.unit == "percent" and not unit and numbers.rounds_to(read.text, value, per=100)
+        )
+        if as_share or numbers.rounds_to(read.text, value):
             return Verdict(True, read.sure, "number", read.text)
     return Verdict(False, read.sure, "number", read.text)
-
-
-def _rounds_to(given: str, truth: str, per: int = 1) -> bool:
-    """To the true answer's own digits: 0.6667 is 0.67, but 2.4 is no count of 2."""
-    if ":" in given + truth:
-        return given == truth
-    value, wanted = Fraction(given) / per, Fraction(truth)
-    if "/" in truth:
-        return value == wanted or ("." in given and len(given) > 3 and _rounds_to(truth, given))
-    digits = len(truth.partition(".")[2])
-    reach = Fraction(1, 2 * 10**digits)
-    if not digits:
-        reach = min(reach, abs(wanted) * Fraction(ROUNDING))
-    return value == wanted or wanted - reach <= value < wanted + reach
-
-
-def _same_value(one: str, other: str) -> bool:
-    numbers = all(reading.NUMBER.fullmatch(each) and ":" not in each for each in (one, other))
-    return numbers and Fraction(one) == Fraction(other)
 
 
 def _alike(first: str, second: str) -> bool:
@@ -254,7 +235,7 @@ def _names_any(passages: Sequence[str], answers: Sequence[str]) -> bool:
 
 def _is_quantity(truth: str) -> bool:
     value, *unit = truth.split() or [""]
-    return bool(reading.NUMBER.fullmatch(value)) and len(unit) <= 1 and all(map(str.isalpha, unit))
+    return bool(numbers.NUMBER.fullmatch(value)) and len(unit) <= 1 and all(map(str.isalpha, unit))
 
 
 def _asks_colour(question: str) -> bool:

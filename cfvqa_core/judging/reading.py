@@ -1,16 +1,14 @@
-"""Read from a reply the kind of answer that was asked for: yes or no, a choice, a number, a colour."""
+"""Read from a reply the kind of answer that was asked for: yes or no, a choice, or a colour."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 from cfvqa_core.datasets.text.answers import normalise
-from cfvqa_core.judging import replies
-from cfvqa_core.judging.replies import affirmed, content_words, passages, place_of, words
+from cfvqa_core.judging import numbers, replies
+from cfvqa_core.judging.replies import Reading, affirmed, content_words, passages, place_of, words
 
 YES_NO = {"yes": "yes", "yeah": "yes", "yep": "yes", "true": "yes"}
 YES_NO |= {"no": "no", "nope": "no", "false": "no"}
-NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30}|/[1-9]\d{0,8}|:\d{1,9})?")
 COLOURS = "red orange yellow green blue purple pink brown black white gray".split()
 RESTATED = 0.6  # of a question's words, in a sentence that answers by saying it again
 
@@ -32,28 +30,11 @@ _LETTER_WITHIN = re.compile(
     r"(?<!\w)\(([A-Za-z])\)|\b(?i:option|choice)\W+([A-Z])\b"
     r"|(?:\b(?:is|be|choose|pick|select|with|say|it's)|:)\s+([A-Z])(?:[).,]|$)"
 )
+# After "is", or the only Latin letter in a sentence of another script.
+_CLOSING_LETTER = re.compile(r"\bis \(?([A-Z])\)?\.?$|^[^\x00-\x7f]+[ (]*([A-Z])[^A-Za-z\d]*$")
 _HEDGED_LETTER = re.compile(r"\b[A-Z]\)?(?:,? (?:or|and) |, |/)\(?[A-Z]\b(?![ ']\w)")
-_COPULAS = ("is", "are", "be", "equals")
-_LEADS_TO_RESULT = re.compile(
-    r"=(?!.*, )|\b(?:so|therefore|thus|hence|making|giving|a total of"
-    r"|(?:which|that) (?:makes|gives|leaves))\b",
-    re.IGNORECASE,
-)
-_BEGINS_REASON = re.compile(
-    r":(?!\d)|[(\u2014]|,? (?:because|since|which|including)\b"
-    r"|, (?:with|as|of|one)\b| - "
-)
 _COLOUR = rf"\b(?:{'|'.join(COLOURS)})\b"
 _COLOUR_RUN = re.compile(rf"{_COLOUR}(?: (?:and |or )?(?:light |dark |bright )?{_COLOUR})*")
-
-
-@dataclass(frozen=True)
-class Reading:
-    text: str
-    sure: bool = True
-    unit: str = ""
-    """The word after a number."""
-    before: str = ""
 
 
 def asks_yes_or_no(question: str) -> bool:
@@ -62,11 +43,6 @@ def asks_yes_or_no(question: str) -> bool:
     opens = re.search(rf"(?:^|, ){_AUXILIARY}\b", last)
     is_open = opens and re.search(r"\b(?:what|which|how|who|where|why)\b", last[: opens.start()])
     return asked != question.strip() or bool(opens and not is_open)
-
-
-def asks_count(question: str) -> bool:
-    counts = re.search(r"\bhow many\b|\bnumber of\b|^count\b", question, re.IGNORECASE)
-    return bool(counts) and not asks_yes_or_no(question)
 
 
 def as_statement(question: str) -> str:
@@ -82,6 +58,10 @@ def yes_or_no(question: str, reply: str) -> Reading | None:
     told = [each for each in passages(reply) if not replies.declines(each)]
     if _BOTH.search(" ".join(told).casefold()):
         return None
+    # An opening yes or no is the answer, unless the reply states another or takes it back.
+    opening = replies.clauses(" ".join(replies.sentences(replies.said(reply))[:1]))[:1]
+    if not (replies.stated(reply) or re.search(r"\b(?:wait|actually)\b", reply, re.IGNORECASE)):
+        told = [*(each for each in opening if normalise(each) in YES_NO), *told]
     for passage in told:
         for place, clause in enumerate(replies.clauses(passage)):
             spoken = re.findall(r"[\w']+", clause.casefold()) or [""]
@@ -123,78 +103,6 @@ def _turns_comparison(statement: str, clause: str) -> bool:
     return bool(our_other and own & content_words(their_other))
 
 
-def number(question: str, reply: str) -> Reading | None:
-    """Numbers that only repeat the question's are passed over, unless the reply has no other."""
-    given, repeated = _numbers(question), None
-    counting = asks_count(question)
-    for passage in passages(reply):
-        if replies.declines(passage) or (passage.endswith("?") and len(passage.split()) > 2):
-            continue
-        if re.fullmatch(r"\d\.", passage) and "\n2. " in reply:  # a list's first mark
-            continue
-        found = _numbers(affirmed(_result_in(passage)))
-        if new := [each for each in found if not any(_repeats(each, other) for other in given)]:
-            return _one_of(new)
-        if counting and not found and _counts_none(question, passage):
-            return Reading("0")
-        if found and not repeated:
-            repeated = replace(found[-1], sure=len(found) == 1)
-    if (
-        counting
-        and not repeated
-        and re.match(r"there(?: is|'s) (?:only |just )?an? ", reply.casefold())
-    ):
-        return Reading("1", sure=False)
-    return repeated
-
-
-def _result_in(passage: str) -> str:
-    """Without the steps that lead to a number, and the reasons that follow it."""
-    results = (part for part in reversed(_LEADS_TO_RESULT.split(passage)) if _numbers(part))
-    result = next(results, passage)
-    if total := re.search(r"\S+ (?:[^\W\d]+ )?(?:in total|in all|altogether)\b", result):
-        result = total[0] if _numbers(total[0]) else result
-    return next((part for part in _BEGINS_REASON.split(result) if _numbers(part)), result)
-
-
-def _numbers(text: str) -> list[Reading]:
-    text = re.sub(r"\b(?:a single|a lone)\b", "1", text, flags=re.IGNORECASE)
-    text = re.sub(
-        r"\b(?:the|this|that|which|each|no|other) one\b|\bone of\b", "", text, flags=re.IGNORECASE
-    )
-    spoken = ["", *normalise(text.replace("=", " is ")).split(), ""]
-    return [
-        Reading(word, unit=following, before=before)
-        for before, word, following in zip(spoken, spoken[1:], spoken[2:], strict=False)
-        if NUMBER.fullmatch(word)
-    ]
-
-
-def _repeats(ours: Reading, theirs: Reading) -> bool:
-    """The same number beside the same word. Otherwise an answer may well equal a given number."""
-    after = ours.unit and ours.unit == theirs.unit
-    before = ours.before == theirs.before and ours.before not in ("", *_COPULAS)
-    return ours.text == theirs.text and bool(after or before)
-
-
-def _one_of(found: list[Reading]) -> Reading:
-    first, *others = found
-    if not (rivals := [each for each in others if each.text != first.text]):
-        return first
-    if rivals[0].before in ("or", "to", first.text) or first.before == "between":
-        return Reading(f"{first.text} to {rivals[-1].text}", sure=False)  # a range is no answer
-    asserted = [each for each in found if each.before in ("is", "be", "equals")]
-    return replace(asserted[-1] if asserted else first, sure=False)
-
-
-def _counts_none(question: str, passage: str) -> bool:
-    is_bare = words(passage)[:2] in (("no", "1"), ("nobodi",), ("noth",))
-    is_about_it = content_words(passage) & content_words(question)
-    return is_bare or bool(
-        is_about_it and re.search(r"\bno \w|(?:not|n't) (?:\w+ )?any\b", passage, re.I)
-    )
-
-
 def choice(question: str, choices: Mapping[str, str], reply: str) -> Reading | None:
     """The chosen one's text. A letter outranks a text."""
     for passage in passages(reply):
@@ -210,9 +118,9 @@ def choice(question: str, choices: Mapping[str, str], reply: str) -> Reading | N
     by_number = {
         found[0].text: text
         for text in choices.values()
-        if len(found := _numbers(replies.without_markup(text))) == 1
+        if len(found := numbers.numbers_in(replies.without_markup(text))) == 1
     }
-    if len(by_number) == len(choices) and (read := number(question, reply)):
+    if len(by_number) == len(choices) and (read := numbers.number(question, reply)):
         return Reading(by_number.get(read.text, read.text), read.sure)
     return named_among(question, list(choices.values()), reply)
 
@@ -231,6 +139,8 @@ def _letter(passage: str, choices: Mapping[str, str]) -> str | None:
         letters = {(opening[1] or opening[2]).upper()}
     elif passage[1:2] == " " and _same_spelling(choices.get(passage[0], ""), passage[2:]):
         letters = {passage[0]}
+    elif closing := _CLOSING_LETTER.search(affirmed(passage)):
+        letters = {closing[1] or closing[2]}
     elif _HEDGED_LETTER.search(passage) or re.search(r"\b(?:incorrect|wrong)\b", passage):
         return None
     else:

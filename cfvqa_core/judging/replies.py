@@ -1,6 +1,7 @@
 """Take a reply apart: its thought, its markup, the passages that may hold the answer, its denials."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 
 from cfvqa_core.datasets.text.answers import normalise
@@ -12,6 +13,7 @@ _THOUGHT_END = re.compile(r"</think(?:ing)?>|\[/THINK\]|◁/think▷|<\|channel\
 _THOUGHT_START = re.compile(r"<think(?:ing)?>|\[THINK\]|◁think▷")
 _STOP = re.compile(
     r"</s>|<eos>|<end_of_(?:turn|utterance)>|<\|(?:im_end|eot_id|end|endoftext|end_of_text)\|>"
+    r"|\n+(?:Question|USER|User|Human|### Human):"
 )
 _MARKED = re.compile(
     r"<\|begin_of_box\|>(.*?)<\|end_of_box\|>|<(?:answer|conclusion)>(.*?)(?:</\w+>|$)"
@@ -20,7 +22,7 @@ _MARKED = re.compile(
 )
 _ANNOUNCED = re.compile(
     r"\b(?:answer(?: to (?:the|this|your) question)?|(?:correct|best|right) (?:option|choice)(?: letter)?)"
-    r"(?:\s+(?:is|would be|will be|must be|should be)(?: therefore| thus)?\b\s*:?|\s*[:=])\s*(?=(.+))"
+    r"(?:\s+(?:is|would be|will be|must be|should be)(?: therefore| thus)?\b\s*:?|\"?\s*[:=])\s*(?=(.+))"
     r"|^#*\s*(?:final )?answer\s*\n\s*(.+)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -30,6 +32,7 @@ _MARKUP = (
     (r"<\|[^|<>]*\|>|</?(?:s|pad|b|i|p|em|strong|answer|conclusion)>|\[/?INST\]", " "),
     (r"\*{2,}|__|`+|\\[()\[\]]|(?<![\w*])[*_](?=\w)|(?<=\w)[*_](?![\w*])|^[#>]+ |^[-*•] ", ""),
     (r"\A\s*(?:assistant|response)\s*[:\n]", ""),
+    (r"(?<=[^\W\d]{3})[¹²³⁴-⁹]+|(?<=\S)(?:\[\^?\d+\^?\])+", ""),  # marks of footnotes
     ("\u2019", "'"),
 )
 _SENTENCE_END = re.compile(
@@ -62,6 +65,17 @@ _DECLINING = re.compile(
     r"|^(?:not sure|unsure|unknown|unclear)\W*$",
     re.IGNORECASE,
 )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The answer that was read from a reply."""
+
+    text: str
+    sure: bool = True
+    unit: str = ""
+    before: str = ""
+    """The words after and before a number."""
 
 
 @lru_cache(maxsize=10_000)
@@ -98,12 +112,16 @@ def passages(reply: str) -> tuple[str, ...]:
     every = sentences(said(reply))
     # A question in a reply is the model repeating ours, or asking itself.
     told = [each for each in every if not each.endswith("?")] or every
-    concluded = [each for each in told[-2:] if _CONCLUDING.search(each)]
+    concluded = [each for each in told[-2:] if concludes(each)]
     alone_at_the_end = [each for each in told[1:][-1:] if len(each.split()) == 1]
     if told and len(told[0].split()) == 1 and not re.fullmatch(r"\d\.", told[0]):
         alone_at_the_end = []
     ordered = [stated(reply), *alone_at_the_end, *reversed(concluded), *told]
     return tuple(dict.fromkeys(filter(None, ordered)))
+
+
+def concludes(sentence: str) -> bool:
+    return bool(_CONCLUDING.search(sentence))
 
 
 def clauses(passage: str) -> list[str]:
