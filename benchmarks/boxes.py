@@ -17,7 +17,7 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import Item
 from cfvqa_core.datasets.images import as_shown, size_of
 from cfvqa_core.datasets.text.answers import normalise
-from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import start_workers

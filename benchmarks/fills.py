@@ -12,6 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+from cfvqa_core.models.inpainting.tuning import BOXES, SHAPES
 from PIL import Image
 from transformers import ResNetModel
 
@@ -21,7 +22,6 @@ from cfvqa_core.datasets.images import load_image
 from cfvqa_core.datasets.readers.folders import split_photos
 from cfvqa_core.models.inpainting.patches import add_texture
 from cfvqa_core.models.inpainting.smooth import smooth_fill
-from cfvqa_core.models.inpainting.tuning import BOXES, SHAPES
 
 Fill = Callable[[Image.Image, Region], Image.Image]
 Hole = Callable[[Image.Image, int], Region]

@@ -23,8 +23,8 @@ from viewers import open_socket, run_page
 
 from cfvqa_core.base.files import new_folder
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
-from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
+from cfvqa_core.counterfactuals.question_index import QuestionIndex
+from cfvqa_core.counterfactuals.retrieval import Retriever
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.storing import Entry, write_dataset
 from cfvqa_core.models.workers import Workers, start_workers

@@ -14,7 +14,7 @@ from cfvqa_core.authoring.screening.real_tests import STRATUM, RealTestSearch
 from cfvqa_core.authoring.tally import Tally
 from cfvqa_core.base.progress import silent
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
+from cfvqa_core.counterfactuals.retrieval import Retriever
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.evaluation import answering
 from cfvqa_core.evaluation.lessons import learn_lesson

@@ -13,20 +13,20 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from cfvqa_core.counterfactuals.candidates import removable
 from held_out import held_out_items
 from PIL import Image, ImageDraw
 from scipy.stats import binomtest
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.counterfactuals.boxes import box_regions
 from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.counterfactuals.objects.candidates import removable
-from cfvqa_core.counterfactuals.objects.flipping import smallest_flip
-from cfvqa_core.counterfactuals.objects.scene import Scene
 from cfvqa_core.counterfactuals.record import Counterfactual, Subject
-from cfvqa_core.counterfactuals.regions.boxes import box_regions
+from cfvqa_core.counterfactuals.scene import Scene
+from cfvqa_core.counterfactuals.search import smallest_flip
 from cfvqa_core.datasets.images import as_shown, decode
-from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import start_workers

@@ -12,16 +12,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from cfvqa_core.counterfactuals.candidates import removable
 from held_out import held_out_items
 from transformers import AutoTokenizer, BlipForQuestionAnswering
 
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.counterfactuals.objects.candidates import removable
-from cfvqa_core.counterfactuals.objects.scene import Scene
+from cfvqa_core.counterfactuals.scene import Scene
 from cfvqa_core.datasets.images import as_shown, decode
 from cfvqa_core.models.cache import Cache
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
-from cfvqa_core.models.segmenting.contract import Click
+from cfvqa_core.models.segmenting.segments import Click
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 
 PEAKS = [Click(0.3, 0.4), Click(0.5, 0.5), Click(0.7, 0.6)]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
+from cfvqa_core.counterfactuals.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import question_type

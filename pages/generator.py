@@ -2,20 +2,18 @@
 
 import streamlit as st
 
+from cfvqa_core.api.counterfactuals import original_facts
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.counterfactuals.edits import EDITS
-from cfvqa_core.counterfactuals.generating import model_facts
+from cfvqa_core.counterfactuals.edits import edit_named
+from cfvqa_core.counterfactuals.prober import Prober
+from cfvqa_core.judging.entailment import local_judge
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.web.explorer import generator_controls as controls
-from cfvqa_core.web.explorer import probing
+from cfvqa_core.web.explorer import model_menu
 from cfvqa_core.web.explorer.address import Address
-from cfvqa_core.web.explorer.attention_rows import show_attention
 from cfvqa_core.web.explorer.canvas import Canvas
 from cfvqa_core.web.explorer.comparison import Comparison
-from cfvqa_core.web.explorer.findings import Findings
-from cfvqa_core.web.explorer.model_menu import chosen_model
-from cfvqa_core.web.explorer.probe import Probe
+from cfvqa_core.web.explorer.edit_cards import EditCards
 from cfvqa_core.web.server.access import require_organiser
 from cfvqa_core.web.widgets import explained, plain
 
@@ -33,41 +31,40 @@ with explained():
     with right:
         question = controls.pick_question(address, picture)
     with st.container():
-        model = chosen_model(address)
+        model = model_menu.chosen_model(address)
 
     canvas = Canvas(address, digest(picture.image), picture.image)
     comparison = Comparison(canvas)
     with comparison.controls:
-        controls.pick_edit(address, can_search=bool(question))
+        edit = controls.pick_edit(address, can_search=bool(question))
     if not controls.is_asking(address):
-        comparison.invite()
+        comparison.invite(edit)
         st.stop()
 
-    inpainter = probing.inpainter(address.choice("inpainter", list(LABELS)))
-    editor = Editor.cached(model, inpainter, reconsider=True)
-    probe = Probe(editor, picture, question, address.choice("edit", list(EDITS)))
-    own_edit = comparison.show(probe)
+    editor, inpainter = model_menu.editor(address.choice("inpainter", list(LABELS)))
+    judge = local_judge(model.workspace, model.workers)
+    prober = Prober(editor, model, judge, picture.image, question, reconsider=True)
+    own_edit = comparison.show(prober, edit)
     with comparison.found, explained():
         canvas.offer_objects(editor.segmenter)
 
     if question:
-        made_with = model_facts(model, inpainter, editor.segmenter.info)
-        findings = Findings(picture.image, question, probe.answer(), made_with)
-        if own_edit:
-            findings.edits["own"] = own_edit
-        show_attention(address, probe, findings)
+        cards = EditCards(prober, picture, original_facts(prober, inpainter, segmented=True))
+        with st.container():
+            cards.show_earlier(own_edit)
+        cards.show_attention(address, edit_named(edit))
         st.space()
         st.download_button(
             "Download the images and answers",
-            findings.zip,
+            cards.zip,
             "counterfactuals.zip",
             icon=":material/download:",
             on_click="ignore",
         )
     credits = (
         f"Picture: {picture.source}",
-        probing.model_credit(model.spec),
+        model_menu.model_credit(model.spec),
         f"Objects: {editor.segmenter.info.label}",
-        f"Inpainter: {inpainter.info.label}. {inpainter.info.reason}",
+        f"Inpainter: {inpainter.label}. {inpainter.reason}",
     )
     st.caption(plain(" · ".join(credits)))

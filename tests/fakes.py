@@ -13,8 +13,10 @@ from http.server import BaseHTTPRequestHandler
 
 import numpy as np
 from PIL import Image, ImageDraw
+from pydantic import TypeAdapter
 
 from cfvqa_core.base.hashes import digest
+from cfvqa_core.counterfactuals.record import EditRecord, earlier_record
 from cfvqa_core.datasets.images import decode, encode
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.episodes import BOXES, Episode, Episodes, Panel, image_name
@@ -99,6 +101,10 @@ def _stored_image(number):
     return encode(block_image(number)[0].resize((400, 300)))
 
 
+def box_edit(box):
+    return TypeAdapter(EditRecord).validate_python(earlier_record(None, box, None))
+
+
 def fake_study(workspace, log=None, name="fake", question="What color is it?", **given):
     """A frozen study of made-up episodes, opened if a log is given."""
     settings = parse_settings({"name": name, "dataset": "sample", "pool": 24} | given)
@@ -108,7 +114,12 @@ def fake_study(workspace, log=None, name="fake", question="What color is it?", *
         data = _stored_image(len(images))
         images[image_name(data)] = data
         return Panel(
-            image_name(data), question, "red", len(images) % 10 / 10, f"{len(images)}.png", box
+            image_name(data),
+            question,
+            "red",
+            len(images) % 10 / 10,
+            f"{len(images)}.png",
+            box and box_edit(box),
         )
 
     def episode(number):

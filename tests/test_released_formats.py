@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
 
 import pyarrow.parquet
@@ -21,11 +21,28 @@ from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
+from cfvqa_core.study.episodes import Panel
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.views.export import export_study
 from cfvqa_core.views.summary import summarise
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.zip"))
+
+
+def told(value):
+    """As `asdict`, with an edit's record also spelled out as the earlier formats had it."""
+    if isinstance(value, Panel):
+        edit, found = value.edit, asdict(value) | {"box": value.box}
+        if not edit:
+            return found
+        earlier = {"subject": edit.subject, "still_detected": "detected" in edit.doubts}
+        found["edit"] = None if edit.is_box else found["edit"] | earlier
+        return found | earlier | {"outline": edit.outline, "changed": edit.changed}
+    if is_dataclass(value):
+        return {each.name: told(getattr(value, each.name)) for each in fields(value)}
+    if isinstance(value, dict):
+        return {key: told(each) for key, each in value.items()}
+    return list(map(told, value)) if isinstance(value, list | tuple) else value
 
 
 def contents(workspace):
@@ -46,9 +63,9 @@ def contents(workspace):
         study = open_study(workspace, name)
         study.check_images()
         found[f"study {name}"] = {
-            "manifest": asdict(study.manifest)
+            "manifest": told(study.manifest)
             | {"settings": study.settings.model_dump(), "format": None},
-            "episodes": asdict(study.episodes),
+            "episodes": told(study.episodes),
             "state": log.status(study).state,
             "counts": sorted(map(tuple, log.counts(study, "real"))),
         }
@@ -61,7 +78,7 @@ def contents(workspace):
             }
     for name in report_names(workspace):
         if is_own(workspace, name):
-            found[f"report {name}"] = asdict(open_report(workspace, name)) | {"format": None}
+            found[f"report {name}"] = told(open_report(workspace, name)) | {"format": None}
     return json.loads(json.dumps(found, default=str))
 
 

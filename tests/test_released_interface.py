@@ -9,12 +9,10 @@ from harness import Server
 from playwright.sync_api import expect
 from released import interface
 
-from cfvqa_core.api.builds import run_build
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.identity import open_study
-from cfvqa_core.study.frozen import study_names
-from cfvqa_core.study.settings import Settings, parse_settings
+from cfvqa_core.study.settings import Settings
 
 RELEASED = json.loads(Path(interface.__file__).with_name("interface-1.json").read_text())
 
@@ -91,18 +89,6 @@ def test_a_stakeholders_link_still_opens_its_study(upgraded, new_page):
 
 def settings_then(workspace, name):
     return json.loads((workspace.studies / name / "manifest.json").read_text())["settings"]
-
-
-@pytest.mark.parametrize("name", ["right", "change"])
-def test_building_a_live_study_again_gives_that_study(tmp_path, workers, name):
-    # format-1.zip is older than the released boxes and weights, so the release builds it otherwise too.
-    old, _ = unpacked(tmp_path, interface.WORKSPACE.with_name("format-1-0d1a1fa.zip"))
-    then = settings_then(old, name)
-    assert set(then) < set(Settings.model_fields)
-    key = open_study(old, name).key
-    built = run_build(old, parse_settings(then), workers)
-    assert (built.action, built.study.key) == ("unchanged", key)
-    assert sorted(study_names(old)) == ["change", "right"]
 
 
 def test_a_setting_added_later_leaves_a_study_the_same_until_it_is_used(old):

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from fakes import fake_study
 
-from cfvqa_core.study.episodes import Edit, Episodes, Note
+from cfvqa_core.counterfactuals.record import EditRecord
+from cfvqa_core.study.episodes import Episodes, Note
 from cfvqa_core.study.frozen import write_study
 from cfvqa_core.study.lesson import Card, CardExample, Lesson, Rule, Tally
 from cfvqa_core.study.settings import parse_settings
@@ -39,13 +40,15 @@ def varied_study(workspace, log, name="varied", cards=2, **given):
     settings = parse_settings(base.settings.chosen() | groups | {"episodes": 2} | given)
 
     def edited(panel):
-        return replace(panel, box=(0.1, 0.05, 0.5, 0.7), edit=Edit("remove", "dog", 0.1, OUTLINE))
+        return replace(
+            panel, edit=EditRecord("remove", ("dog",), 0.1, OUTLINE, (0.1, 0.05, 0.5, 0.7))
+        )
 
     def varied(episode):
         if settings.task == "answer-change":
             examples = {code: tuple(map(edited, pair)) for code, pair in episode.examples.items()}
             return replace(episode, examples=examples, test=edited(episode.test))
-        first, second = (replace(panel, box=None) for panel in episode.examples["CF-Grad"])
+        first, second = (replace(panel, edit=None) for panel in episode.examples["CF-Grad"])
         examples = {"CF-Grad": (edited(first), edited(second)), "EX-Heatmap": (first,)}
         notes = (Note(second.image, ""), Note(None, "It looks at <i>the block</i>."))
         return replace(

@@ -26,7 +26,7 @@ def telling_episode(study: Study) -> tuple[Episode, str]:
     def merit(episode: Episode) -> tuple[bool, bool, int]:
         least, most = pair = episode.examples[group]
         telling = episode.changes(most) and not episode.changes(least)
-        named = sum(bool(panel.edit and panel.edit.subject) for panel in pair)
+        named = sum(bool(panel.edit and panel.edit.labels) for panel in pair)
         return telling, bool(episode.original_correct), named
 
     return max(study.episodes.pool, key=merit), group

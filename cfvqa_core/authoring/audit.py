@@ -71,6 +71,11 @@ def audit(study: Study) -> Audit:
         for rule, score in trivial.items()
         if score >= TOO_EASY
     ]
+    if manifest.passed_over:
+        warnings.append(
+            f"Photos passed over, because their edits would show: {manifest.passed_over}. "
+            "The originals are therefore plainer than the data set's photos."
+        )
     warnings += reference_warnings(manifest.references, manifest.lesson, pool)
     return Audit(boxes, example_changes(pool), len(overlapping), trivial, flags, warnings)
 

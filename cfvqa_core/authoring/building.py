@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
-from cfvqa_core.authoring.examples import has_lesson, source_of
+from cfvqa_core.authoring.examples import edits_objects, has_lesson, source_of
 from cfvqa_core.authoring.feasibility import check_feasible
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.references import reference_scores
@@ -11,9 +11,10 @@ from cfvqa_core.authoring.replacing import Replacer, fits_data, items_by_episode
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
+from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.evaluation.lessons import learn_lesson, rare_tests
 from cfvqa_core.judging.judge import Judge
-from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes
@@ -66,7 +67,7 @@ def build_episodes(
         images |= on_cards
 
     makers = {maker for name, maker in panels.map_makers.items() if name in images}
-    has_objects = any(panel.edit for each in episodes for panel in each.panels)
+    has_objects = any(panel.object_edit for each in episodes for panel in each.panels)
     manifest = Manifest(
         settings=settings,
         model=model.record(),
@@ -78,6 +79,7 @@ def build_episodes(
         skipped=dict(draw.tally.skipped),
         lesson=lesson,
         judge=judge.name,
+        passed_over=len(panels.passed_over - {each.original.source for each in episodes}),
         references=reference_scores(draw.episodes.pool, dataset, lesson),
         flat_maps=tuple(each.id for each in episodes if each.original.image in panels.flat_maps),
     )
@@ -139,6 +141,8 @@ def _panel_maker(
     if task_named(settings.task).tests_an_edit or any(each.inpaints for each in sources.values()):
         inpainter = CachedInpainter.named(model.workspace, model.workers, settings.inpainter)
     panels = PanelMaker(dataset, model, judge, inpainter)
+    if edits_objects(sources):  # it fails if the segmenter cannot be had
+        panels.editor.scene(as_shown(dataset.image_path(dataset.items[0])))
     for group, source in sources.items():
         if source.prepare:
             source.prepare(panels, group)

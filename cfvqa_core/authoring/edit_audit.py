@@ -27,7 +27,9 @@ def example_changes(pool: Sequence[Episode]) -> dict[str, tuple[int, int]]:
 def overlaps(episode: Episode) -> bool:
     """Whether any group sees two boxes that overlap. Objects' bounds may, where the objects do not."""
     for examples in episode.examples.values():
-        boxes = [panel.box for panel in (*examples, episode.test) if panel.box and not panel.edit]
+        boxes = [
+            panel.box for panel in (*examples, episode.test) if panel.box and not panel.object_edit
+        ]
         if any(_shared(a, b) > OVERLAP * _shared(a, a) for a, b in combinations(boxes, 2)):
             return True
     return False
@@ -40,17 +42,17 @@ def _shared(a: Shares, b: Shares) -> float:
 
 
 def still_detected(episode: Episode) -> bool:
-    return any(panel.edit and panel.edit.still_detected for panel in episode.panels)
+    return any(panel.edit and "detected" in panel.edit.doubts for panel in episode.panels)
 
 
 def area_scores(pool: Sequence[Episode], labels: Mapping[str, str]) -> dict[str, float]:
     """What going by an edit's size alone scores: the test's, or else each group's last example's."""
     edits: dict[str, list[Panel]] = {}
-    if pool[0].test.edit:
+    if pool[0].test.object_edit:
         edits["go by how much of the test was removed"] = [each.test for each in pool]
     else:
         for group, pair in pool[0].examples.items():
-            if pair and pair[-1].edit:
+            if pair and pair[-1].object_edit:
                 rule = f"go by the size of the second edit, with {labels[group].lower()}"
                 edits[rule] = [each.examples[group][-1] for each in pool]
     scores = {rule: _area_score(pool, panels) for rule, panels in edits.items()}

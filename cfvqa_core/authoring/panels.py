@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from cfvqa_core.counterfactuals.attention.signal import has_signal
-from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.counterfactuals.record import Counterfactual
-from cfvqa_core.counterfactuals.regions.outlines import outline
+from cfvqa_core.counterfactuals.choosing import has_natural_edits
+from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
+from cfvqa_core.counterfactuals.edits import REMOVE
+from cfvqa_core.counterfactuals.edits.edit import Edit
+from cfvqa_core.counterfactuals.heatmaps import has_signal
+from cfvqa_core.counterfactuals.prober import Prober
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, size_of
 from cfvqa_core.judging.judge import Judge
-from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.answer import Answer, about_image
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.study.episodes import Edit, Panel, image_name
+from cfvqa_core.study.episodes import Panel, image_name
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,14 @@ class PanelMaker:
     """By an original's name, who made the data set's map that was used on it."""
     flat_maps: set[str] = field(default_factory=set)
     """The names of the originals whose heatmap had no signal."""
+    passed_over: set[str] = field(default_factory=set)
+    """The data set's images whose edits would show."""
+    _editable: dict[str, bool] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def editor(self) -> Editor:
         assert self.inpainter, "a source that edits must say so with `inpaints`"
-        return Editor.cached(self.model, self.inpainter, self.judge)
+        return Editor.of(self.inpainter)
 
     def keep(self, image: bytes) -> str:
         name = image_name(image)
@@ -70,52 +76,50 @@ class PanelMaker:
             self.flat_maps.add(original.image)
         return heatmap
 
+    def is_editable(self, item: Item) -> bool:
+        """Whether its photo can be the original of object edits. No model under test is asked."""
+        if item.image not in self._editable:
+            image = as_shown(self.dataset.image_path(item))
+            self._editable[item.image] = has_natural_edits(self.editor, image)
+        if not self._editable[item.image]:
+            self.passed_over.add(item.image)
+        return self._editable[item.image]
+
+    @property
+    def passed_over_note(self) -> str:
+        """For a message about a pool that could not be filled."""
+        count = len(self.passed_over)
+        return f"Photos passed over, because their edits would show: {count}. " if count else ""
+
+    def prober(self, original: Panel) -> Prober:
+        image = self.images[original.image]
+        return Prober(self.editor, self.model, self.judge, image, original.question)
+
     def ranked(
         self,
         item: Item,
         original: Panel,
         attention: str,
         ranks: Sequence[str],
-        *,
         regions: str,
-        edit: str = "remove",
+        edit: Edit = REMOVE,
         asking: bool = False,
     ) -> tuple[Panel, ...]:
-        """The original with its region of each rank edited: "min", "mid" or "max"."""
-        image, heatmap = self.images[original.image], self.heatmap(item, original, attention)
-        made = self.editor.ranked(
-            image,
-            original.question,
-            attention,
-            heatmap,
+        """The original with its region of each rank edited. Every edit of an object passes."""
+        made = self.prober(original).ranked(
+            self.heatmap(item, original, attention),
+            painted=attention == "human",
             regions=regions,
             edit=edit,
             ranks=ranks,
             asking=asking,
+            strict=True,
         )
-        # A box is described in full by its corners.
-        as_panel = self._panel if regions == "boxes" else self.edited
         with about_image(item.image):
-            return tuple(as_panel(original, each) for _, each in made)
+            return tuple(self.edited(original, each) for _, each in made)
 
     def edited(self, original: Panel, made: Counterfactual) -> Panel:
-        facts = Edit(
-            kind=made.edit,
-            subject=made.subject.name,
-            area=round(made.region.share, 4),
-            outline=outline(made.region),
-            still_detected=self.editor.still_detected(made),
-        )
-        return replace(self._panel(original, made), edit=facts)
-
-    def _panel(self, original: Panel, made: Counterfactual) -> Panel:
-        box = made.region.box.fractions(made.region.size)
-        image = self.keep(made.file)
+        image, said = self.keep(made.file), made.answer
         return replace(
-            original,
-            image=image,
-            answer=made.answer,
-            confidence=made.confidence,
-            box=box,
-            changed=made.changed,
+            original, image=image, answer=said, confidence=made.confidence, edit=made.record
         )

@@ -8,8 +8,6 @@ from typer import Option
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.cli.terminal import JsonOption, WorkspaceOption, columns, note, progress_bar, report
-from cfvqa_core.counterfactuals.edits import EDITS
-from cfvqa_core.counterfactuals.regions import REGIONS
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 
 commands = typer.Typer()
@@ -23,29 +21,34 @@ def generate(
     attention: Annotated[
         str | None, Option(help="gradient, last-layer, occlusion, random, or a map's file.")
     ] = None,
-    regions: Annotated[str, Option(help=f"What to edit: {' or '.join(REGIONS)}.")] = "boxes",
-    edit: Annotated[str, Option(help=f"What to do to it: {' or '.join(EDITS)}.")] = "remove",
+    regions: Annotated[str, Option(help="What to edit: objects or boxes.")] = "objects",
+    edit: Annotated[str, Option(help="Such as remove, recolour or recolour-blue.")] = "remove",
     model: str = DEFAULT_MODEL,
+    judge: Annotated[str, Option(help="A model that says whether two replies agree.")] = "",
     inpainter: str = "auto",
     json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Edit three parts of an image, and ask the model about each."""
-    from cfvqa_core.counterfactuals import generating
-    from cfvqa_core.counterfactuals.attention.signal import NO_SIGNAL
-    from cfvqa_core.counterfactuals.editor import check_choices
-    from cfvqa_core.models.inpainting.cached import CachedInpainter
-    from cfvqa_core.models.vqa.cached import CachedModel
-    from cfvqa_core.models.vqa.catalogue import describe_model
+    from cfvqa_core.api import counterfactuals
+    from cfvqa_core.counterfactuals.heatmaps import NO_SIGNAL
     from cfvqa_core.models.workers import start_workers
 
-    check_choices(regions, edit)
     with start_workers(count=1) as workers, progress_bar() as progress:
         progress("Asking the model", 0, 0)
-        place = Workspace.find(workspace)
-        asked = CachedModel(place, workers, describe_model(model))
-        chosen = CachedInpainter.named(place, workers, inpainter)
-        result = generating.generate(asked, chosen, image, question, attention, out, regions, edit)
+        result = counterfactuals.generate(
+            Workspace.find(workspace),
+            workers,
+            image,
+            question,
+            out,
+            model=model,
+            judge=judge,
+            inpainter=inpainter,
+            attention=attention,
+            regions=regions,
+            edit=edit,
+        )
     rows = [
         (
             name,
@@ -56,7 +59,11 @@ def generate(
         )
         for name, each in ({"original": result} | result["edits"]).items()
     ]
-    made = f"Model: {model} · Inpainter: {chosen.info.label}. {chosen.info.reason}"
+    remarks = [
+        f"{rank}: {text}" for rank, each in result["edits"].items() for text in each["remarks"]
+    ]
+    filler = result["inpainter"]
+    made = f"Model: {model} · Judge: {result['judge']} · Inpainter: {filler['label']}. {filler['reason']}"
     if result["segmenter"]:
         made = f"Objects: {result['segmenter']['label']} · {made}"
     if not result["signal"]:
@@ -65,6 +72,7 @@ def generate(
         json,
         result,
         columns(("image", "object", "answer", "confidence", ""), rows),
+        *remarks,
         made,
         f"Images are in {out}.",
     )
@@ -83,27 +91,13 @@ def retrieve(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Find real images that were asked the same question."""
-    from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
-    from cfvqa_core.datasets.dataset import open_dataset
-    from cfvqa_core.datasets.text.questions import check_question
+    from cfvqa_core.api import counterfactuals
     from cfvqa_core.models.workers import start_workers
 
-    place = Workspace.find(workspace)
-    opened, question = open_dataset(place, dataset), check_question(question)
     with start_workers() as workers, progress_bar() as progress:
-        retriever = Retriever(place, workers, opened, progress)
-        matches = retriever.search(question, unlike, related)[:limit]
-        if not matches:
-            note(
-                f"No image fits. The nearest questions are: {' '.join(retriever.suggestions(question))}"
-            )
-    rows = [
-        (str(opened.image_path(m.item)), m.item.question, m.item.answer, m.similarity)
-        for m in matches
-    ]
-    header = ("image", "question", "answer", "similarity")
-    report(
-        json,
-        [dict(zip(header, row, strict=True)) for row in rows],
-        columns(header, rows) if rows else "",
-    )
+        rows, nearest = counterfactuals.retrieve(
+            Workspace.find(workspace), workers, dataset, question, unlike, related, progress
+        )
+    if not (rows := rows[:limit]):
+        note(f"No image fits. The nearest questions are: {' '.join(nearest)}")
+    report(json, rows, columns(list(rows[0]), [list(row.values()) for row in rows]) if rows else "")

@@ -1,1 +1,1 @@
-"""Counterfactuals: boxes from heatmaps, edits from boxes, and real alternatives from an index."""
+"""Counterfactuals: edits of a photo's objects and boxes, and real alternatives from an index."""

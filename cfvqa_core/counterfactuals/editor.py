@@ -1,33 +1,37 @@
-"""Make counterfactuals: for the generator page, `generate`, the model report and builds alike."""
+"""Edit a picture, say whether the edit passes for a photograph, and make its controls.
 
-import importlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from types import ModuleType
+No VQA model is asked here. Images are encoded files.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial, reduce
+from operator import or_
 from typing import Protocol
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from cfvqa_core.base.box import Box
-from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.region import Region
-from cfvqa_core.counterfactuals.attention.signal import has_signal
-from cfvqa_core.counterfactuals.edits import EDITS
-from cfvqa_core.counterfactuals.record import Counterfactual, Subject
-from cfvqa_core.counterfactuals.regions import RANKS, REGIONS
-from cfvqa_core.counterfactuals.regions.contract import Choose, Search
+from cfvqa_core.counterfactuals import masks
+from cfvqa_core.counterfactuals.edits import REMOVE
+from cfvqa_core.counterfactuals.edits.edit import Applied, Edit
+from cfvqa_core.counterfactuals.record import Cause, EditRecord
+from cfvqa_core.counterfactuals.scene import Scene, Subject
 from cfvqa_core.datasets import images
-from cfvqa_core.judging.entailment import local_judge
-from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.cache import note_edit
-from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.inpainting.catalogue import CachedInpainter
+from cfvqa_core.models.inpainting.inpainter import Smooth
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
-from cfvqa_core.models.segmenting.contract import SURE, Detection, Segment
-from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.segmenting.segments import BACKDROPS, Detection
 
+TRACE = 0.5  # the score from which a detection in a fill counts
 SAME_PLACE = 0.5  # intersection over union, of an object's box and a detection's
+SHAM_GRID = 160  # cells along the long side, on which a sham's place is sought
+
+Change = tuple[Edit, Subject]
 
 
 class Filler(Protocol):
@@ -37,123 +41,190 @@ class Filler(Protocol):
 
 
 @dataclass(frozen=True)
-class Editor:
-    """The models that an edit needs. Images are encoded files."""
+class Counterfactual:
+    """An edited picture at hand: its pixels, its record and, once the model is asked, the reply."""
 
-    model: CachedModel
+    file: bytes = field(repr=False)
+    """The encoded image that people are shown and the model is asked about."""
+    region: Region
+    """No pixel outside it was edited."""
+    changes: tuple[Change, ...] = field(repr=False)
+    record: EditRecord
+    answer: str = ""
+    confidence: float | None = None
+    confidence_in_original: float | None = None
+    """What is left of the confidence in the original's answer, if that was asked and can be told."""
+    surely_changed: bool | None = None
+    """What a study may test: None where it could be disputed, or there was no reply."""
+    signal: bool = True
+    """False if the heatmap behind the choice had no signal, so that nothing was "most attended"."""
+
+    @property
+    def image(self) -> Image.Image:
+        return images.decode(self.file)
+
+    @property
+    def subject(self) -> Subject:
+        return reduce(or_, (subject for _, subject in self.changes))
+
+    @property
+    def passes(self) -> bool:
+        """Whether it is expected to pass for a photograph."""
+        return not self.record.doubts
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.record.changed)
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.record.cause
+
+    @property
+    def explanation(self) -> str:
+        return self.record.explanation
+
+
+@dataclass(frozen=True)
+class Editor:
     inpainter: Filler
     segmenter: CachedSegmenter
-    judge: Judge
     encode: Callable[[Image.Image], bytes] = images.encode
-    reconsider: bool = False
-    """Also ask how likely the original's answer still is."""
-    note_edit: Callable[[bytes, bytes], None] | None = None
+    note_edit: Callable[[bytes, bytes], None] | None = field(default=None, compare=False)
     """Told of each image with its edit, so that the cache can forget the two together."""
 
     @classmethod
-    def cached(
-        cls,
-        model: CachedModel,
-        inpainter: CachedInpainter,
-        judge: Judge | None = None,
-        reconsider: bool = False,
-    ) -> "Editor":
-        """Works in the model's workers, and keeps its results in the model's workspace."""
-        segmenter = CachedSegmenter.of(model.workspace, model.workers)
-        noting = partial(note_edit, model.workspace)
-        judge = judge or local_judge(model.workspace, model.workers)
-        return cls(model, inpainter, segmenter, judge, reconsider=reconsider, note_edit=noting)
+    def of(cls, inpainter: CachedInpainter) -> "Editor":
+        """Works in the inpainter's workers, and keeps its results in that workspace."""
+        segmenter = CachedSegmenter.of(inpainter.workspace, inpainter.workers)
+        return cls(inpainter, segmenter, note_edit=partial(note_edit, inpainter.workspace))
 
-    def edited(self, image: bytes, subject: Subject, edit: str = "remove") -> tuple[bytes, Region]:
-        """The edited image, and the region outside which nothing changed. The model is not asked."""
-        edited, region = _module("edits", EDITS, edit).apply(self, image, subject)
-        if self.note_edit:
-            self.note_edit(image, edited)
-        return edited, region
+    @cached_property
+    def scene(self) -> Callable[[bytes], Scene]:
+        return lru_cache(maxsize=8)(partial(Scene.of, self.segmenter))
 
-    def make(
-        self,
-        image: bytes,
-        question: str,
-        subject: Subject,
-        edit: str = "remove",
-        chosen_by: str = "hand",
-    ) -> Counterfactual:
-        """Edit the subject, and ask again."""
-        before = self.model.answer(image, question)
-        edited, region = self.edited(image, subject, edit)
-        if self.reconsider:
-            after, left = self.model.reconsider(edited, question, before.answer)
-        else:
-            after, left = self.model.answer(edited, question), None
-        verdict = self.judge.same(question, before, after)
-        return Counterfactual(
-            edited, region, subject, edit, chosen_by, after.answer, after.confidence, verdict, left
-        )
+    def make(self, image: bytes, subject: Subject, edit: Edit = REMOVE) -> Counterfactual:
+        return self.make_all(image, [(edit, subject)])
 
-    def heatmap(self, image: bytes, question: str, method: str) -> np.ndarray:
-        """[H, W], by one of the model's methods."""
-        return self.model.look(image, question, [method], self.judge.agreeing(question))[1][0]
+    def make_all(self, image: bytes, changes: Sequence[Change]) -> Counterfactual:
+        """One change after another, with every check."""
+        made = self.draft(image, tuple(changes))
+        erased = [subject for edit, subject in changes if edit.erases and subject.segments]
+        if made.passes and erased and self._detects_in(made.file, reduce(or_, erased)):
+            return replace(made, record=replace(made.record, doubts=("detected",)))
+        return made
 
-    def ranked(
-        self,
-        image: bytes,
-        question: str,
-        attention: str | None = None,
-        heatmap: np.ndarray | None = None,
-        *,
-        regions: str = "boxes",
-        edit: str = "remove",
-        ranks: Sequence[str] = RANKS,
-        asking: bool = True,
-    ) -> Iterator[tuple[str, Counterfactual]]:
-        """Each rank with its counterfactual, as soon as it is ready.
-
-        `attention` is one of the model's methods, by default its best, or names the source of a given
-        [H, W] `heatmap`. Without `asking`, the regions depend on the heatmap alone.
-        """
-        choose: Choose = _module("regions", REGIONS, regions).choose
-        source = attention or self.model.spec.methods[0]
-        if heatmap is None:
-            heatmap = self.heatmap(image, question, source)
-        signal = has_signal(heatmap)
-
-        @cache
-        def make(subject: Subject) -> Counterfactual:
-            return replace(self.make(image, question, subject, edit, source), signal=signal)
-
-        answer = self.model.answer(image, question).answer
-        ask = make if asking else None
-        search = Search(image, question, answer, heatmap, edit, self.segmenter, ask)
-        for rank, subject in zip(ranks, choose(search, ranks), strict=True):
-            yield rank, make(subject)
-
-    def still_detected(self, made: Counterfactual) -> bool:
-        """Whether the detector finds a removed object again, of the same class in the same place."""
-        removed = [each for each in made.subject.segments if each.label]
-        if made.edit != "remove" or not removed:
+    def may_pass(self, image: bytes, subject: Subject, edit: Edit = REMOVE) -> bool:
+        """By every check but the detector's, which is the slowest."""
+        if subject.hanging or subject.region.share > edit.largest:
             return False
-        sure = [each for each in self.segmenter.detect(made.file) if each.score >= SURE]
-        return any(_is_same(segment, found) for segment in removed for found in sure)
+        return self.draft(image, ((edit, subject),)).passes
+
+    def passes(self, image: bytes, subject: Subject, edit: Edit = REMOVE) -> bool:
+        return self.may_pass(image, subject, edit) and self.make(image, subject, edit).passes
+
+    @cached_property
+    def draft(self) -> Callable[[bytes, tuple[Change, ...]], Counterfactual]:
+        """As `make_all`, without the detector."""
+        return lru_cache(maxsize=24)(partial(self._applied, self._fill))
+
+    def second_way(self, image: bytes, made: Counterfactual) -> Counterfactual:
+        """The same regions, with another fill or another colour."""
+        changes = tuple((edit.otherwise(), subject) for edit, subject in made.changes)
+        return self._applied(_smooth_fill, image, changes)
+
+    def sham(
+        self, image: bytes, made: Counterfactual, avoid: Region | None = None
+    ) -> Counterfactual | None:
+        """The same shape edited where the subject is not, and clear of other objects if there is room.
+
+        It never touches `avoid`. None if the shape fits nowhere else.
+        """
+        scene = self._scene_for(image, made.changes)
+        hole = made.region.resized(scene.size)
+        barred = hole | avoid.resized(scene.size) if avoid else hole
+        if not hole.area or not (shift := _free_place(hole, barred, scene.occupied)):
+            return None
+        changes = tuple(
+            (
+                edit,
+                Subject(masks.moved(each.region.resized(scene.size), *shift), is_box=each.is_box),
+            )
+            for edit, each in made.changes
+        )
+        return self.draft(image, changes)
+
+    def _scene_for(self, image: bytes, changes: Sequence[Change]) -> Scene:
+        if all(edit.erases and subject.is_box for edit, subject in changes):
+            return Scene.of(self.segmenter, image, surveyed=False)
+        return self.scene(image)
+
+    def _fill(self, image: bytes, region: Region) -> Image.Image:
+        return images.decode(self.inpainter.fill(image, region))
+
+    def _applied(
+        self,
+        fill: Callable[[bytes, Region], Image.Image],
+        image: bytes,
+        changes: tuple[Change, ...],
+    ) -> Counterfactual:
+        scene, file, results = self._scene_for(image, changes), image, list[Applied]()
+        for edit, subject in changes:
+            results.append(edit.apply(scene, images.decode(file), subject, partial(fill, file)))
+            if results[-1].region.area:
+                file = self.encode(results[-1].picture)
+                if self.note_edit:
+                    self.note_edit(image, file)
+        region = reduce(or_, (each.region for each in results))
+        kinds, subject = {edit.name for edit, _ in changes}, reduce(or_, (s for _, s in changes))
+        record = EditRecord(
+            kind=kinds.pop() if len(kinds) == 1 else "several",
+            labels=subject.labels,
+            area=round(region.share, 4),
+            outline=masks.outline(region),
+            box=region.box.fractions(region.size),
+            is_box=subject.is_box,
+            doubts=tuple(dict.fromkeys(doubt for each in results for doubt in each.doubts)),
+            truth=results[0].truth if len(results) == 1 else None,
+        )
+        return Counterfactual(file, region, changes, record)
+
+    def _detects_in(self, file: bytes, erased: Subject) -> bool:
+        found = self.segmenter.detect(file)
+        return any(_is_trace(each, erased) for each in found if each.score >= TRACE)
 
 
-def check_choices(regions: str, edit: str) -> None:
-    """Refuse an unknown name before any slow work."""
-    _check("regions", REGIONS, regions)
-    _check("edits", EDITS, edit)
+def _smooth_fill(image: bytes, region: Region) -> Image.Image:
+    return Smooth().inpaint(images.decode(image), region)
 
 
-def _is_same(segment: Segment, found: Detection) -> bool:
-    was, now = segment.region.box, Box.of_fractions(found.bounds, segment.region.size)
-    both = was.overlap(now)
-    return segment.label == found.label and both >= SAME_PLACE * (was.area + now.area - both)
+def _is_trace(found: Detection, erased: Subject) -> bool:
+    """Anything that lies in the hole, or the same class in the same place."""
+    box = Box.of_fractions(found.bounds, erased.region.size)
+    if found.label not in BACKDROPS and box.area and erased.region.mask[box.slices].mean() > 0.7:
+        return True
+    for each in erased.segments:
+        was, now = each.region.box, Box.of_fractions(found.bounds, each.region.size)
+        both = was.overlap(now)
+        if each.label == found.label and both >= SAME_PLACE * (was.area + now.area - both):
+            return True
+    return False
 
 
-def _check(package: str, table: Mapping[str, str], name: str) -> None:
-    if name not in table:
-        raise UserError(f"{name!r} is not one of the {package}. Choose from {', '.join(table)}.")
+def _free_place(hole: Region, barred: Region, objects: Region) -> tuple[int, int] | None:
+    """The shift that takes the hole off `barred`: onto fewest objects, and then the shortest."""
+    cell, box = max(1, max(hole.size) // SHAM_GRID), hole.box
 
+    def coarse(mask: np.ndarray) -> np.ndarray:
+        touched = cv2.dilate(mask.astype(np.uint8), np.ones((cell, cell), np.uint8), anchor=(0, 0))
+        return touched[::cell, ::cell].astype(np.float32)
 
-def _module(package: str, table: Mapping[str, str], name: str) -> ModuleType:
-    _check(package, table, name)
-    return importlib.import_module(f"{__package__}.{package}.{name}")
+    shape = coarse(hole.mask[box.slices])
+    on_barred, on_objects = (
+        cv2.matchTemplate(coarse(each.mask), shape, cv2.TM_CCORR) for each in (barred, objects)
+    )
+    down, across = np.indices(on_barred.shape) * cell - np.reshape((box.top, box.left), (2, 1, 1))
+    cost = np.rint(on_objects) + np.hypot(across, down) / (2 * max(hole.size))
+    cost[on_barred > 0.5] = np.inf
+    best = np.unravel_index(cost.argmin(), cost.shape)
+    return (int(across[best]), int(down[best])) if np.isfinite(cost[best]) else None

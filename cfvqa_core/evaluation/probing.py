@@ -1,4 +1,4 @@
-"""Whether a model looks at the right thing: remove the objects that matter most and least, and ask."""
+"""Whether a model looks at the right thing: remove objects, and ask again."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,26 +6,55 @@ from pathlib import Path
 
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.counterfactuals.record import Counterfactual
-from cfvqa_core.counterfactuals.regions.outlines import outline
+from cfvqa_core.base.progress import Progress
+from cfvqa_core.counterfactuals.choosing import has_natural_edits
+from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
+from cfvqa_core.counterfactuals.prober import EDIT_REPEATS, ORIGINAL_REPEATS, Prober
+from cfvqa_core.counterfactuals.search import BUDGET
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown, decode, encode
-from cfvqa_core.evaluation.records import Probe, Removal
+from cfvqa_core.evaluation.records import Probe
+from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.vqa.answer import about_image
+from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.occlusion import OCCLUSION_LOOKS
+from cfvqa_core.study.episodes import Panel, image_name
+
+PHOTOS_TRIED = 4  # for each probe that is wanted, at most
+_EDITS, _CONTROLS = 2 * BUDGET + 1, 2 * 2  # two searches and min; two controls for max and for min
+MOST_LOOKS = OCCLUSION_LOOKS + ORIGINAL_REPEATS + _EDITS * (1 + EDIT_REPEATS) + _CONTROLS
+"""The requests that one probe can take."""
 
 
-def rows_to_probe(items: Sequence[Item], count: int) -> list[int]:
+def in_turns(items: Sequence[Item]) -> list[int]:
     """One question on each image, before a second on any. A table's first is often of one kind."""
     turns, asked = {}, Counter[str]()
     for row in sorted(range(len(items)), key=lambda row: digest(items[row].id)):
         turns[row] = asked[items[row].image]
         asked[items[row].image] += 1
-    return sorted(range(len(items)), key=turns.__getitem__)[:count]
+    return sorted(range(len(items)), key=turns.__getitem__)
+
+
+def rows_to_probe(
+    editor: Editor, dataset: Dataset, items: Sequence[Item], count: int, progress: Progress
+) -> tuple[list[int], int]:
+    """Rows whose photos have edits that pass, and how many photos were passed over."""
+    rows, usable = list[int](), dict[str, bool]()
+    for row in in_turns(items):
+        item = items[row]
+        if item.image not in usable and len(usable) < PHOTOS_TRIED * count:
+            progress("Finding photos to edit", len(rows), count)
+            usable[item.image] = has_natural_edits(editor, as_shown(dataset.image_path(item)))
+        rows += [row] if usable.get(item.image) else []
+        if len(rows) == count:
+            break
+    return rows, list(usable.values()).count(False)
 
 
 def probe(
     editor: Editor,
+    model: CachedModel,
+    judge: Judge,
     dataset: Dataset,
     items: Sequence[Item],
     rows: Sequence[int],
@@ -33,20 +62,19 @@ def probe(
 ) -> Iterator[Probe]:
     """A probe of each of those rows of `items`. The edited pictures are written to `folder`."""
 
-    def removal(edit: Counterfactual) -> Removal:
-        name = f"{digest(edit.file)}.jpg"
-        write_file(folder / name, encode(decode(edit.file)))
-        edge = outline(edit.region)
-        return Removal(name, edit.subject.name, edit.answer, edit.confidence, edit.changed, edge)
+    def panel(item: Item, made: Counterfactual) -> Panel:
+        name = image_name(made.file)
+        write_file(folder / name, encode(decode(made.file)))
+        return Panel(name, item.question, made.answer, made.confidence, item.image, made.record)
 
     def one(row: int) -> Probe:
         item = items[row]
-        image = as_shown(dataset.image_path(item))
+        prober = Prober(editor, model, judge, as_shown(dataset.image_path(item)), item.question)
         with about_image(item.image):
-            edits = dict(
-                editor.ranked(image, item.question, regions="objects", ranks=("max", "min"))
-            )
-        most, least = edits["max"], edits["min"]
-        return Probe(row, removal(most), removal(least), most.signal)
+            heatmap = prober.heatmap(model.spec.methods[0])
+            ranked = prober.ranked(heatmap, ranks=("max", "min"), strict=True)
+            most, least = (prober.explained(made) for _, made in ranked)
+            at_random = panel(item, prober.at_random())
+        return Probe(row, panel(item, most), panel(item, least), most.signal, at_random)
 
-    return editor.model.map(one, rows)
+    return model.map(one, rows)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from cfvqa_core.base.box import Polygon
 from cfvqa_core.datasets.dataset import NOTHING_KNOWN, About, TruthFrom
 from cfvqa_core.models.vqa.answer import Failure
 from cfvqa_core.models.vqa.spec import NamedModel
+from cfvqa_core.study.episodes import Panel
 from cfvqa_core.study.lesson import RuleKind
 
 FORMAT = 2  # format 1 left replies that were hard to judge out of the score
@@ -96,26 +96,17 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Removal:
-    image: str
-    """The edited picture's file, in the report's folder."""
-    subject: str
-    answer: str
-    confidence: float | None
-    changed: bool | None
-    """None only in format 1."""
-    outline: tuple[Polygon, ...]
-
-
-@dataclass(frozen=True)
 class Probe:
     """One question's image, without the object that matters most and without the one that matters least."""
 
     row: int
-    most: Removal
-    least: Removal
+    most: Panel
+    least: Panel
+    """Each one's image is in the report's folder."""
     signal: bool
     """False if the attention map had none, so that the two objects are as good as random."""
+    at_random: Panel | None = None
+    """What the search for `most` gives on objects in a random order. None in format 1."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +130,8 @@ class ModelResult:
     probes: tuple[Probe, ...] = ()
     attention: str = ""
     """The method that chose the objects."""
+    passed_over: int = 0
+    """How many photos were not probed, because their edits would show."""
     blank_error: str = ""
     repeats: tuple[Reply, ...] = ()
     """To the first questions, asked again about the same picture, if the model's answers may vary."""

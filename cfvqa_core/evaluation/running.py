@@ -14,7 +14,7 @@ from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
+from cfvqa_core.counterfactuals.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import Dataset, Item, open_dataset
 from cfvqa_core.evaluation.answering import (
     as_questions,
@@ -25,7 +25,7 @@ from cfvqa_core.evaluation.answering import (
 )
 from cfvqa_core.evaluation.findings import find_all
 from cfvqa_core.evaluation.gate import find_shifts
-from cfvqa_core.evaluation.probing import probe, rows_to_probe
+from cfvqa_core.evaluation.probing import MOST_LOOKS, probe, rows_to_probe
 from cfvqa_core.evaluation.records import ModelResult, Report, Request
 from cfvqa_core.evaluation.slices import question_slices
 from cfvqa_core.evaluation.store import own_folder, save_report, stored_report, writing
@@ -34,20 +34,18 @@ from cfvqa_core.judging.chat import open_judge
 from cfvqa_core.judging.entailment import can_read
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.cache import forget_work
-from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.answer import ModelError
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import check_distinct
 from cfvqa_core.models.vqa.meter import Budget
 from cfvqa_core.models.vqa.names import is_predictions
-from cfvqa_core.models.vqa.occlusion import OCCLUSION_LOOKS
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.models.workers import Workers
 
 MOST_QUESTIONS = 100_000
 MOST_EDITS = 1_000
 MOST_MODELS = 8
-MOST_LOOKS = OCCLUSION_LOOKS + 8  # for the edits of one question
 SECONDS_BETWEEN_SAVES = 4
 SAVING_SHARE = 0.02  # of the time, however large the report grows
 
@@ -215,22 +213,24 @@ class _Run:
             )
         except ModelError as error:  # a model may fairly refuse a picture of nothing
             self._change(number, blank_replies=(), blank_error=str(error))
-        if rows := rows_to_probe(items, self.report.request.edits):
-            self._remove_objects(number, model, rows)
+        if self.report.request.edits:
+            self._remove_objects(number, model)
 
-    def _remove_objects(self, number: int, model: CachedModel, rows: list[int]) -> None:
+    def _remove_objects(self, number: int, model: CachedModel) -> None:
         self._progress("Preparing to remove objects", 0, 0)
         self.save()
         inpainter = CachedInpainter.named(
             self._workspace, self._workers, self.report.request.inpainter
         )
-        editor = Editor.cached(model, inpainter, self._judge)
+        editor = Editor.of(inpainter)
         self.report = replace(
             self.report, inpainter=asdict(inpainter.info), segmenter=asdict(editor.segmenter.info)
         )
-        self._change(number, attention=model.spec.methods[0])
+        dataset, items, wanted = self._dataset, self._items, self.report.request.edits
+        rows, passed_over = rows_to_probe(editor, dataset, items, wanted, self._progress)
+        self._change(number, attention=model.spec.methods[0], passed_over=passed_over)
         folder = own_folder(self._workspace, self.report.name) / "images"
-        probes = probe(editor, self._dataset, self._items, rows, folder)
+        probes = probe(editor, model, self._judge, dataset, items, rows, folder)
         self._collect(number, "probes", probes, "Removing objects", len(rows))
 
     def _collect(

@@ -11,8 +11,9 @@ from scipy import special
 
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.questions import normalise_question
-from cfvqa_core.evaluation.records import Question, Removal, Reply
+from cfvqa_core.evaluation.records import Question, Reply
 from cfvqa_core.models.vqa.answer import Failure
+from cfvqa_core.study.episodes import Panel
 
 Answered = tuple[Question, Reply]
 CONFIDENCE_BANDS = 5
@@ -147,8 +148,9 @@ def by_sureness(pairs: Iterable[Answered]) -> tuple[Estimate, Estimate] | None:
     return (less, more) if less and more else None
 
 
-def change_rate(removals: Sequence[Removal], images: Sequence[str]) -> Estimate | None:
-    return share([bool(removal.changed) for removal in removals], images)
+def change_rate(edited: Sequence[Panel]) -> Estimate | None:
+    changed = [bool(each.edit and each.edit.changed) for each in edited]
+    return share(changed, [each.source for each in edited])
 
 
 def answered_alike(pairs: Iterable[Answered]) -> list[list[Answered]]:

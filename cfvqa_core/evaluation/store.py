@@ -4,6 +4,7 @@ import shutil
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -11,6 +12,7 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import lock, write_file
 from cfvqa_core.base.formats import read_manifest, reading
 from cfvqa_core.base.workspace import SAMPLE, Workspace, is_name
+from cfvqa_core.counterfactuals.record import earlier_record
 from cfvqa_core.evaluation.records import FORMAT, Report
 
 _REPORT = TypeAdapter(Report)
@@ -89,4 +91,14 @@ def remove_report(workspace: Workspace, name: str) -> None:
 def _read(path: Path, written: int | None) -> Report:
     stored = read_manifest(path, FORMAT)
     with reading(path):
+        for probe in (probe for each in stored["results"] for probe in each.get("probes", ())):
+            _with_panels(probe, stored["questions"][probe["row"]])
         return _REPORT.validate_python(stored | {"name": path.parent.name})
+
+
+def _with_panels(probe: dict[str, Any], question: dict[str, Any]) -> None:
+    """Format 1 told of an edited picture in a way of its own."""
+    for told in (probe["most"], probe["least"]):
+        if "edit" not in told:
+            edit = earlier_record(told, None, told["changed"])
+            told |= {"question": question["text"], "source": question["image"], "edit": edit}

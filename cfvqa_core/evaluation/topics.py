@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cfvqa_core.counterfactuals.retrieval.question_index import cluster
+from cfvqa_core.counterfactuals.question_index import cluster
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.evaluation.records import Question, Slice
 from cfvqa_core.evaluation.slices import Slices

@@ -1,27 +1,17 @@
 """What a study shows: its episodes, and the panels that they are made of."""
 
 from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import model_validator
 
 from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.hashes import digest
+from cfvqa_core.counterfactuals.record import EditRecord, earlier_record
 from cfvqa_core.judging.judge import RULES
 
 PRACTICE = 2
 BOXES = ("min", "mid", "max")
-
-
-@dataclass(frozen=True)
-class Edit:
-    """What was done to an object, as facts that are worded when they are shown."""
-
-    kind: str
-    """Either "remove" or "recolour"."""
-    subject: str
-    """The object's English name, or nothing if it has none."""
-    area: float
-    """As a share of the image."""
-    outline: tuple[Polygon, ...]
-    still_detected: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,12 +32,29 @@ class Panel:
     confidence: float | None
     source: str
     """The data set's image that this one shows or was made from."""
-    box: tuple[float, float, float, float] | None = None
-    """What was filled in: left, top, right and bottom as shares of the image."""
-    edit: Edit | None = None
-    """More about an edit that is not the plain removal of a box. `box` then bounds it."""
-    changed: bool | None = field(default=None, compare=False)
-    """For an edit, whether the answer is another than the original's. Stored since format 3."""
+    edit: EditRecord | None = None
+
+    @property
+    def box(self) -> tuple[float, float, float, float] | None:
+        """The bounds of what was edited: left, top, right and bottom as shares of the image."""
+        return self.edit.box if self.edit else None
+
+    @property
+    def outline(self) -> tuple[Polygon, ...]:
+        return self.edit.outline if self.edit else ()
+
+    @property
+    def object_edit(self) -> EditRecord | None:
+        """Its edit, unless that is one of the paper's boxes."""
+        return self.edit if self.edit and not self.edit.is_box else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_earlier_formats(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict) or not stored.get("box"):
+            return stored
+        record = earlier_record(stored.get("edit"), stored["box"], stored.get("changed"))
+        return stored | {"edit": record}
 
 
 @dataclass(frozen=True)
@@ -67,9 +74,9 @@ class Episode:
 
     def changes(self, panel: Panel) -> bool:
         """Whether this is an edit on which the model's answer is not the original's."""
-        if panel.box and panel.changed is None:
+        if panel.edit and panel.edit.changed is None:
             return RULES.same(panel.question, self.original.answer, panel.answer).differs
-        return bool(panel.changed)
+        return bool(panel.edit and panel.edit.changed)
 
     @property
     def images(self) -> set[str]:
@@ -93,3 +100,6 @@ class Episodes:
 
 def image_name(data: bytes) -> str:
     return f"{digest(data)}.jpg"
+
+
+Edit = EditRecord

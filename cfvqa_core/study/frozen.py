@@ -54,6 +54,8 @@ class Manifest:
     """The ids of the episodes whose heatmap had no signal."""
     judge: str = ""
     """The model that decided what the judge's rules left open. Stored since format 3."""
+    passed_over: int = 0
+    """How many photos could not be originals, because their edits would show."""
     unpacked: bool = False
     """It came from elsewhere, so the code that its settings name is not this user's."""
     format: int = FORMAT

@@ -8,12 +8,11 @@ from markupsafe import Markup
 from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.markup import data_url, macro, render
 from cfvqa_core.datasets.images import light_copy
-from cfvqa_core.study.episodes import Edit, Episode, Note, Panel
+from cfvqa_core.study.episodes import Episode, Note, Panel
 
 Read = Callable[[str], bytes]
 """Gives an image's file by its name."""
 _TEMPLATE = "views/templates/cards.html"
-_DONE = {"remove": "Removed", "recolour": "Recoloured"}
 
 
 @dataclass(frozen=True)
@@ -70,29 +69,12 @@ def _outline_image(polygons: Sequence[Polygon]) -> str:
     return data_url(drawing.encode(), "image/svg+xml")
 
 
-def edit_caption(kind: str, subject: str, area: float) -> str:
-    """Such as "Removed: dog, 12% of the image"."""
-    share = f"{area:.0%}" if area >= 0.01 else "under 1%"
-    named = f"{subject}, " if subject else ""
-    return f"{_DONE.get(kind, kind)}: {named}{share} of the image"
-
-
-def panel_outline(panel: Panel) -> Sequence[Polygon]:
-    """The edge of what was edited, if anything was."""
-    if panel.edit:
-        return panel.edit.outline
-    if not panel.box:
-        return ()
-    left, top, right, bottom = panel.box
-    return [((left, top), (right, top), (right, bottom), (left, bottom))]
-
-
 def panel_card(
     read: Read, panel: Panel, title: str = "", flag: str = "", truth: str | None = None
 ) -> Card:
     said = Said(panel.answer, panel.confidence, flag)
-    notes, outline = _edit_notes(panel.edit), panel_outline(panel)
-    return Card(read(panel.image), title, panel.question, [said], truth, notes, outline)
+    notes = panel.object_edit.notes if panel.object_edit else ()
+    return Card(read(panel.image), title, panel.question, [said], truth, notes, panel.outline)
 
 
 def card_of_test(read: Read, episode: Episode, title: str) -> Card:
@@ -114,7 +96,7 @@ def episode_cards(read: Read, episode: Episode, group: str) -> list[Card]:
     for note in episode.notes.get(group, ()):
         cards.append(_note_card(read, note, f"Example {len(cards)}"))
     if episode.truth is None:
-        title = f"Test ({episode.tested_box} {'region' if episode.test.edit else 'box'})"
+        title = f"Test ({episode.tested_box} {'region' if episode.test.object_edit else 'box'})"
         cards.append(panel_card(read, episode.test, title, "changed" if episode.outcome else ""))
     else:
         cards.append(card_of_test(read, episode, "Test"))
@@ -128,10 +110,3 @@ def episode_html(read: Read, episode: Episode, group: str) -> Markup:
 
 def _note_card(read: Read, note: Note, title: str) -> Card:
     return Card(read(note.image) if note.image else None, title, text=note.text)
-
-
-def _edit_notes(edit: Edit | None) -> list[str]:
-    if not edit:
-        return []
-    warning = "A detector still finds it there." if edit.still_detected else ""
-    return [edit_caption(edit.kind, edit.subject, edit.area), warning]

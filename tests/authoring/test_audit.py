@@ -4,13 +4,13 @@ from blocks import CHANGE
 from fakes import fake_study
 
 from cfvqa_core.authoring.audit import audit
-from cfvqa_core.study.episodes import Edit, Episodes
+from cfvqa_core.counterfactuals.record import EditRecord
+from cfvqa_core.study.episodes import Episodes
 
 
 def with_tests(study, edit_for):
     pool = [
-        replace(each, test=replace(each.test, box=(0, 0, 1, 1), edit=edit_for(each)))
-        for each in study.episodes.pool
+        replace(each, test=replace(each.test, edit=edit_for(each))) for each in study.episodes.pool
     ]
     return replace(study, episodes=Episodes(study.episodes.practice, tuple(pool)))
 
@@ -18,9 +18,9 @@ def with_tests(study, edit_for):
 def test_an_area_that_tells_the_outcome_is_warned_of(workspace):
     study = fake_study(workspace, **CHANGE)
     telling = with_tests(
-        study, lambda each: Edit("remove", "dog", 0.3 if each.outcome else 0.1, ())
+        study, lambda each: EditRecord("remove", ("dog",), 0.3 if each.outcome else 0.1, ())
     )
-    even = with_tests(study, lambda each: Edit("remove", "dog", 0.1, ()))
+    even = with_tests(study, lambda each: EditRecord("remove", ("dog",), 0.1, ()))
     assert "how much of the test was removed\u201d scores 100%" in " ".join(audit(telling).warnings)
     assert "how much" not in " ".join(audit(even).warnings)
 
@@ -28,7 +28,14 @@ def test_an_area_that_tells_the_outcome_is_warned_of(workspace):
 def test_an_object_that_is_still_detected_marks_its_episode(workspace):
     study = fake_study(workspace, **CHANGE)
     first = study.episodes.pool[0].id
-    found = audit(with_tests(study, lambda each: Edit("remove", "dog", 0.1, (), each.id == first)))
+    found = audit(
+        with_tests(
+            study,
+            lambda each: EditRecord(
+                "remove", ("dog",), 0.1, (), doubts=("detected",) * (each.id == first)
+            ),
+        )
+    )
     assert found.flags == {first: ["A detector still finds an object that was removed."]}
     assert "In 1 of the episodes, a detector still finds" in " ".join(found.warnings)
 

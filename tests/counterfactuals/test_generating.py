@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 from fakes import block_image, block_model
@@ -6,12 +7,9 @@ from harness import cfvqa
 from PIL import Image
 
 from cfvqa_core import UserError
+from cfvqa_core.api.counterfactuals import generate
 from cfvqa_core.base.workspace import SAMPLE
-from cfvqa_core.counterfactuals.generating import generate
 from cfvqa_core.datasets.images import decode
-from cfvqa_core.models.inpainting.cached import CachedInpainter
-from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.catalogue import describe_model
 
 
 def test_generate_with_blip_and_the_gan_removes_the_cup(workspace, tmp_path):
@@ -30,6 +28,7 @@ def test_generate_with_blip_and_the_gan_removes_the_cup(workspace, tmp_path):
         "--attention",
         SAMPLE / "attention" / "table-000-cup.png",
     )
+    assert result["edits"]["max"]["object"] == "cup"
     assert [result["answer"], result["edits"]["min"]["answer"]] == ["yes", "yes"]
     assert (
         result["edits"]["max"]["confidence_in_original"]
@@ -42,15 +41,30 @@ def test_generate_with_blip_and_the_gan_removes_the_cup(workspace, tmp_path):
 @pytest.fixture
 def generated(workspace, workers, tmp_path):
     block_image(0)[0].save(tmp_path / "block.png")
-    model = CachedModel(workspace, workers, describe_model(block_model))
-    given = model, CachedInpainter.named(workspace, workers, "telea"), tmp_path / "block.png"
-    return lambda attention, *how: generate(
-        *given, "Which colour?", attention, tmp_path / "out", *how
-    )
+    given = workspace, workers, tmp_path / "block.png", "Which colour?", tmp_path / "out"
+    return partial(generate, *given, model=block_model, inpainter="telea")
+
+
+def test_generate_starts_from_objects_and_says_what_caused_a_change(generated):
+    result = generated(attention="random")
+    most = result["edits"]["max"]
+    assert (result["regions"], most["answer"], most["passes"]) == ("objects", "white", True)
+    assert most["cause"] == "object" and "mattered" in most["remarks"][0]
+
+
+def test_generate_asks_the_judge_that_is_named(generated):
+    def wordy(image, question):
+        return f"A {'toy' if block_model(image, question)[0] == 'red' else 'wall'}."
+
+    found = [
+        generated(model=wordy, judge=judge, attention="random")["edits"]["max"]["changed"]
+        for judge in (lambda image, text: "yes", lambda image, text: "no")
+    ]
+    assert found == [False, True]
 
 
 def test_generate_recolours_an_object_and_credits_the_segmenter(generated):
-    result = generated(None, "objects", "recolour")
+    result = generated(attention="random", edit="recolour")
     most = result["edits"]["max"]
     assert (result["answer"], most["answer"], most["changed"]) == ("red", "blue", True)
     assert most["area"] < 0.05 and "sam2.1" in result["segmenter"]["outliner"]
@@ -59,5 +73,5 @@ def test_generate_recolours_an_object_and_credits_the_segmenter(generated):
 def test_generate_refuses_a_blank_map_and_writes_nothing(generated, tmp_path):
     Image.new("L", (40, 40)).save(tmp_path / "blank.png")
     with pytest.raises(UserError, match=r"blank\.png: This map has no signal"):
-        generated(str(tmp_path / "blank.png"))
+        generated(attention=str(tmp_path / "blank.png"))
     assert not (tmp_path / "out").exists()

@@ -25,6 +25,7 @@ def removed():
 
 def test_a_model_that_only_answers_loses_the_object_that_it_needs(removed):
     assert (removed.max.answer, removed.max.changed, removed.min.changed) == ("white", True, False)
+    assert removed.max.passes and removed.max.cause == "object" and not removed.min.explanation
     assert removed.max.region.overlap(BLOCK) == BLOCK.area > removed.max.region.area / 3
 
 
@@ -35,7 +36,7 @@ def test_no_pixel_outside_a_region_changes(removed):
 
 
 def test_a_large_image_of_another_mode_is_recoloured_at_its_own_size():
-    large = IMAGE.resize((1200, 900), Image.Resampling.NEAREST).convert("RGBA")
+    large = IMAGE.resize((2048, 1536), Image.Resampling.NEAREST).convert("RGBA")
     made = edits(large, edit="recolour", attention=BLOCK.mask).max
     assert made.image.size == made.region.size == large.size
     assert made.answer == "blue"
@@ -55,6 +56,7 @@ def test_a_map_with_no_signal_has_no_most_attended_box():
     [
         ({"regions": "object"}, "Choose from objects, boxes"),
         ({"edit": "recolor"}, "Choose from remove, recolour"),
+        ({"edit": "recolour-beige"}, "recolour-red, recolour-blue"),
         ({"attention": np.ones(5)}, "2-D array"),
         ({"image": "photo.jpg"}, "PIL image"),
     ],

@@ -4,8 +4,8 @@ import pytest
 from drawn_scenes import SIZE, area
 
 from cfvqa_core import Box, Region, UserError
-from cfvqa_core.counterfactuals.attention.signal import has_signal
-from cfvqa_core.counterfactuals.regions.outlines import outline
+from cfvqa_core.counterfactuals.heatmaps import has_signal
+from cfvqa_core.counterfactuals.masks import outline
 
 
 def test_a_region_knows_its_box_and_its_area():

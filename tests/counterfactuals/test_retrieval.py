@@ -1,8 +1,9 @@
 import pytest
 from harness import cfvqa
 
-from cfvqa_core.counterfactuals.retrieval.alternatives import Match, narrow
-from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
+from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.counterfactuals.question_index import QuestionIndex
+from cfvqa_core.counterfactuals.retrieval import Match, narrow
 from cfvqa_core.datasets.dataset import Item
 from cfvqa_core.judging.judge import RULES
 
@@ -50,3 +51,8 @@ def test_on_first_use_retrieve_finds_a_paraphrase_with_another_answer(
     found = cfvqa(workspace, "retrieve", "sample", "What colour is this cup?", "--unlike", "Red")
     assert {each["question"] for each in found} == {"What color is the cup?"}
     assert all(each["answer"] != "red" and 0.8 < each["similarity"] < 1 for each in found)
+
+
+def test_the_index_opens_under_a_path_that_is_not_ascii(tmp_path, workers):
+    index = QuestionIndex(Workspace(tmp_path / "Übung 写真"), workers, ["is it red", "who won"])
+    assert index.nearest("who won", 1)[0][0] == "who won"

@@ -10,7 +10,7 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation import running, store
-from cfvqa_core.evaluation.probing import rows_to_probe
+from cfvqa_core.evaluation.probing import in_turns
 from cfvqa_core.evaluation.records import Request, Slice
 from cfvqa_core.evaluation.running import make_report
 from cfvqa_core.models.vqa.catalogue import describe_model
@@ -157,7 +157,7 @@ def test_the_samples_report_fits_the_sample(workspace):
 
 def test_edits_go_to_different_images_and_kinds_of_question(workspace):
     items = open_dataset(workspace, "sample").items
-    chosen = [items[row] for row in rows_to_probe(items, 20)]
+    chosen = [items[row] for row in in_turns(items)[:20]]
     assert len({item.image for item in chosen}) == 20
     assert len({question_type(item.question, item.answer) for item in chosen}) >= 3
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from planted import made_up_questions, replies_to
 
-from cfvqa_core.counterfactuals.retrieval.question_index import QuestionIndex
+from cfvqa_core.counterfactuals.question_index import QuestionIndex
 from cfvqa_core.evaluation.findings import find
 from cfvqa_core.evaluation.slices import question_slices
 from cfvqa_core.evaluation.topics import topic_slices

@@ -5,7 +5,7 @@ from cfvqa_core.base.box import Box
 from cfvqa_core.base.region import Region
 from cfvqa_core.datasets.images import encode
 from cfvqa_core.models.cache import Cache, forget_pictures
-from cfvqa_core.models.inpainting.cached import CachedInpainter
+from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import IN_THIS_PROCESS

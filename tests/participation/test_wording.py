@@ -2,10 +2,11 @@
 
 import pytest
 
-from cfvqa_core.counterfactuals.objects.classes import ANIMALS, CARRIED, CLOTHING, name_of
+from cfvqa_core.counterfactuals.classes import ANIMALS, CARRIED, CLOTHING, labels_in, name_of
+from cfvqa_core.counterfactuals.record import EditRecord
 from cfvqa_core.participation.catalogue import LOCALES, english_strings, words_in
 from cfvqa_core.participation.wording import caption, card_text, lesson_ending
-from cfvqa_core.study.episodes import Edit, Panel
+from cfvqa_core.study.episodes import Panel
 from cfvqa_core.study.lesson import Card, Lesson, Rule
 
 EN, DE = words_in("en", LOCALES), words_in("de", LOCALES)
@@ -14,7 +15,7 @@ LABELS |= {*ANIMALS, *CARRIED, CLOTHING}
 
 
 def example(edit=None):
-    return Panel("a.jpg", "What is it?", "dog", None, "a.jpg", (0, 0, 1, 1), edit)
+    return Panel("a.jpg", "What is it?", "dog", None, "a.jpg", edit)
 
 
 @pytest.mark.parametrize(
@@ -31,14 +32,16 @@ def example(edit=None):
     ],
 )
 def test_a_caption_names_what_was_edited(kind, subject, words, text):
-    assert caption(example(Edit(kind, subject, 0.1, ())), "objects", words) == text
+    assert caption(example(EditRecord(kind, labels_in(subject), 0.1, ())), "objects", words) == text
 
 
 @pytest.mark.parametrize("count", [1, 2])
 def test_whatever_the_detector_names_can_be_captioned(count):
     for label in LABELS:
         name = name_of([label] * count)
-        assert name in caption(example(Edit("remove", name, 0.1, ())), "objects", EN)
+        assert name in caption(
+            example(EditRecord("remove", labels_in(name), 0.1, ())), "objects", EN
+        )
 
 
 def test_other_examples_are_captioned_by_their_source():

@@ -3,11 +3,12 @@ import re
 from dataclasses import replace
 
 import pytest
-from fakes import fake_study
+from fakes import box_edit, fake_study
 from PIL import Image
 
+from cfvqa_core.counterfactuals.record import EditRecord
 from cfvqa_core.datasets.images import encode, size_of
-from cfvqa_core.study.episodes import Edit, Note
+from cfvqa_core.study.episodes import Note
 from cfvqa_core.views import cards
 from cfvqa_core.views.cards import Card, Said
 
@@ -30,7 +31,7 @@ def shown(workspace):
 
     def show(edit=None, notes=lambda image: ()):
         episode = study.episodes.pool[0]
-        test = replace(episode.test, box=(0, 0, 1, 1), edit=edit)
+        test = replace(episode.test, edit=edit)
         noted = {"CG-NoExp": notes(episode.test.image)}
         return cards.episode_html(study.image, replace(episode, test=test, notes=noted), "CG-NoExp")
 
@@ -72,15 +73,19 @@ def test_a_card_embeds_a_light_copy_of_its_picture(size, embedded):
 
 
 def test_a_box_is_outlined_by_its_corners(shown):
-    assert outlined(shown()) == {"0,0 1,0 1,1 0,1"}
+    assert outlined(shown(box_edit((0.1, 0.2, 0.5, 0.6)))) == {"0.1,0.2 0.5,0.2 0.5,0.6 0.1,0.6"}
 
 
 def test_an_edit_is_outlined_by_its_mask_and_not_its_box(shown):
-    assert outlined(shown(Edit("remove", "dog", 0.12, (TRIANGLE,)))) == {"0.1,0.2 0.6,0.2 0.3,0.9"}
+    assert outlined(shown(EditRecord("remove", ("dog",), 0.12, (TRIANGLE,)))) == {
+        "0.1,0.2 0.6,0.2 0.3,0.9"
+    }
 
 
 def test_an_episode_names_its_edits(shown):
-    assert "Recoloured: bus, 12% of the image" in shown(Edit("recolour", "bus", 0.12, (TRIANGLE,)))
+    assert "Recoloured: bus, 12% of the image" in shown(
+        EditRecord("recolour", ("bus",), 0.12, (TRIANGLE,))
+    )
 
 
 def test_an_episode_shows_the_organisers_own_examples(shown):

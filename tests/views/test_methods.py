@@ -4,7 +4,7 @@ import pytest
 from fakes import fake_study
 
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.models.segmenting.contract import SegmenterInfo
+from cfvqa_core.models.segmenting.segments import SegmenterInfo
 from cfvqa_core.study.lesson import Card, Lesson, Rule
 from cfvqa_core.views.methods import methods
 

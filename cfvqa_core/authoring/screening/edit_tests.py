@@ -1,5 +1,6 @@
 """Find edits that change the model's answer, and as many that leave it."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -12,12 +13,14 @@ from cfvqa_core.study.episodes import BOXES, PRACTICE, Episode
 from cfvqa_core.study.frozen import Skip
 
 LOOKS_A_TEST = 2
+PASSING_OVER = 0.25  # what that counts for in the budget, beside screening a test
 
 
 @dataclass(frozen=True)
 class EditTestSearch:
     queue: EditQueue
-    make_test: Callable[[Candidate], Episode | Skip]
+    make_test: Callable[[Candidate], Episode | Skip | None]
+    """None for a photo that is passed over."""
     model: CachedModel
     tally: Tally
     selection: EditSelection = field(default_factory=EditSelection)
@@ -34,20 +37,20 @@ class EditTestSearch:
         missing = sum(quota[rank] - self.selection.pairs(rank) for rank in ("min", "mid"))
         yield from self._fill({"max": quota["max"] + missing}, budget, looks_after)
 
-    def _fill(self, quota: Quota, budget: int, looks_after: int) -> Iterator[Episode]:
+    def _fill(self, quota: Quota, budget: float, looks_after: int) -> Iterator[Episode]:
         selection, size = self.selection, max(ROUND, self.model.spec.concurrency)
         selection.offer_spares(quota, self.queue.repeating)
         while budget > 0 and (short := selection.short_ranks(quota)):
             batch = self.queue.take(
-                min(size, budget), short, selection.by_image, selection.questions
+                min(size, math.ceil(budget)), short, selection.by_image, selection.questions
             )
             if not batch:
                 return
             for candidate, test in zip(batch, self.model.map(self.make_test, batch), strict=True):
-                budget -= 1
+                budget -= PASSING_OVER if test is None else 1
                 if isinstance(test, str):
                     self.tally.skipped[test] += 1
-                else:
+                elif test:
                     self.items[test.id] = candidate.item
                     self.tally.outcomes[candidate.rank, test.outcome] += 1
                     if selection.offer(test, quota, self.queue.repeating):

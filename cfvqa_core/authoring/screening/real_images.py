@@ -38,8 +38,13 @@ class ImageAllocation:
         need_maps: bool,
         tests_from: Collection[str] = (),
         reserved: Collection[str] = (),
+        editable: Callable[[Item], bool] | None = None,
     ) -> None:
-        """`reserved` are the images of tests that were chosen earlier."""
+        """`reserved` are the images of tests that were chosen earlier.
+
+        Only what is `editable` can be an original. That is slow to tell, so only `take` asks.
+        """
+        self._editable = editable
         self._reserved = frozenset(reserved)
         self._dataset, self._seed, self._tests_from = dataset, seed, frozenset(tests_from)
         self._mapped = {item.id for item in dataset.mapped_items()} if need_maps else None
@@ -66,7 +71,7 @@ class ImageAllocation:
 
     def take(self, test: Item, repeats: int) -> bool:
         """Add a test, unless its question is in more than `repeats` tests or the images run out."""
-        changed = self._reallocate(test, repeats)
+        changed = self._reallocate(test, repeats, self._editable)
         if changed:
             self._by_test_image |= changed
             self._asked[normalise_question(test.question)] += 1
@@ -92,7 +97,9 @@ class ImageAllocation:
     def _relatives(self, item: Item) -> list[Item]:
         return self._family(normalise_question(item.question))
 
-    def _reallocate(self, test: Item, repeats: int) -> dict[str, EpisodeItems]:
+    def _reallocate(
+        self, test: Item, repeats: int, editable: Callable[[Item], bool] | None = None
+    ) -> dict[str, EpisodeItems]:
         """The new test's items, and those of tests that lose an image to it; nothing if any go short."""
         if (
             test.image in self._by_test_image
@@ -108,12 +115,14 @@ class ImageAllocation:
         ]
         changed = {}
         for each in (test, *displaced):
-            if not (drawn := self._draw(each, test.image)):
+            if not (drawn := self._draw(each, test.image, editable)):
                 return {}
             changed[each.image] = drawn
         return changed
 
-    def _draw(self, test: Item, new_test_image: str) -> EpisodeItems | None:
+    def _draw(
+        self, test: Item, new_test_image: str, editable: Callable[[Item], bool] | None
+    ) -> EpisodeItems | None:
         if not self._is_varied(normalise_question(test.question)):
             return None
         relatives = self._relatives(test)
@@ -124,7 +133,7 @@ class ImageAllocation:
         for original in free:
             if self._mapped is None or original.id in self._mapped:
                 others = [item for item in unlike(original.answer) if item.image != original.image]
-                if len(others) >= 2:
+                if len(others) >= 2 and (not editable or editable(original)):
                     return EpisodeItems(test, original, (others[0], others[1]))
         return None
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from cfvqa_core.authoring.attention import check_attention, mapped_images
-from cfvqa_core.authoring.examples import looks_for_examples, with_examples
-from cfvqa_core.authoring.examples.contract import Original
+from cfvqa_core.authoring.examples import Original, looks_for_examples, with_examples
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.screening.edit_queue import Candidate, EditQueue
 from cfvqa_core.authoring.screening.edit_tests import LOOKS_A_TEST, EditTestSearch
@@ -15,6 +14,7 @@ from cfvqa_core.authoring.tasks.contract import EARLY_PREVIEWS, Draw, Preview, T
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress
+from cfvqa_core.counterfactuals.prober import NoNaturalEdit
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.models.vqa.spec import ModelSpec
@@ -132,7 +132,8 @@ def _draw(
         if preview and number < EARLY_PREVIEWS:
             episode(test)
     if not (tests := search.selection.balanced(settings.pool)):
-        raise _not_filled(settings.pool, [test.outcome for test in search.selection.usable()])
+        outcomes = [test.outcome for test in search.selection.usable()]
+        raise _not_filled(settings.pool, outcomes, panels.passed_over_note)
 
     episodes = []
     for each in panels.model.map(episode, tests.practice + tests.pool):
@@ -154,8 +155,8 @@ def _with_examples(
 
 def _make_test(
     panels: PanelMaker, attention: str, regions: str, dropped: Collection[str], candidate: Candidate
-) -> Episode | Skip:
-    """An episode without its examples, or why there is none.
+) -> Episode | Skip | None:
+    """An episode without its examples, or why there is none. None if one of its edits would show.
 
     No region is chosen by asking the model, or its size would give the outcome away.
     """
@@ -163,21 +164,27 @@ def _make_test(
     # With another region as its test, a dropped episode would show the same fills.
     if not _episode_ids(item).isdisjoint(dropped):
         return "dropped"
+    if regions == "objects" and not panels.is_editable(item):
+        return None
     original = panels.real(item, item.question, [attention])
-    (test,) = panels.ranked(item, original, attention, [rank], regions=regions)
+    try:
+        (test,) = panels.ranked(item, original, attention, [rank], regions)
+    except NoNaturalEdit:
+        panels.passed_over.add(item.image)
+        return None
     same = panels.judge.same(item.question, panels.said(original), panels.said(test))
-    if same.outcome is None:
+    if same.outcome is None or (test.edit and test.edit.cause == "random"):
         return "unclear"
     kind = question_type(item.question, item.answer)
     return Episode(candidate.episode_id, kind, original, {}, test, same.differs, tested_box=rank)
 
 
-def _not_filled(pool: int, outcomes: list[bool]) -> PoolNotFilled:
+def _not_filled(pool: int, outcomes: list[bool], note: str) -> PoolNotFilled:
     changed, unchanged = outcomes.count(True), outcomes.count(False)
     fits = min(2 * min(changed, unchanged), len(outcomes) - PRACTICE)
     fix = f"Lower pool to {fits}, add" if fits >= 2 else "Add"
     return PoolNotFilled(
         f"A pool of {pool} needs {pool // 2} images whose answer changes, as many "
         f"whose answer stays, and {PRACTICE} for practice, but screening found {changed} and "
-        f"{unchanged}. {fix} more images, or raise screening."
+        f"{unchanged}. {note}{fix} more images, or raise screening."
     )

@@ -6,8 +6,13 @@ from dataclasses import replace
 from functools import partial
 
 from cfvqa_core.authoring.attention import check_attention
-from cfvqa_core.authoring.examples import has_lesson, looks_for_examples, with_examples
-from cfvqa_core.authoring.examples.contract import Original
+from cfvqa_core.authoring.examples import (
+    Original,
+    edits_objects,
+    has_lesson,
+    looks_for_examples,
+    with_examples,
+)
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.screening.real_images import Family, ImageAllocation, count_tests
 from cfvqa_core.authoring.screening.real_tests import STRATUM, RealTestSearch
@@ -78,7 +83,8 @@ class Correctness(Task):
             raise _too_few_questions(settings.pool, dataset, possible, need_maps)
 
         progress("Loading the model", 0, 0)
-        allocation, tally = allocate(), Tally((STRATUM,), progress)
+        allocation = allocate(editable=panels.is_editable if edits_objects(groups) else None)
+        tally = Tally((STRATUM,), progress)
         search = RealTestSearch(
             dataset, panels.model, panels.judge, allocation, tally, settings.dropped
         )
@@ -97,7 +103,9 @@ class Correctness(Task):
                 episode(test)
         if len(tests) < size:
             outcomes = [bool(search.outcomes[test]) for test in tests]
-            raise _too_few_outcomes(settings, outcomes, len(search.outcomes))
+            raise _too_few_outcomes(
+                settings, outcomes, len(search.outcomes), panels.passed_over_note
+            )
 
         episodes = []
         for each in panels.model.map(episode, tests):
@@ -121,8 +129,9 @@ class Correctness(Task):
         dataset, groups = panels.dataset, _groups(settings, panels.model.spec)
         need_maps = any(group.attention == "human" for group in groups)
         family, ids = _families(panels, progress), [item.id for item in tests]
+        editable = panels.is_editable if edits_objects(groups) else None
         allocation = ImageAllocation(
-            dataset, family, panels.judge, settings.seed, need_maps, ids, reserved
+            dataset, family, panels.judge, settings.seed, need_maps, ids, reserved, editable
         )
         tally = Tally((STRATUM,), progress)
         search = RealTestSearch(dataset, panels.model, panels.judge, allocation, tally, ())
@@ -141,7 +150,7 @@ def _groups(settings: BuildSettings, model: ModelSpec) -> list[Group]:
 
 def _families(panels: PanelMaker, progress: Progress) -> Family:
     # Imported here, so that a server that only plays studies never loads FAISS.
-    from cfvqa_core.counterfactuals.retrieval.alternatives import Retriever
+    from cfvqa_core.counterfactuals.retrieval import Retriever
 
     retriever = Retriever(panels.model.workspace, panels.model.workers, panels.dataset, progress)
     return lambda question: [match.item for match in retriever.search(question)]
@@ -184,7 +193,9 @@ def _too_few_questions(pool: int, dataset: Dataset, possible: int, need_maps: bo
     return UserError(message)
 
 
-def _too_few_outcomes(settings: BuildSettings, outcomes: list[bool], asked: int) -> UserError:
+def _too_few_outcomes(
+    settings: BuildSettings, outcomes: list[bool], asked: int, note: str
+) -> UserError:
     pool, dataset = settings.pool, settings.dataset
     size, right, wrong = pool + PRACTICE, outcomes.count(True), outcomes.count(False)
     fits, why = 2 * min(right, wrong) - PRACTICE, ""
@@ -194,5 +205,5 @@ def _too_few_outcomes(settings: BuildSettings, outcomes: list[bool], asked: int)
     return UserError(
         f"A pool of {pool} and its practice need {size - size // 2} tests that the model "
         f"gets right and {size // 2} that it gets wrong, but {dataset} gave {right} and "
-        f"{wrong} from {asked} questions. {fix} more images for the same questions."
+        f"{wrong} from {asked} questions. {note}{fix} more images for the same questions."
     )

@@ -1,6 +1,9 @@
 """Inpainters: each replaces a region with what might lie behind it."""
 
-from cfvqa_core.models.inpainting.catalogue import choose_inpainter, load_inpainter
-from cfvqa_core.models.inpainting.contract import Inpainter, InpainterInfo
 
-__all__ = ["Inpainter", "InpainterInfo", "choose_inpainter", "load_inpainter"]
+def __getattr__(name: str) -> object:
+    if name != "load_inpainter":
+        raise AttributeError(name)
+    from cfvqa_core.models.inpainting.catalogue import load_inpainter
+
+    return load_inpainter

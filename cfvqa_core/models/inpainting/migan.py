@@ -11,7 +11,7 @@ from PIL import Image
 from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.region import Region
-from cfvqa_core.models.inpainting.contract import Inpainter, InpainterInfo
+from cfvqa_core.models.inpainting.inpainter import Inpainter, InpainterInfo
 
 REPOSITORY = "andraniksargsyan/migan"
 FILE = "migan_pipeline_v2.onnx"

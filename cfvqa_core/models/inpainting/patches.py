@@ -6,22 +6,30 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from cfvqa_core.base.region import Region
 from cfvqa_core.models.inpainting.smooth import smooth_fill
-from cfvqa_core.models.inpainting.tuning import Tuning
 
 PATCH = 8
 STRIDE = 3
 FEWEST_SOURCES, MOST_SOURCES = 20, 12_000
 ROUNDS = 2
+COARSEST_HOLE = 50  # pixels across, at the scale where patches are first sought
+FINEST_PHOTO = 320  # pixels across, at the finest such scale: searching beyond it gains little
+HELD_TO_LAYOUT = 0.6  # how firmly the search keeps to the rough fill's colours, from 0 to 1
+MOVED_TO_LAYOUT = 0.15  # how far the finished patches are moved to them
+LAYOUT_BLUR = 3.0  # the pixels of the coarsest scale over which those colours are averaged
+DETAIL_WEIGHT = 4.0  # how much it counts that a patch is as busy as the hole's surroundings
+SPREAD = 0.35  # how widely a patch blends with its neighbours, as a share of its side
+SEAM = 0.1  # how far into a hole the mismatch at its edge is spread, as a share of its size
 
 
-def add_texture(laid_out: np.ndarray, hole: Region, unknown: Region, tuning: Tuning) -> np.ndarray:
+def add_texture(laid_out: np.ndarray, hole: Region, unknown: Region, photo_side: int) -> np.ndarray:
     """float32 [H, W, 3] in 0..1 with a rough fill in the hole, to the same with a textured one.
 
-    No patch is taken from `unknown`, which is the hole and any others. Where no patch fits outside
-    it, the rough fill is all there is.
+    It may be a part of a photo whose long side is `photo_side`. No patch is taken from `unknown`,
+    which is the hole and any others. Where no patch fits outside it, the rough fill is all there is.
     """
-    scale = 2 ** max(0, round(np.log2(hole.area**0.5 / tuning.coarsest_hole)))
-    while not (level := _Level(laid_out, hole, unknown, tuning, scale)).usable:
+    scale = 2 ** max(0, round(np.log2(hole.area**0.5 / COARSEST_HOLE)))
+    finest = 2 ** max(1, round(np.log2(photo_side / FINEST_PHOTO)))
+    while not (level := _Level(laid_out, hole, unknown, scale)).usable:
         if scale == 1:
             return laid_out
         scale //= 2
@@ -31,10 +39,10 @@ def add_texture(laid_out: np.ndarray, hole: Region, unknown: Region, tuning: Tun
         sources = level.search_everywhere(current, detail)
         current = level.blend(sources)
     while level.scale > 1:
-        # At full size the patches are only laid, twice as large: searching there gains little.
-        last = level.scale == 2
-        finer = _Level(laid_out, hole, unknown, tuning, level.scale // 2, 2 if last else 1)
-        if not finer.usable:
+        # At full size the patches are only laid, enlarged.
+        last = level.scale <= finest
+        scale, enlarged = (1, level.scale) if last else (level.scale // 2, 1)
+        if not (finer := _Level(laid_out, hole, unknown, scale, enlarged)).usable:
             return laid_out
         sources, level = finer.inherit(level, sources), finer
         for _ in range(0 if last else ROUNDS):
@@ -49,15 +57,9 @@ class _Level:
     """
 
     def __init__(
-        self,
-        laid_out: np.ndarray,
-        hole: Region,
-        unknown: Region,
-        tuning: Tuning,
-        scale: int,
-        enlarged: int = 1,
+        self, laid_out: np.ndarray, hole: Region, unknown: Region, scale: int, enlarged: int = 1
     ) -> None:
-        self.tuning, self.scale, self.patch = tuning, scale, PATCH * enlarged
+        self.scale, self.patch = scale, PATCH * enlarged
         self.layout = _reduced(laid_out, scale)
         self.hole = Region(_reduced(hole.mask.astype(np.float32), scale) > 0)
         self.unknown = _reduced(unknown.mask.astype(np.float32), scale) > 0
@@ -91,14 +93,14 @@ class _Level:
 
     def _wanted(self, current: np.ndarray) -> np.ndarray:
         """What each target should look like: the fill so far, held to the layout."""
-        held = current + self.tuning.layout_weight * self._drift(current)
+        held = current + HELD_TO_LAYOUT * self._drift(current)
         return self._patches(held, self.targets)
 
     def _drift(self, current: np.ndarray) -> np.ndarray:
         """How far the layout's broad colours are from these, inside the hole."""
         slices = self.hole.box.slices
         inside = self.hole.mask[slices].astype(np.float32)
-        side = _odd(self.hole.area**0.5 / self.tuning.coarsest_hole * self.tuning.layout_blur)
+        side = _odd(self.hole.area**0.5 / COARSEST_HOLE * LAYOUT_BLUR)
         apart = (self.layout[slices] - current[slices]) * inside[..., None]
         weight = inside / np.maximum(cv2.blur(inside, (side, side)), 1e-6)
         drift = np.zeros_like(current)
@@ -112,7 +114,7 @@ class _Level:
         wanted = self._wanted(current).reshape(-1, offered.shape[1]) - 0.5
         likeness = wanted @ offered.T
         likeness -= 0.5 * np.einsum("ij,ij->i", offered, offered)
-        weight = self.tuning.detail_weight * offered.shape[1] ** 0.5
+        weight = DETAIL_WEIGHT * offered.shape[1] ** 0.5
         ours, theirs = (
             weight * detail[tuple((at + self.patch // 2).T)] for at in (self.targets, places)
         )
@@ -121,12 +123,13 @@ class _Level:
 
     def inherit(self, coarser: "_Level", sources: np.ndarray) -> np.ndarray:
         """Each target starts from the shift that served the nearest coarser one."""
-        lean = coarser.patch - self.patch / 2
-        rows = np.abs(self.rows[:, None] - 2 * coarser.rows - lean).argmin(1)
-        columns = np.abs(self.columns[:, None] - 2 * coarser.columns - lean).argmin(1)
+        zoom = coarser.scale // self.scale
+        lean = (zoom * coarser.patch - self.patch) / 2
+        rows = np.abs(self.rows[:, None] - zoom * coarser.rows - lean).argmin(1)
+        columns = np.abs(self.columns[:, None] - zoom * coarser.columns - lean).argmin(1)
         parents = coarser.nearest[np.ix_(rows, columns)][self.used]
-        shifted = self.targets + 2 * (sources - coarser.targets)[parents]
-        return self._allowed(shifted, 2 * sources[parents])
+        shifted = self.targets + zoom * (sources - coarser.targets)[parents]
+        return self._allowed(shifted, zoom * sources[parents])
 
     def _allowed(self, places: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
         places = places.clip(0, np.array(self.free.shape) - 1)
@@ -158,7 +161,7 @@ class _Level:
     def _mosaic(self, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chosen patches laid over each other, and where they reach."""
         offsets = np.arange(self.patch) - (self.patch - 1) / 2
-        bell = np.exp(-0.5 * (offsets / (self.tuning.patch_spread * self.patch)) ** 2)
+        bell = np.exp(-0.5 * (offsets / (SPREAD * self.patch)) ** 2)
         patches = self._patches(self.layout, sources)
         total = np.zeros((*self.layout.shape[:2], 4), np.float32)
         weighted = np.concatenate([patches, np.ones_like(patches[..., :1])], -1)
@@ -173,8 +176,8 @@ class _Level:
     def finish(self, sources: np.ndarray) -> np.ndarray:
         """Take the layout's broad colours, then hide the seam by spreading its mismatch inward."""
         mosaic, reached = self._mosaic(sources)
-        fade = _fade(self.hole, self.tuning.seam)
-        mosaic += self.tuning.final_layout_weight * self._drift(mosaic) * fade
+        fade = _fade(self.hole, SEAM)
+        mosaic += MOVED_TO_LAYOUT * self._drift(mosaic) * fade
         mosaic += smooth_fill(self.layout - mosaic, reached & ~self.unknown) * (1 - fade)
         return np.where(self.hole.mask[..., None], mosaic, self.layout)
 

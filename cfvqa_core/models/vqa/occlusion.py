@@ -12,7 +12,6 @@ from cfvqa_core.base.box import Box
 from cfvqa_core.base.region import Region
 from cfvqa_core.models.inpainting.patches import add_texture
 from cfvqa_core.models.inpainting.smooth import smooth_fill
-from cfvqa_core.models.inpainting.tuning import BOXES
 from cfvqa_core.models.vqa.answer import Answer, after_thought
 
 GRID = 48
@@ -86,7 +85,7 @@ def hidden(image: Image.Image, box: Box) -> Image.Image:
     """Textured, since a blank patch can itself sway a model."""
     hole = Region.of_box(box, image.size)
     rough = smooth_fill(np.asarray(image, np.float32) / 255, ~hole.mask)
-    filled = add_texture(rough, hole, hole, BOXES)
+    filled = add_texture(rough, hole, hole, max(image.size))
     return Image.fromarray((filled.clip(0, 1) * 255 + 0.5).astype(np.uint8))
 
 

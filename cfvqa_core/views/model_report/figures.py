@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from cfvqa_core.evaluation.records import Question, Removal, Reply
+from cfvqa_core.evaluation.records import Question, Reply
 from cfvqa_core.evaluation.scores import Answered, Band, Estimate
+from cfvqa_core.study.episodes import Panel
 from cfvqa_core.views import charts
 from cfvqa_core.views.cards import Card, Said
 from cfvqa_core.views.charts import Chart
@@ -41,12 +42,17 @@ def _flag(reply: Reply) -> str:
     return {True: "right", False: "wrong", None: ""}[reply.correct]
 
 
-def removal_card(question: Question, removal: Removal) -> ReportCard:
+def removal_card(question: Question, removal: Panel) -> ReportCard:
     """It has no true answer, which an edit may have changed."""
-    said = Said(removal.answer, removal.confidence, "changed" if removal.changed else "", "Model")
-    title = f"After removing: {removal.subject}" if removal.subject else "After"
+    assert removal.edit
+    said = Said(removal.answer, removal.confidence, "changed" * bool(removal.edit.changed), "Model")
     return ReportCard(
-        title=title, replies=[said], outline=removal.outline, about=question, edited=removal.image
+        title="After",
+        replies=[said],
+        notes=removal.edit.notes,
+        outline=removal.outline,
+        about=question,
+        edited=removal.image,
     )
 
 

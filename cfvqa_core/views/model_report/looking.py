@@ -1,10 +1,13 @@
 """The sections on whether a model looks at the image, and at the right thing in it."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from cfvqa_core.counterfactuals.record import Cause
 from cfvqa_core.evaluation import scores
-from cfvqa_core.evaluation.records import ModelResult, Probe, Removal, Report
+from cfvqa_core.evaluation.records import ModelResult, Probe, Report
 from cfvqa_core.evaluation.scores import Answered, Estimate
+from cfvqa_core.study.episodes import Panel
 from cfvqa_core.views.document import Figure, Section
 from cfvqa_core.views.model_report.figures import (
     ReportCard,
@@ -19,6 +22,12 @@ from cfvqa_core.views.wording import count_of
 
 MOST_ALIKE = 3
 MOST_SURPRISES = 4
+CAUSES: dict[Cause, str] = {
+    "object": "The object mattered",
+    "damage": "Any damage upsets this model",
+    "unclear": "It is unclear",
+    "random": "The model gives another answer with no edit too, so this is no change",
+}
 NOT_ASKED = (
     "This was not tested, since a table of predictions cannot be asked about another picture."
 )
@@ -117,62 +126,103 @@ def _alike_figure(group: Sequence[Answered]) -> Figure:
     )
 
 
-def change_rates(report: Report, result: ModelResult) -> tuple[Estimate | None, Estimate | None]:
-    """On removing the object that matters most, and the one that matters least."""
-    images = [report.questions[probe.row].image for probe in result.probes]
+def change_rates(result: ModelResult) -> tuple[Estimate | None, Estimate | None, Estimate | None]:
+    """On removing the object that matters most, random objects, and the least attended one."""
     return (
-        scores.change_rate([probe.most for probe in result.probes], images),
-        scores.change_rate([probe.least for probe in result.probes], images),
+        scores.change_rate([probe.most for probe in result.probes]),
+        scores.change_rate([probe.at_random for probe in result.probes if probe.at_random]),
+        scores.change_rate([probe.least for probe in result.probes]),
     )
 
 
 def objects_section(report: Report, result: ModelResult) -> Section:
     tab, title = "Objects", "Does it look at the right thing?"
-    most, least = change_rates(report, result)
+    most, at_random, least = change_rates(result)
+    passed_over = (
+        f" Photos passed over, because their edits would show: {result.passed_over}."
+        if result.passed_over
+        else ""
+    )
     if not (most and least):
         if is_table(result):
             return Section(tab, title, NOT_ASKED)
         if not report.request.edits:
             return Section(tab, title, "This was not tested. Ask for some edits to find out.")
-        return Section(tab, title, "No removal so far shows whether the answer changes.")
+        return Section(tab, title, f"No object has been removed.{passed_over}")
+    control = (
+        f"Random objects, with as many tries, change it {at_random.value:.0%} of the time. "
+        if at_random
+        else ""
+    )
     summary = (
         f"In {count_of(len(result.probes), 'image')}, removing the object that matters most changes its "
-        f"answer {most.value:.0%} of the time, and removing an irrelevant one {least.value:.0%}."
+        f"answer {most.value:.0%} of the time. {control}The least attended one changes it "
+        f"{least.value:.0%} of the time."
     )
     method = (
         f"Objects are ranked by the model's own {result.attention} attention. The one that matters most is "
-        "the first of the top few whose removal changes the answer, or else the top one. The irrelevant "
-        "one is the least attended. Look at the pictures to judge whether these are the right things."
+        "the first of the top few whose removal changes the answer, or else the top one. Look at the "
+        f"pictures to judge whether these are the right things.{passed_over}"
     )
     if flat := sum(not probe.signal for probe in result.probes):
         method += (
             f" On {count_of(flat, 'image')} the attention had no signal, so the ranks mean nothing."
         )
-    rates = {"Matters most": most, "Irrelevant": least}
-    figures = [
-        Figure("How often the answer changes", method, shares_chart(rates, "Answer changed"))
+    rates = {"Matters most": most, "Random objects": at_random, "Least attended": least}
+    chart = shares_chart({name: rate for name, rate in rates.items() if rate}, "Answer changed")
+    figures = [Figure("How often the answer changes", method, chart), *_causes(result.probes)]
+    return Section(tab, title, summary, figures + _edit_galleries(report, result))
+
+
+def _causes(probes: Sequence[Probe]) -> list[Figure]:
+    counts = Counter(probe.most.edit.cause for probe in probes if probe.most.edit)
+    rows = [
+        {"What the controls say": words, "Images": str(counts[cause])}
+        for cause, words in CAUSES.items()
+        if counts[cause]
     ]
+    caption = (
+        "Where removing what matters most gave another answer, the same hole was filled in a second "
+        "way, and the same shape was filled elsewhere."
+    )
+    return [Figure("The object, or the damage?", caption, table=rows)] if rows else []
+
+
+def _edit_galleries(report: Report, result: ModelResult) -> list[Figure]:
+    def having(side: str, changed: bool, *causes: Cause | None) -> list[tuple[Probe, Panel]]:
+        panels = ((probe, getattr(probe, side)) for probe in result.probes)
+        return [
+            (probe, panel)
+            for probe, panel in panels
+            if panel.edit.changed is changed and panel.edit.cause in causes
+        ]
+
     cases = {
-        "Surprising: an irrelevant object changed the answer": [
-            (probe, probe.least) for probe in result.probes if probe.least.changed
-        ],
-        "Surprising: the answer held without the object that matters most": [
-            (probe, probe.most) for probe in result.probes if probe.most.changed is False
-        ],
-        "As expected: the answer went with the object": [
-            (probe, probe.most) for probe in result.probes if probe.most.changed
-        ],
+        "Surprising: an irrelevant object changed the answer": having("least", True, None, *CAUSES),
+        "Surprising: the answer held without the object that matters most": having(
+            "most", False, None
+        ),
+        "The answer changed, but perhaps only for the damage": having(
+            "most", True, "damage", "unclear"
+        ),
+        "As expected: the answer went with the object": having("most", True, "object", None),
     }
-    for heading, found in cases.items():
-        if found:
-            shown = [_before_and_after(report, result, *each) for each in found[:MOST_SURPRISES]]
-            cards = [card for pair in shown for card in pair]
-            figures.append(Figure(f"{heading} ({len(found)})", cards=cards))
-    return Section(tab, title, summary, figures)
+    return [
+        Figure(
+            f"{heading} ({len(found)})",
+            cards=[
+                card
+                for probe, panel in found[:MOST_SURPRISES]
+                for card in _before_and_after(report, result, probe, panel)
+            ],
+        )
+        for heading, found in cases.items()
+        if found
+    ]
 
 
 def _before_and_after(
-    report: Report, result: ModelResult, probe: Probe, removal: Removal
+    report: Report, result: ModelResult, probe: Probe, edited: Panel
 ) -> tuple[ReportCard, ReportCard]:
     question, replies = report.questions[probe.row], {"Model": result.replies[probe.row]}
-    return reply_card(question, replies, "Before"), removal_card(question, removal)
+    return reply_card(question, replies, "Before"), removal_card(question, edited)

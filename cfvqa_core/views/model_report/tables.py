@@ -52,7 +52,7 @@ def _model_summary(report: Report, result: ModelResult) -> Row:
     pairs = scores.answered(report.questions, result.replies)
     accuracy, counts = scores.accuracy(pairs), scores.count_outcomes(pairs)
     by_votes = scores.vqa_scores(result.replies)
-    most, least = change_rates(report, result)
+    most, at_random, least = change_rates(result)
     return {
         "model": result.model["name"],
         "revision": result.model["revision"],
@@ -75,6 +75,8 @@ def _model_summary(report: Report, result: ModelResult) -> Row:
         "edits": len(result.probes),
         "changed_by_max": _value(most),
         "changed_by_min": _value(least),
+        "changed_by_random": _value(at_random),
+        "passed_over": result.passed_over,
         **{name: _findings(getattr(result.findings, name)) for name in FINDING_LISTS},
     }
 

@@ -1,6 +1,6 @@
 """A picture to mark with the mouse, a finger or the keyboard. The marks live in the address."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -10,10 +10,9 @@ import streamlit as st
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.markup import data_url
 from cfvqa_core.base.region import Region
-from cfvqa_core.counterfactuals.objects.scene import Scene
-from cfvqa_core.counterfactuals.record import Subject
-from cfvqa_core.counterfactuals.regions.outlines import outline
-from cfvqa_core.datasets.images import size_of
+from cfvqa_core.counterfactuals.masks import outline
+from cfvqa_core.counterfactuals.scene import Subject, sure_label
+from cfvqa_core.datasets.images import light_copy, size_of
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.web.components import component
 from cfvqa_core.web.explorer.address import Address
@@ -23,10 +22,12 @@ from cfvqa_core.web.explorer.marks import (
     marks_text,
     object_marks,
     parse_marks,
+    scene_of,
 )
 from cfvqa_core.web.widgets import explained, plain
 
 FINDING = "Finding the objects. Their two models (0.3 GB) are downloaded on first use."
+PICTURE_SIDE = 1280  # pixels, of the copy that the browser gets
 
 
 @dataclass(frozen=True)
@@ -60,21 +61,24 @@ class Canvas:
     def show(
         self,
         subjects: Mapping[Mark, Subject],
-        edited: Region | None = None,
+        edited: Sequence[Region] = (),
         shortcuts: Mapping[str, str] | None = None,
+        edit: str = "",
     ) -> None:
         """Tint the subjects, and outline `edited`, which takes in their margins and shadows.
 
         `shortcuts` gives, for a key on the keyboard, the `key` of a button that it presses.
+        New marks are for the `edit`.
         """
         data = {
             "picture": self.name,
-            "image": data_url(self.image),
+            "image": data_url(light_copy(self.image, PICTURE_SIDE)),
             "size": size_of(self.image),
             "marks": self.address.get("marks"),
             "taken": st.session_state.get(f"{self._key}-taken"),
             "outlines": {mark.text: outline(each.surface) for mark, each in subjects.items()},
-            "edge": outline(edited) if edited else (),
+            "edge": [polygon for region in edited for polygon in outline(region)],
+            "edit": edit,
             "shortcuts": shortcuts or {},
         }
         mount = component("canvas", "explorer", ("drawing.js", "canvas.js"), "canvas.css")
@@ -109,8 +113,8 @@ class Canvas:
 @lru_cache(maxsize=16)
 def _detected(segmenter: CachedSegmenter, image: bytes) -> list[dict[str, Any]]:
     """Each detected object's name, its outline, and the mark that chooses it."""
-    named = Scene.of(segmenter, image).named
+    named = scene_of(segmenter, image).named
     return [
-        {"name": each.label, "outline": outline(each.region), "mark": mark.text}
+        {"name": sure_label(each) or "object", "outline": outline(each.region), "mark": mark.text}
         for each, mark in object_marks(named)
     ]

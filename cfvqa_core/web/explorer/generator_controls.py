@@ -5,19 +5,22 @@ from functools import partial
 import streamlit as st
 
 from cfvqa_core.counterfactuals.edits import EDITS
-from cfvqa_core.datasets.text.questions import tidied
+from cfvqa_core.datasets.text.questions import check_question, tidied
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.web.explorer import model_menu, pictures
 from cfvqa_core.web.explorer.address import Address
-from cfvqa_core.web.explorer.marks import SMALLEST
+from cfvqa_core.web.explorer.marks import SMALLEST, Mark, marks_text
 from cfvqa_core.web.explorer.pictures import Picture
 from cfvqa_core.web.widgets import plain
 
 NAMES = (
-    *("dataset", "item", "upload", "question", "marks", "edit"),
+    *("dataset", "item", "upload", "question", "marks", "edit", "variant"),
     *("model", "precision", "inpainter", "attention", "regions"),
 )
 """What the page's address holds."""
+EMPTIED = " "
+"""In the address, a question that was deleted. With none there, it is the data set's own."""
+AUTOMATIC = "any"
 
 
 def is_asking(address: Address) -> bool:
@@ -61,9 +64,10 @@ def pick_picture(address: Address) -> Picture:
 
 
 def pick_question(address: Address, picture: Picture) -> str:
-    """Empty for an upload that nothing has been asked about."""
+    """Empty if there is none."""
     item = picture.item
-    question = address.get("question", item.question if item else "")
+    question = address.get("question", item.question if item else "").strip()
+    key = address.bound("question", question)["key"]
     row = st.container(horizontal=True, gap="xsmall", wrap=False)
     # A box of one line would run the choices together.
     box = partial(row.text_area, height="content") if "\n" in question else row.text_input
@@ -71,7 +75,8 @@ def pick_question(address: Address, picture: Picture) -> str:
         "Question",
         placeholder="Ask a question about the picture",
         label_visibility="collapsed",
-        **address.bound("question", question),
+        key=key,
+        on_change=lambda: address.change(question=st.session_state[key] or EMPTIED),
     )
     if len(picture.questions) > 1:
         asked = {each.id: plain(each.question) for each in picture.questions}
@@ -83,10 +88,15 @@ def pick_question(address: Address, picture: Picture) -> str:
             on_click=lambda: address.change(item=st.session_state["other-question"], question=""),
         )
     row.button("Ask", type="primary", on_click=address.change, kwargs={"item": item and item.id})
-    return tidied(question)
+    return tidied(question) and check_question(question)
 
 
-def pick_edit(address: Address, can_search: bool) -> None:
+def pick_edit(address: Address, can_search: bool) -> str:
+    """The name of the edit that the next mark gets."""
+    kind = address.choice("edit", list(EDITS))
+    variants = [AUTOMATIC, *EDITS[kind].variants]
+    variant = address.choice("variant", variants)
+    name = _edit_name(kind, variant)
     row = st.container(
         key="edit-controls",
         horizontal=True,
@@ -99,12 +109,36 @@ def pick_edit(address: Address, can_search: bool) -> None:
         format_func=EDITS.__getitem__,
         required=True,
         label_visibility="collapsed",
-        **address.bound("edit", address.choice("edit", list(EDITS))),
+        **address.bound("edit", kind, variant=""),
     )
+    if len(variants) > 1:
+        key = address.bound("variant", variant)["key"]
+        row.selectbox(
+            f"{EDITS[kind].label} to",
+            variants,
+            format_func=str.capitalize,
+            label_visibility="collapsed",
+            width=110,
+            key=key,
+            on_change=lambda: _change_variant(address, kind, name, st.session_state[key]),
+        )
     row.button(
         "Find the smallest change",
         icon=":material/auto_awesome:",
         disabled=not can_search,
         on_click=address.change,
-        kwargs={"marks": SMALLEST},
+        kwargs={"marks": Mark(SMALLEST).with_edit(name).text},
     )
+    return name
+
+
+def _edit_name(kind: str, variant: str) -> str:
+    return kind if variant == AUTOMATIC else f"{kind}-{variant}"
+
+
+def _change_variant(address: Address, kind: str, was: str, variant: str) -> None:
+    """The last mark follows, if it has that edit: whoever picks a colour expects to see it."""
+    marks = [Mark(text) for text in address.get("marks").split("_") if text]
+    if marks and marks[-1].with_edit(was) == marks[-1]:
+        marks[-1] = marks[-1].with_edit(_edit_name(kind, variant))
+    address.change(variant=variant, marks=marks_text(marks))

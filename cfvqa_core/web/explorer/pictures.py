@@ -6,16 +6,18 @@ import streamlit as st
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset, Item, dataset_names, open_dataset
-from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.images import as_shown, light_copy
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.models.cache import Cache
-from cfvqa_core.views.cards import Card, light_copy
+from cfvqa_core.views.cards import Card
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
 
 ACROSS, PAGE = 4, 12
 THUMBNAIL = 320
+HUMAN = "human"
+"""Names a data set's own attention map in an address."""
 NO_PICTURE = dict.fromkeys(("item", "upload", "question", "marks"), "")
 
 

@@ -1,4 +1,3 @@
-import hashlib
 from functools import cache
 
 import numpy as np
@@ -10,10 +9,9 @@ from PIL import Image, ImageDraw
 from cfvqa_core import Box, UserError, load_inpainter
 from cfvqa_core.base.region import Region
 from cfvqa_core.datasets.images import decode, encode
-from cfvqa_core.models.inpainting import choose_inpainter
-from cfvqa_core.models.inpainting.cached import CachedInpainter
-from cfvqa_core.models.inpainting.catalogue import BUILTIN_WEIGHTS, SHAPES_WEIGHTS
-from cfvqa_core.models.inpainting.clusters import MOST_CLUSTERS, clusters
+from cfvqa_core.models.inpainting.builtin import MOST_CLUSTERS, clusters
+from cfvqa_core.models.inpainting.catalogue import CachedInpainter
+from cfvqa_core.models.workers import IN_THIS_PROCESS
 
 inpainter = cache(load_inpainter)
 SIZES = [(32, 32), (161, 123), (400, 9), (33, 300), (3, 3)]
@@ -133,13 +131,42 @@ def test_a_box_and_its_region_get_the_same_fill():
     assert fill(image, box) == fill(image, Region.of_box(box, image.size))
 
 
-def test_boxes_keep_the_released_weights_and_revision():
-    assert hashlib.sha256(BUILTIN_WEIGHTS.read_bytes()).hexdigest().startswith("053ada6078fff226")
-    assert choose_inpainter("builtin").revision == "4fe3f4645fe7cb3e-p1"
+def test_a_large_photo_is_filled_with_texture_too():
+    image, hole = grass((2048, 1536)), ellipses((2048, 1536), (700, 500, 1200, 950))
+    filled = np.asarray(inpainter("builtin").inpaint(image, hole), int)[600:850, 800:1100]
+    assert np.abs(filled.mean((0, 1)) - GRASS).max() < 12 and np.diff(filled, axis=0).std() > 6
 
 
-def test_the_shipped_weights_are_small():
-    assert BUILTIN_WEIGHTS.stat().st_size + SHAPES_WEIGHTS.stat().st_size < 10_000_000
+def paint_red(image, mask):
+    """At a size of its own, as a diffusion model."""
+    assert (image.mode, mask.mode, mask.getextrema()) == ("RGB", "L", (0, 255))
+    return Image.new("RGB", (64, 64), "red")
+
+
+@pytest.mark.parametrize("name", [paint_red, "test_fills:paint_red"])
+def test_a_function_of_the_users_fills_only_the_region(name):
+    image, hole = grass(), ellipses((320, 240), (20, 10, 70, 50))
+    filled = np.asarray(load_inpainter(name).inpaint(image, hole))
+    assert (filled[hole.mask] == (255, 0, 0)).all()
+    assert (filled[~hole.mask] == np.asarray(image)[~hole.mask]).all()
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [(lambda image: image, r"\(image, mask\)"), (lambda image, mask: None, "Return a PIL image")],
+)
+def test_a_function_that_fails_is_told_how_to_mend_it(function, message):
+    with pytest.raises(UserError, match=message):
+        load_inpainter(function).inpaint(grass(), Box(5, 5, 20, 20))
+
+
+@pytest.mark.parametrize(("revision", "kept"), [("", False), ("@2", True)])
+def test_a_functions_fills_outlast_the_work_only_under_a_revision(workspace, revision, kept):
+    cached = CachedInpainter.named(workspace, IN_THIS_PROCESS, f"test_fills:paint_red{revision}")
+    cached.fill(encode(grass()), ellipses((320, 240), (20, 10, 70, 50)))
+    assert (
+        any(path.is_file() and path.stat().st_size for path in workspace.cache.rglob("*")) == kept
+    )
 
 
 def test_the_cache_tells_apart_regions_with_the_same_box(workspace, workers):

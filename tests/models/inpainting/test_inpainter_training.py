@@ -1,16 +1,13 @@
 import numpy as np
 import pytest
 from harness import cfvqa
-from PIL import Image
 from safetensors.numpy import load_file
 
-from cfvqa_core import Box, load_inpainter
-from cfvqa_core.base.region import Region
+from cfvqa_core import load_inpainter
 from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.images import load_image
 from cfvqa_core.models.inpainting import training
-from cfvqa_core.models.inpainting.catalogue import BUILTIN_WEIGHTS
-from cfvqa_core.models.inpainting.holes import random_hole
+from cfvqa_core.models.inpainting.training import random_hole
 
 PHOTOS = sorted((SAMPLE / "images").iterdir())[:3]
 
@@ -36,14 +33,7 @@ def test_the_command_trains_weights_of_their_own_revision(workspace, tmp_path):
         workspace, "train-inpainter", tmp_path, "--out", tuned, "--steps", 1, "--start", "builtin"
     )
     ours, shipped = load_inpainter(str(tuned)).info, load_inpainter("builtin").info
-    assert ours.revision != shipped.revision and ours.shapes_revision != shipped.shapes_revision
-
-
-@pytest.mark.parametrize("part", [Box(5, 5, 30, 30), Region(np.tri(40, 60, -10))], ids=repr)
-def test_weights_trained_on_boxes_alone_fill_any_shape(part):
-    plain = Image.new("RGB", (60, 40), (200, 150, 90))
-    filled = load_inpainter(str(BUILTIN_WEIGHTS)).inpaint(plain, part)
-    assert np.abs(np.asarray(filled, int) - np.asarray(plain)).max() < 16
+    assert ours.revision != shipped.revision
 
 
 @pytest.mark.parametrize("size", [(320, 240), (320, 16), (32, 32)])

@@ -9,7 +9,8 @@ from PIL import Image
 
 from cfvqa_core import Box, UserError, load_inpainter
 from cfvqa_core.base.region import Region
-from cfvqa_core.models.inpainting import choose_inpainter, migan
+from cfvqa_core.models.inpainting import migan
+from cfvqa_core.models.inpainting.catalogue import choose_inpainter
 
 BLUE = (9, 99, 199)
 

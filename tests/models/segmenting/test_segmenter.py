@@ -3,18 +3,16 @@
 from dataclasses import replace
 
 import pytest
-from fakes import block_model
 
 from cfvqa_core import Region, UserError
 from cfvqa_core.base.workspace import SAMPLE, Workspace
+from cfvqa_core.counterfactuals.choosing import object_at
 from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.counterfactuals.objects.masks import likeness
-from cfvqa_core.counterfactuals.regions.objects import object_at
+from cfvqa_core.counterfactuals.edits import REMOVE
+from cfvqa_core.counterfactuals.masks import likeness
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.models.inpainting.cached import CachedInpainter
-from cfvqa_core.models.segmenting.contract import SURE, Click, SegmenterInfo
-from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.models.inpainting.catalogue import CachedInpainter
+from cfvqa_core.models.segmenting.segments import SURE, Click, SegmenterInfo
 
 IMAGE = as_shown(SAMPLE / "images" / "table-000.jpg")
 ON_THE_CUP = Click(0.57, 0.8)
@@ -23,8 +21,7 @@ ON_THE_CUP = Click(0.57, 0.8)
 @pytest.fixture(scope="module")
 def editor(tmp_path_factory, workers):
     workspace = Workspace(tmp_path_factory.mktemp("segmenting"))
-    model = CachedModel(workspace, workers, describe_model(block_model))
-    return Editor.cached(model, CachedInpainter.named(workspace, workers, "builtin"))
+    return Editor.of(CachedInpainter.named(workspace, workers, "builtin"))
 
 
 def found(editor, label):
@@ -49,21 +46,21 @@ def test_what_was_found_once_needs_no_worker(editor):
 
 
 def test_a_removed_object_is_no_longer_detected(editor):
-    cup = object_at(editor.segmenter, IMAGE, [ON_THE_CUP])
+    cup = object_at(editor.scene(IMAGE), [ON_THE_CUP], REMOVE)
     assert cup.name == "cup"
-    assert not editor.still_detected(editor.make(IMAGE, "What is it?", cup))
+    assert editor.make(IMAGE, cup).passes
 
 
 def test_an_object_that_was_barely_touched_is_still_detected(editor):
-    cup = object_at(editor.segmenter, IMAGE, [ON_THE_CUP])
+    cup = object_at(editor.scene(IMAGE), [ON_THE_CUP], REMOVE)
     top_rows = cup.region.mask.copy()
     top_rows[cup.region.box.top + 10 :] = False
     grazed = replace(cup, region=Region(top_rows))
-    assert editor.still_detected(editor.make(IMAGE, "What is it?", grazed))
+    assert editor.make(IMAGE, grazed).record.doubts == ("detected",)
 
 
 def test_a_segmenter_that_cannot_be_had_is_an_error_and_not_a_box(editor, tmp_path):
     info = SegmenterInfo(outliner=str(tmp_path), outliner_revision="")
     broken = replace(editor, segmenter=replace(editor.segmenter, info=info))
     with pytest.raises(UserError, match="Objects cannot be found without the segmenter"):
-        dict(broken.ranked(IMAGE, "What is it?", "random", regions="objects"))
+        broken.scene(IMAGE)

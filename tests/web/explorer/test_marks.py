@@ -4,11 +4,17 @@ from PIL import Image
 
 from cfvqa_core import Box, UserError
 from cfvqa_core.base.region import Region
-from cfvqa_core.counterfactuals.record import Subject
+from cfvqa_core.counterfactuals.scene import Subject
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import encode
-from cfvqa_core.models.segmenting.contract import Segment
-from cfvqa_core.web.explorer.marks import MarkReader, joined, marks_text, object_marks, parse_marks
+from cfvqa_core.models.segmenting.segments import Segment
+from cfvqa_core.web.explorer.marks import (
+    MarkReader,
+    changes_of,
+    marks_text,
+    object_marks,
+    parse_marks,
+)
 from cfvqa_core.web.explorer.painting import next_unpainted, save_painting
 from cfvqa_core.web.explorer.pictures import search_items
 
@@ -25,7 +31,7 @@ def block(*corners):
 
 
 def test_marks_come_back_from_their_text():
-    text = "o1.2_l999.0_b40.1.2.3.4_r0.0.5.5_s"
+    text = "o1.2_p3.4~recolour-red_l999.0_b40.1.2.3.4_r0.0.5.5_s~remove"
     assert marks_text(parse_marks(text)) == text
 
 
@@ -55,7 +61,8 @@ def test_a_stroke_covers_what_lies_between_its_points():
 
 def test_a_drawn_part_is_recoloured_along_with_an_object():
     cup = Subject(block(0, 0, 30, 30), (Segment(block(5, 5, 25, 25), 0.9, "cup"),))
-    both = joined([cup, Subject(block(100, 50, 120, 70))])
+    marked = zip(parse_marks("o1.1_r0.0.5.5"), [cup, Subject(block(100, 50, 120, 70))], strict=True)
+    ((_, both),) = changes_of(dict(marked), "recolour")
     assert both.surface == block(5, 5, 25, 25) | block(100, 50, 120, 70)
 
 

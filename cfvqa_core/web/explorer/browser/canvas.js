@@ -45,13 +45,15 @@ function makeCanvas(parent) {
     draw();
   }
 
+  // A mark keeps the edit that it was made for, so that edits add up.
+  const add = (...added) => send([...marks, ...added.map((mark) => (data.edit ? `${mark}~${data.edit}` : mark))]);
   const without = (gone) => marks.filter((mark) => !gone.includes(mark));
   const undo = () => (earlier.length || marks.length) && send(earlier.pop() ?? marks.slice(0, -1), false);
 
   function tap(point) {
-    if (tool === "brush") send([...marks, markText("b", [radius(), point])]);
+    if (tool === "brush") add(markText("b", [radius(), point]));
     if (tool === "leave") send([...marks, markText("l", point)]);
-    if (tool === "object") send(markAt(point) ? without([markAt(point)]) : [...marks, markText("o", point)]);
+    if (tool === "object") markAt(point) ? send(without([markAt(point)])) : add(markText("o", point));
   }
 
   // The mark that the drag so far would make, or nothing while it is still a tap.
@@ -69,7 +71,7 @@ function makeCanvas(parent) {
   function release() {
     const [mark, start] = [dragged(), drag?.[0]];
     drag = null;
-    if (mark) send([...marks, mark]);
+    if (mark) add(mark);
     else if (start) tap(start);
   }
 
@@ -149,7 +151,7 @@ function makeCanvas(parent) {
     const underCursor = tool === "object" && cursor && !dragged() && objectAt(cursor);
     const hovered = underCursor ? [underCursor] : named(pointedName);
     const brushing = tool === "brush" || (tool === "object" && dragged());
-    const clicks = marks.filter((mark) => "ol".includes(mark[0]));
+    const clicks = marks.filter((mark) => "opl".includes(mark[0]));
     overlay.replaceChildren(...[
       svgElement("g", { class: "chosen" }, chosen.map((mark) => drawn(mark) || area(outlineOf(mark) ?? []))),
       !awaited && area(data.edge, "edge"),
@@ -170,7 +172,7 @@ function makeCanvas(parent) {
   // One button for each name, which chooses all the objects that have it.
   function nameButton(name) {
     const point = (at) => () => ((pointedName = at), draw());
-    const choose = () => send(isChosen(name) ? without(named(name).flatMap(marksOn)) : [...marks, ...unchosen(name).map((each) => each.mark)]);
+    const choose = () => (isChosen(name) ? send(without(named(name).flatMap(marksOn))) : add(...unchosen(name).map((each) => each.mark)));
     const count = named(name).length;
     return el("button", {
       "data-name": name, onclick: choose,

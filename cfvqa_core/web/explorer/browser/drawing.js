@@ -1,7 +1,7 @@
 // Marks as text (see marks.py), and as shapes over a picture. Points are [x, y] shares of it.
 const FAR_EDGE = 999;
 const markText = (kind, shares) => kind + shares.flat().map((share) => Math.round(share * FAR_EDGE)).join(".");
-const markShares = (mark) => mark.slice(1).split(".").map((number) => number / FAR_EDGE);
+const markShares = (mark) => mark.slice(1).split("~")[0].split(".").map((number) => number / FAR_EDGE);
 const pairs = (shares) => shares.flatMap((share, at) => (at % 2 ? [] : [[share, shares[at + 1]]]));
 
 // By the even-odd rule, since an outline has a polygon for each piece and for each hole.

@@ -15,7 +15,7 @@ from cfvqa_core.models.vqa.spec import NamedModel, read_model
 from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, Group
 from cfvqa_core.study.settings import parse_settings
-from cfvqa_core.views.cards import Card, grid, panel_outline
+from cfvqa_core.views.cards import Card, grid
 from cfvqa_core.views.wording import count_of
 from cfvqa_core.web.models import (
     MODEL_HELP,
@@ -197,7 +197,7 @@ def _tiles(fields: Fields, groups: list[Group], ticked: Sequence[str], maps_by: 
             height="stretch", border=True, horizontal=True, vertical_alignment="center"
         ):
             study, panels = illustration(group)
-            cards = [Card(study.image(each.image), outline=panel_outline(each)) for each in panels]
+            cards = [Card(study.image(each.image), outline=each.outline) for each in panels]
             st.html(grid(cards, len(cards)), width=130)
             with st.container(gap=None):
                 label = f"**{plain(group.label_for(maps_by))}**"

@@ -6,7 +6,7 @@ from itertools import permutations, zip_longest
 import streamlit as st
 
 from cfvqa_core.authoring.tasks import TASKS
-from cfvqa_core.counterfactuals.regions import REGIONS
+from cfvqa_core.counterfactuals.record import REGIONS
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.participation.catalogue import language_names
 from cfvqa_core.study.groups import ATTENTION_SOURCES

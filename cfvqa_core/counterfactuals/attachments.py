@@ -1,0 +1,120 @@
+"""Find what would give an object's removal away: its shadow, its reflection, a pole or a leash.
+
+`pixels` is RGB, and `others` is where other objects are.
+"""
+
+import cv2
+import numpy as np
+
+from cfvqa_core.base.region import Region
+from cfvqa_core.counterfactuals.masks import around, disc, grown, moved, nothing
+
+REACH = 0.6  # of the object's long side
+FOOT = 0.2  # of its height: the part that stands on the ground
+DARKER = 0.8  # than the ground
+SAME_TINT = 0.1  # the most that a channel's share of the colour may differ from the ground's
+LARGEST = 0.7  # of the object's area
+RUNS_OFF = 0.06  # a dark patch with this share of its edge on the window's is background
+
+MIRRORED = 0.6  # the correlation of an object's lower part with what lies below it, upside down
+THIN = 0.011  # of the image's long side: the width of a leash, a string or a ski pole
+STANDS_OUT = 30  # levels of grey between such a line and both its sides
+ABOVE_TEXTURE = 5  # times the usual such contrast nearby
+_LIGHT_AND_DARK = cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT
+
+
+def shadow_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:
+    """Patches at its foot that look like the ground but darker, and end nearby."""
+    box = thing.box
+    reach = round(REACH * max(box.width, box.height))
+    window = around(thing, reach)
+    rows = slice(box.top + box.height // 2, min(window.bottom, box.bottom + reach // 2))
+    view = rows, window.slices[1]
+    colours = cv2.blur(pixels[view], (3, 3)).astype(np.float32) + 1
+    free = ~(thing.mask | others.mask)[view]
+    foot = grown(thing, 4).mask[view].copy()
+    foot_top = box.bottom - round(FOOT * box.height) - 1 - rows.start
+    foot[: max(foot_top, 0)] = False
+    ground = colours[max(foot_top, 0) :][free[max(foot_top, 0) :]]
+    if len(ground) < 50 or box.bottom >= thing.size[1] - 2:
+        return nothing(thing.size)
+
+    dark = _shaded(colours, np.median(ground, axis=0)) & free
+    dark = cv2.morphologyEx(dark.astype(np.uint8), cv2.MORPH_OPEN, disc(1))
+    _, patches = cv2.connectedComponents(dark)
+    mask = np.zeros_like(thing.mask)
+    for number in np.unique(patches[foot & (dark > 0)]):
+        patch = patches == number
+        if patch.sum() <= LARGEST * thing.area and _ends_nearby(patch, colours, free):
+            mask[view] |= patch
+    return Region(mask)
+
+
+def reflection_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:
+    """Its own shape upside down, if water or a polished floor below it shows that."""
+    box, height = thing.box, thing.size[1]
+    slack = box.height // 4
+    depth = min(round(0.6 * box.height), height - box.bottom - slack)
+    if depth < max(10, box.height // 5):
+        return nothing(thing.size)
+    columns = around(thing, box.width // 3).slices[1]
+    # Less each row's mean, since a shore or a horizon would match anything.
+    strip = cv2.blur(pixels[:, columns].astype(np.float32), (5, 3))
+    strip -= strip.mean(axis=1, keepdims=True)
+    upside_down = strip[box.bottom - depth : box.bottom][::-1]
+    start = box.bottom - slack
+    below = strip[start : box.bottom + slack + depth]
+    _, likeness, _, (_, offset) = cv2.minMaxLoc(
+        cv2.matchTemplate(below, upside_down, cv2.TM_CCOEFF_NORMED)
+    )
+    mirrored = moved(Region(thing.mask[::-1]), 0, start + offset + box.bottom - height)
+    is_faint = below[offset : offset + depth].std() < 0.15 * upside_down.std()
+    if likeness < MIRRORED or is_faint or mirrored.overlap(others) > 0.3 * mirrored.area:
+        return nothing(thing.size)
+    return mirrored - others
+
+
+def lines_from(
+    thing: Region, pixels: np.ndarray, others: Region, on_a_pole: bool
+) -> tuple[Region, bool]:
+    """The poles, strings and leashes that end at it, and whether one runs on too far to follow."""
+    box, side = thing.box, max(thing.size)
+    width = max(3, round(THIN * side), min(box.width // 3, side // 25) if on_a_pole else 0)
+    window = around(thing, side // 2).slices
+    grey = cv2.cvtColor(pixels[window], cv2.COLOR_RGB2GRAY)
+    ridges = np.maximum(
+        *(cv2.morphologyEx(grey, kind, disc(width // 2 + 1)) for kind in _LIGHT_AND_DARK)
+    )
+    free = ~(grown(thing, 2) | others).mask[window]
+    nearby = grown(thing, 4 * width).mask[window] & free
+    if not nearby.any():
+        return nothing(thing.size), False
+    marked = (ridges > max(STANDS_OUT, ABOVE_TEXTURE * np.median(ridges[nearby]))) & free
+    _, pieces, sizes, _ = cv2.connectedComponentsWithStats(marked.astype(np.uint8))
+    depth = cv2.distanceTransform((~thing.mask[window]).astype(np.uint8), cv2.DIST_L2, 3)
+    mask, runs_on = np.zeros_like(thing.mask), False
+    for number in np.unique(pieces[marked & (depth < 5)]):
+        if (area := sizes[number, cv2.CC_STAT_AREA]) < 4 * width:
+            continue
+        piece = pieces == number
+        reach = depth[piece].max()
+        if reach > 4 * width and area < 1.5 * width * reach:
+            mask[window] |= piece
+            runs_on |= bool(reach > 0.9 * (side // 2))
+    return Region(mask), runs_on
+
+
+def _ends_nearby(patch: np.ndarray, colours: np.ndarray, free: np.ndarray) -> bool:
+    """A shadow has lighter ground just beyond it; ground that merely fades into the dark has not."""
+    at_edge = sum(side.sum() for side in (patch[0], patch[-1], patch[:, 0], patch[:, -1]))
+    if at_edge > RUNS_OFF * 4 * patch.sum() ** 0.5:
+        return False
+    near, far = (cv2.dilate(patch.astype(np.uint8), disc(radius)) for radius in (2, 6))
+    beyond = (far > near) & free
+    return bool(beyond.any() and colours[patch].mean() < DARKER * colours[beyond].mean())
+
+
+def _shaded(colours: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    brightness = colours.sum(2, keepdims=True)
+    tint = np.abs(colours / brightness - ground / ground.sum()).max(2)
+    return (brightness[..., 0] < DARKER * ground.sum()) & (tint < SAME_TINT)

@@ -1,1 +1,0 @@
-"""Heatmaps: where they come from, and how they are drawn."""

@@ -1,1 +1,0 @@
-"""Find real images that were asked the same question."""
