@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cfvqa_core.api.built_study import build_study
     from cfvqa_core.api.data import add_data
+    from cfvqa_core.api.derived_data import export_data, make_pairs
     from cfvqa_core.api.reports import evaluate
     from cfvqa_core.api.results import read_results
     from cfvqa_core.base.box import Box
@@ -23,10 +24,12 @@ __all__ = [
     "add_data",
     "build_study",
     "evaluate",
+    "export_data",
     "find_boxes",
     "load_inpainter",
     "load_vqa",
     "make_edits",
+    "make_pairs",
     "read_results",
 ]
 _MODULES = {
@@ -36,10 +39,12 @@ _MODULES = {
     "add_data": "api.data",
     "build_study": "api.built_study",
     "evaluate": "api.reports",
+    "export_data": "api.derived_data",
     "find_boxes": "counterfactuals.regions.boxes",
     "load_inpainter": "models.inpainting",
     "load_vqa": "models.vqa.catalogue",
     "make_edits": "counterfactuals.in_process",
+    "make_pairs": "api.derived_data",
     "read_results": "api.results",
 }
 

@@ -1,4 +1,4 @@
-"""The first step: images, with questions and their true answers."""
+"""The first step: photos, with questions and their true answers."""
 
 import streamlit as st
 
@@ -8,8 +8,6 @@ from cfvqa_core.web.server.access import require_organiser
 
 require_organiser()
 st.title("Data", anchor=False)
-st.write(
-    "Start with images, questions about them, and the true answers. Bring yours, or try the sample."
-)
-job_list(kinds=("add", "get"))
+st.write("Start with a folder of photos, with or without questions about them. Or try the sample.")
+job_list(kinds=("add", "get", "pairs"))
 data_sets()

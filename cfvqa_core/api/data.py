@@ -1,17 +1,17 @@
 """What a user can do with data sets: see how files are read, then add, fetch or remove one."""
 
-import csv
 import filecmp
-import io
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from cfvqa_core.api import jobs
+from cfvqa_core.base.csv_files import csv_bytes
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder, remove_folder, scratch_folder
 from cfvqa_core.base.progress import Progress, silent
@@ -28,6 +28,7 @@ from cfvqa_core.datasets.dataset import (
 )
 from cfvqa_core.datasets.download import fetch_vqa_v2, forget_download
 from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.objects import TRACE
 from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.columns import (
     CHOOSABLE,
@@ -38,10 +39,13 @@ from cfvqa_core.datasets.readers.columns import (
 )
 from cfvqa_core.datasets.readers.folders import files_in, is_image
 from cfvqa_core.datasets.readers.layouts import Opened, Source, read_frame
+from cfvqa_core.datasets.readers.photos import Objects
 from cfvqa_core.datasets.readers.question_table import Reading
 from cfvqa_core.datasets.readers.records import Header
 from cfvqa_core.datasets.storing import Entry, check_text, write_dataset
 from cfvqa_core.models.cache import forget_pictures
+from cfvqa_core.models.segmenting.cached import CachedSegmenter
+from cfvqa_core.models.workers import start_workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,12 +64,17 @@ def add_data(
     table: str | None = None,
     columns: Mapping[str, str | Sequence[str]] | None = None,
     answers: AnswerKind | None = None,
+    labels: str | os.PathLike[str] | None = None,
+    ask: str | Sequence[str] = (),
     replace: bool = False,
     workspace: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
     progress: Progress = silent,
 ) -> Dataset:
     """Add a table, a folder, a zip or a data frame. The same data again gives the stored data set.
 
+    Photos with no table get questions written from their `labels`, or else by the detector.
     `columns` says which is which, as in {"answer": "truth"}. With `replace`, other data takes the
     place of what is stored, and painted maps stay with the images that did not change.
     """
@@ -76,25 +85,62 @@ def add_data(
         raise UserError(f"`columns` has {min(unknown)!r}. Its keys are {', '.join(CHOOSABLE)}.")
     if answers not in (None, *get_args(AnswerKind)):
         raise UserError(f'`answers` is {answers!r}. Give "votes" or "accepted".')
-    if isinstance(source, pd.DataFrame) and (images or table):
-        raise UserError("A data frame takes no `images` or `table`. Put whole paths in the frame.")
+    if isinstance(source, pd.DataFrame) and (images or table or labels or ask):
+        raise UserError(
+            "A data frame takes no `images`, `table`, `labels` or `ask`. "
+            "Put whole paths and every question in the frame."
+        )
+    place = Workspace.find(Path(workspace) if workspace else None)
 
     def read(scratch: Path) -> Reading:
         if isinstance(source, pd.DataFrame):
             return read_frame(source, chosen, answers, scratch)
-        folder = Path(images) if images else None
-        return Opened(Source(Path(source), folder, table, chosen, answers), scratch).read()
+        folder, labelled = (Path(path) if path else None for path in (images, labels))
+        asked = [ask] if isinstance(ask, str) else ask
+        given = Source(Path(source), folder, table, chosen, answers, labelled, asked)
+        return Opened(given, scratch).read(
+            detect=partial(_detect, place, cluster, workers, progress)
+        )
 
-    place = Workspace.find(Path(workspace) if workspace else None)
-    return _store(place, name, read, progress, "replace" if replace else "compare")
+    return store(place, name, read, progress, "replace" if replace else "compare")
 
 
 def add_dataset(
-    workspace: Workspace, name: str, source: Source | Path, progress: Progress = silent
+    workspace: Workspace,
+    name: str,
+    source: Source | Path,
+    progress: Progress = silent,
+    workers: int | None = None,
+    cluster: str | None = None,
 ) -> Dataset:
     """Copy what can be read of the source into the workspace; the rest is listed as skipped."""
     given = Source(source) if isinstance(source, Path) else source
-    return _store(workspace, name, lambda scratch: Opened(given, scratch).read(), progress)
+    detect = partial(_detect, workspace, cluster, workers, progress)
+    return store(workspace, name, lambda into: Opened(given, into).read(detect=detect), progress)
+
+
+def _detect(
+    workspace: Workspace,
+    cluster: str | None,
+    count: int | None,
+    progress: Progress,
+    photos: Sequence[Path],
+) -> Iterator[Objects]:
+    """The cache keeps each photo's objects, so that a stopped run goes on from there."""
+
+    def objects_in(photo: Path) -> Objects:
+        try:
+            image = as_shown(photo)
+        except UserError as error:
+            return error
+        return segmenter.detect(image, faintest=TRACE)
+
+    progress("Finding objects", 0, len(photos))
+    with start_workers(cluster, count) as workers:
+        segmenter = CachedSegmenter.of(workspace, workers)
+        for done, objects in enumerate(workers.map(objects_in, photos), 1):
+            progress("Finding objects", done, len(photos))
+            yield objects
 
 
 def get_vqa_v2(
@@ -107,14 +153,14 @@ def get_vqa_v2(
     def read(scratch: Path) -> Reading:
         return Reading(fetch_vqa_v2(workspace.cache, images, mirror, progress))
 
-    return _store(workspace, name, read, progress)
+    return store(workspace, name, read, progress)
 
 
 class _Unchanged(Exception):
     """The stored data set is the one that would be written."""
 
 
-def _store(
+def store(
     workspace: Workspace,
     name: str,
     read: Callable[[Path], Reading],
@@ -185,6 +231,8 @@ class Preview:
     questions: list[PreviewedQuestion] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    photos: int = 0
+    """How many there are to write questions about, where there is no table."""
 
 
 def preview(workspace: Workspace, source: Source) -> Preview:
@@ -197,7 +245,7 @@ def preview(workspace: Workspace, source: Source) -> Preview:
         except UnclearColumns as error:
             found.unclear = error
             return found
-        found.notes = reading.notes
+        found.notes, found.photos = reading.notes, len(opened.photos)
         for entry in reading.entries:
             if isinstance(entry, Skipped):
                 found.skipped.append(entry)
@@ -227,11 +275,9 @@ def start_table(path: str, names: Sequence[str]) -> bytes:
     images = [name for name in names if is_image(Path(name))]
     if not images:
         raise UserError("There are no images to list. Upload them unzipped, or name their folder.")
-    text = io.StringIO()
     # A spreadsheet would take a name that starts with a sign for a formula or a number.
     rows = [(image if image[0].isalnum() else f"./{image}", "", "") for image in images]
-    csv.writer(text).writerows([REQUIRED, *rows])
-    return text.getvalue().encode("utf-8-sig", errors="replace")
+    return csv_bytes([REQUIRED, *rows])
 
 
 def describe_loss(workspace: Workspace, name: str) -> str:

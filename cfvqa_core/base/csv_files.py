@@ -32,6 +32,11 @@ def csv_bytes(rows: Rows) -> bytes:
     return file.getvalue()
 
 
+def unguarded(cell: str) -> str:
+    """A cell of such a file, as it was before it was marked as text."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def _write(rows: Rows, body: IO[bytes], file: IO[bytes]) -> None:
     """`body` holds the text until it is known whether a byte order mark must come before it."""
     remaining, plain_ascii = iter(rows), True

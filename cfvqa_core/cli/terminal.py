@@ -19,6 +19,10 @@ WorkspaceOption = Annotated[
     typer.Option(help="The folder with data/ and index/. Default: CFVQA_WORKSPACE, else here."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+ClusterOption = Annotated[str | None, typer.Option(help="A Dask scheduler's address.")]
+WorkersOption = Annotated[
+    int | None, typer.Option(min=1, help="Local model processes, of about 2 GB each.")
+]
 YesOption = Annotated[bool, typer.Option("--yes", help="Go ahead without asking.")]
 StudyArgument = Annotated[str, typer.Argument(help="The study's name.")]
 

@@ -21,11 +21,12 @@ from cfvqa_core.counterfactuals.edits.edit import Applied, Edit
 from cfvqa_core.counterfactuals.record import Cause, EditRecord
 from cfvqa_core.counterfactuals.scene import Scene, Subject
 from cfvqa_core.datasets import images
+from cfvqa_core.datasets.objects import Detection
 from cfvqa_core.models.cache import note_edit
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.inpainting.inpainter import Smooth
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
-from cfvqa_core.models.segmenting.segments import BACKDROPS, Detection
+from cfvqa_core.models.segmenting.segments import BACKDROPS
 
 TRACE = 0.5  # the score from which a detection in a fill counts
 SAME_PLACE = 0.5  # intersection over union, of an object's box and a detection's

@@ -21,6 +21,7 @@ from cfvqa_core.base.formats import check_format, read_manifest, reading
 from cfvqa_core.base.workspace import NAME_RULE, SAMPLE, Workspace, is_name
 from cfvqa_core.datasets.extra_columns import number_notes
 from cfvqa_core.datasets.images import load_map
+from cfvqa_core.datasets.objects import OBJECTS, Detection
 from cfvqa_core.datasets.text.questions import normalise_question
 
 FORMAT = (
@@ -29,6 +30,7 @@ FORMAT = (
 PAINTED_FORMAT = 1  # in their folder's name, since the sample's have no manifest beside them
 # A file of its own, since a release that does not know of extra columns can then read the rest.
 EXTRA_FILE = "extra.jsonl"
+LABELS_FILE = "labels.json"
 ORIGINS_FILE = "origins.json"
 SKIPPED_FILE = "skipped.csv"
 _STORED = ("id", "image", "question", "answer", "answers", "maps", "accepted", "truth_from")
@@ -123,6 +125,24 @@ class Dataset:
     def __contains__(self, item: Item) -> bool:
         return item in self.by_image.get(item.image, ())
 
+    @cached_property
+    def pairs(self) -> dict[str, list[Item]]:
+        """The items of each pair."""
+        found = defaultdict(list)
+        for item in self.items:
+            if item.about.pair:
+                found[item.about.pair].append(item)
+        return dict(found)
+
+    @cached_property
+    def labels(self) -> dict[str, tuple[Detection, ...]]:
+        """By image, the objects that a team labelled."""
+        if not (path := self.folder / LABELS_FILE).exists():
+            return {}
+        with reading(path):
+            stored = json.loads(path.read_bytes())
+            return {image: OBJECTS.validate_python(objects) for image, objects in stored.items()}
+
     def images_named(self, written: str) -> list[str]:
         """The stored images that a path in another table fits best, with or without its suffix."""
         given = PureWindowsPath(written).parts[::-1]
@@ -164,12 +184,15 @@ class Dataset:
     def map_maker(self, item: Item) -> str:
         return "human" if self.painted(item) else self.maps_by
 
+    def maps_of_people(self, item: Item) -> list[Path]:
+        return self.painted(item) + (self._imported_maps(item) if self.maps_by == "human" else [])
+
+    def _imported_maps(self, item: Item) -> list[Path]:
+        return [self.folder / "attention" / name for name in item.maps]
+
     def attention(self, item: Item, size: tuple[int, int]) -> np.ndarray:
         """The mean of an item's maps as [H, W]. People's maps are never mixed with a renderer's."""
-        paths = self.painted(item)
-        if self.maps_by == "human" or not paths:
-            paths += [self.folder / "attention" / name for name in item.maps]
-        if not paths:
+        if not (paths := self.maps_of_people(item) or self._imported_maps(item)):
             raise UserError("This question has no attention map. Paint one on the Attention page.")
         maps = [cv2.resize(load_map(path), size) for path in paths]
         equally_weighted = [each / max(each.sum(), 1e-9) for each in maps]

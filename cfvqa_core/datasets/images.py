@@ -3,6 +3,7 @@
 import io
 import struct
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
@@ -39,6 +40,7 @@ FORMATS = tuple(_SUFFIXES_BY_FORMAT)
 SUFFIXES = tuple(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 1_000_000_000
+_JPEG_START = b"\xff\xd8"
 Source = Path | bytes
 # Pillow's decoders and its parsers of metadata raise all of these.
 _UNREADABLE = (
@@ -125,6 +127,33 @@ def light_copy(source: Source, side: int = SIDE) -> bytes:
 @lru_cache(maxsize=128)
 def _scaled_down(source: Source, side: int, written: int = 0) -> bytes:
     return encode(load_image(source, side, min_side=1))
+
+
+def without_metadata(path: Path) -> bytes:
+    """A JPEG stays one, and loses no quality unless it needed its metadata. Any other becomes a PNG."""
+    data, picture = path.read_bytes(), load_image(path, MODEL_SIDE)
+    if data.startswith(_JPEG_START):
+        bare = _bare_jpeg(data)
+        with suppress(UserError):
+            if load_image(bare, MODEL_SIDE) == picture:
+                return bare
+    buffer = io.BytesIO()
+    if data.startswith(_JPEG_START):  # turned, or in another colour space
+        picture.save(buffer, "JPEG", quality=98, subsampling=0)
+    else:
+        picture.save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()
+
+
+def _bare_jpeg(data: bytes) -> bytes:
+    """Without the segments that programs add, and what a phone appends after the picture."""
+    kept, at = [_JPEG_START], len(_JPEG_START)
+    while (marker := data[at : at + 2]).startswith(b"\xff") and marker != b"\xff\xda":
+        end = at + 2 + int.from_bytes(data[at + 2 : at + 4])
+        if marker < b"\xff\xe0":
+            kept.append(data[at:end])
+        at = end
+    return b"".join([*kept, *data[at:].partition(b"\xff\xd9")[:2]])
 
 
 def suffix_of(data: bytes) -> str | None:

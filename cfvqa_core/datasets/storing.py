@@ -12,6 +12,7 @@ from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import (
     FORMAT,
+    LABELS_FILE,
     NOTHING_KNOWN,
     ORIGINS_FILE,
     SKIPPED_FILE,
@@ -23,6 +24,7 @@ from cfvqa_core.datasets.dataset import (
 )
 from cfvqa_core.datasets.extra_columns import number_notes
 from cfvqa_core.datasets.images import load_image, load_map
+from cfvqa_core.datasets.objects import Detection
 from cfvqa_core.datasets.text.answers import commonest, normalise
 from cfvqa_core.datasets.text.choices import split_choices
 from cfvqa_core.datasets.text.questions import MAX_QUESTION, normalise_question, tidied
@@ -46,6 +48,8 @@ class Entry:
     truth_from: TruthFrom = "table"
     about: About = NOTHING_KNOWN
     mask: Path | None = None
+    objects: tuple[Detection, ...] = ()
+    """A team's labels for the image. One of its entries is enough to hold them."""
 
 
 def write_dataset(
@@ -74,6 +78,8 @@ def write_dataset(
     items = [asked.item(key) for key, asked in questions.by_id.items()]
     write_items(folder, items)
     (folder / ORIGINS_FILE).write_text(json.dumps(questions.origins()), encoding="utf-8")
+    if questions.labels:
+        (folder / LABELS_FILE).write_text(json.dumps(questions.labels, default=asdict), "utf-8")
     manifest = {
         "format": FORMAT,
         "maps_by": maps_by,
@@ -206,6 +212,7 @@ class _Questions:
         self._images = _DistinctFiles(folder / "images", lambda path: load_image(path, side=64))
         self._maps = _DistinctFiles(folder / "attention", load_map)
         self._masks = _DistinctFiles(folder / "masks", load_map)
+        self.labels: dict[str, tuple[Detection, ...]] = {}
         self.by_id: dict[str, _Asked] = {}
 
     def origins(self) -> dict[str, str]:
@@ -216,6 +223,8 @@ class _Questions:
         check_text(entry)
         maps = tuple(map(self._maps.add, entry.maps))
         image = self._images.add(entry.image)
+        if entry.objects:
+            self.labels[image] = entry.objects
         if entry.mask:
             entry = replace(entry, about=replace(entry.about, mask=self._masks.add(entry.mask)))
         key = digest(image, normalise_question(entry.question), length=12)

@@ -1,21 +1,26 @@
-"""Add or fetch a data set as a job."""
+"""Add a data set, fetch one or make its pairs, as a job."""
 
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from cfvqa_core.api.data import Preview, add_dataset, get_vqa_v2, preview
+from cfvqa_core.api.derived_data import make_pairs
 from cfvqa_core.api.jobs import Job, job_folder, new_id, refuse_twice, start
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import scratch_folder, write_file
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.dataset import check_new_name
+from cfvqa_core.datasets.dataset import check_new_name, dataset_names
 from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.columns import Chosen
 from cfvqa_core.datasets.readers.folders import is_zip
 from cfvqa_core.datasets.readers.layouts import Source
+
+Uploads = Sequence[tuple[str, bytes]]
+"""Each file's name and contents."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,13 @@ class Given:
     """What the Data page was given. An uploaded table may be about a folder on the server."""
 
     path: str
-    uploads: Sequence[tuple[str, bytes]]
-    """Each file's name and contents."""
+    uploads: Uploads
     table: str | None = None
     columns: Chosen = field(default_factory=dict)
     answers: AnswerKind | None = None
+    labels: "Given | None" = None
+    """Where detection labels are. If that is empty, they are among the photos' own files."""
+    ask: Sequence[str] = ()
 
     @property
     def is_empty(self) -> bool:
@@ -54,6 +61,8 @@ def start_adding(workspace: Workspace, name: str, given: Given) -> None:
         "table": source.table,
         "columns": source.columns,
         "answers": source.answers,
+        "labels": source.labels and str(source.labels),
+        "ask": source.ask,
     }
     start(workspace, Job(job, title, "add", arguments))
 
@@ -64,15 +73,30 @@ def start_download(workspace: Workspace, name: str, images: int, mirror: str) ->
     start(workspace, Job(new_id(), f"Fetching {name}", "get", given))
 
 
+def start_pairs(workspace: Workspace, name: str) -> str:
+    """Gives the name that they will have."""
+    names = (f"{name[:50]}-pairs" + (f"-{number}" if number > 1 else "") for number in count(1))
+    new = next(each for each in names if each not in dataset_names(workspace))
+    start(workspace, Job(new_id(), f"Making {new}", "pairs", {"dataset": name, "name": new}))
+    return new
+
+
+def pairs(workspace: Workspace, job: Job, progress: Progress) -> str:
+    name, new = job.arguments["dataset"], job.arguments["name"]
+    return make_pairs(name, new, workspace=workspace.root, progress=progress).name
+
+
 def add(workspace: Workspace, job: Job, progress: Progress) -> str:
     given = job.arguments
-    images = Path(given["images"]) if given.get("images") else None
+    images, labels = (Path(given[key]) if given.get(key) else None for key in ("images", "labels"))
     source = Source(
         Path(given["path"]),
         images,
         given.get("table"),
         given.get("columns", {}),
         given.get("answers"),
+        labels,
+        given.get("ask", ()),
     )
     name = add_dataset(workspace, given["name"], source, progress).name
     shutil.rmtree(job_folder(workspace, job.id) / "upload", ignore_errors=True)
@@ -86,9 +110,17 @@ def get(workspace: Workspace, job: Job, progress: Progress) -> str:
 def _stage(given: Given, folder: Path) -> Source:
     """Write the uploads into `folder`."""
     if given.is_empty:
-        raise UserError("Upload your table and images, or name their folder.")
+        raise UserError("Upload your photos, with any table, or name their folder.")
+    path, labels = _placed(given, folder / "data"), None
+    if given.labels:
+        labels = path if given.labels.is_empty else _placed(given.labels, folder / "labels")
+    images = Path(given.path) if given.path and given.uploads else None
+    return Source(path, images, given.table, given.columns, given.answers, labels, given.ask)
+
+
+def _placed(given: Given, folder: Path) -> Path:
     if not given.uploads:
-        return Source(Path(given.path), None, given.table, given.columns, given.answers)
+        return Path(given.path)
     by_name: dict[str, bytes] = {}
     for written, data in given.uploads:
         name = PureWindowsPath(written).name
@@ -99,7 +131,4 @@ def _stage(given: Given, folder: Path) -> Source:
     for name, data in by_name.items():
         write_file(folder / name, data)
     first, *others = folder.iterdir()
-    path = first if is_zip(first) and not others else folder
-    return Source(
-        path, Path(given.path) if given.path else None, given.table, given.columns, given.answers
-    )
+    return first if is_zip(first) and not others else folder

@@ -27,6 +27,7 @@ WORK = {
     "build": builds.build,
     "add": importing.add,
     "get": importing.get,
+    "pairs": importing.pairs,
     "evaluate": run_report_job,
 }
 

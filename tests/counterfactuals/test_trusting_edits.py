@@ -10,7 +10,7 @@ from drawn_scenes import Drawing, area, heat
 from cfvqa_core.counterfactuals.choosing import has_natural_edits, random_objects
 from cfvqa_core.counterfactuals.edits import EDITS, edit_named
 from cfvqa_core.counterfactuals.prober import NoNaturalEdit
-from cfvqa_core.models.segmenting.segments import Detection
+from cfvqa_core.datasets.objects import Detection
 
 BUS, KITE = area(30, 60, 130, 170), area(230, 30, 270, 70)
 ON_THE_BUS = heat((BUS, 5), (KITE, 1))

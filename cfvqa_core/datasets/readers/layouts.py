@@ -1,7 +1,7 @@
-"""Work out what is at a path, and read it: a table, a folder or a zip, in any known layout."""
+"""Work out what is at a path, and read it: a table in any known layout, or photos alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -19,7 +19,9 @@ from cfvqa_core.datasets.readers.columns import (
     settle_columns,
 )
 from cfvqa_core.datasets.readers.finding import SPLIT, Finder, OwnFiles, split_of
-from cfvqa_core.datasets.readers.folders import Folders, is_table, is_zip
+from cfvqa_core.datasets.readers.folders import Folders, is_image, is_table, is_zip
+from cfvqa_core.datasets.readers.labels import read_labels
+from cfvqa_core.datasets.readers.photos import Detect, ask_of_each, read_detected, read_labelled
 from cfvqa_core.datasets.readers.question_table import (
     MAX_ROWS,
     Reading,
@@ -29,7 +31,8 @@ from cfvqa_core.datasets.readers.question_table import (
 from cfvqa_core.datasets.readers.records import Header, Record, Table
 from cfvqa_core.datasets.readers.tables import open_tables
 from cfvqa_core.datasets.readers.vqa_v2 import question_files, read_vqa_v2
-from cfvqa_core.datasets.storing import Entry
+from cfvqa_core.datasets.storing import Entry, check_text
+from cfvqa_core.datasets.text.questions import check_question
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
 # Where a folder holds tables of questions in several formats, the first of these is read.
 _PREFERRED = ((".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson"), (".parquet",), (".json",), (".txt",))
 _TABLES_TRIED = 300
+_SELDOM_TABLES = (".txt", ".json")  # licences, labels and cameras' notes lie beside photos too
 _SHARD = re.compile(r"-?\d+-of-\d+(-[0-9a-f]{8,})?|(?<![^/])\d{4,5}(?=\.parquet)")
 
 
@@ -52,6 +56,10 @@ class Source:
     columns: Chosen = field(default_factory=dict)
     answers: AnswerKind | None = None
     """What several answers to a question are, if not what their layout implies."""
+    labels: Path | None = None
+    """Detection labels to write questions from, in place of any table."""
+    ask: Sequence[str] = ()
+    """The user's own questions, to put to every photo."""
 
 
 class SeveralTables(UserError):
@@ -73,23 +81,34 @@ class Opened:
         if images and not (images.is_dir() or is_zip(images)):
             raise UserError(f"There is no folder or zip at {images}. Name the one with the images.")
         named_table = path.is_file() and not is_zip(path)
+        if named_table and (source.labels or is_image(path)):
+            raise UserError(f"{path.name} is one file. Name the folder or the zip of the photos.")
         places = [path.parent if named_table else path, *([images] if images else [])]
+        for question in source.ask:
+            check_text(Entry("", path, check_question(question), ()))
         self._source, self._scratch = source, scratch
         self._folders = Folders([place.absolute() for place in places], scratch)
         self._score = partial(needed_columns_in, chosen=source.columns)
         self._reading = Reading()
         self._official = self._official_files(path.absolute() if named_table else None)
         self._tables = [path.absolute()] if named_table else []
+        self.photos: list[Path] = []
+        """Those to write questions about, where there is no table."""
         if not (self._official or named_table):
-            self._tables = self._choose_tables()
+            if source.labels or self._has_no_table():
+                self.photos = list(filter(is_image, self._folders.files))
+            if not self.photos:
+                self._tables = self._choose_tables()
 
     def header(self) -> Header:
         """The first table's, or none where the layout leaves no columns to choose."""
-        return () if self._official else open_tables(self._tables[0], self._score)[0].header
+        return open_tables(self._tables[0], self._score)[0].header if self._tables else ()
 
-    def read(self, rows: int | None = None) -> Reading:
-        """All of it, or the first `rows`."""
-        if self._official:
+    def read(self, rows: int | None = None, detect: Detect | None = None) -> Reading:
+        """All of it, or the first `rows`. Without `detect`, no question comes from the detector."""
+        if self.photos:
+            self._read_photos(rows, detect)
+        elif self._official:
             entries = read_vqa_v2(self._official, list(self._folders.files))
             for entry in islice(entries, rows):
                 if isinstance(entry, Entry) and self._source.answers == "accepted":
@@ -98,11 +117,41 @@ class Opened:
         else:
             for path in self._tables[: 1 if rows else None]:
                 self._read_file(path, rows)
+        if self._source.ask:
+            asked = (each.image for each in self._reading.entries if isinstance(each, Entry))
+            photos = self.photos or list(dict.fromkeys(asked))
+            ask_of_each(self._source.ask, photos[:rows], self._reading)
         return self._reading
+
+    def _read_photos(self, rows: int | None, detect: Detect | None) -> None:
+        has_own = bool(self._source.ask)
+        if self._source.labels:
+            labels = read_labels(self._source.labels.expanduser(), self._scratch / "labels")
+            return read_labelled(self.photos, labels, rows, has_own, self._reading)
+        others = [f for f in self._folders.files if f.suffix.lower() in (*_SELDOM_TABLES, ".xml")]
+        if others:
+            self._reading.notes.append(
+                f"Files such as {others[0].name} were not read. If they hold detection labels, "
+                "give them as such (--labels). If one is a table of questions, name it (--table)."
+            )
+        if detect:
+            read_detected(self.photos, detect, has_own, self._reading)
+
+    def _has_no_table(self) -> bool:
+        found = list(filter(is_table, self._folders.files))
+        if self._source.table or self._source.columns:
+            return False
+        if any(path.suffix.lower() not in _SELDOM_TABLES for path in found):
+            return False
+        return not any(self._columns_in(path) > 1 for path in _largest(found))
 
     def _official_files(self, named: Path | None) -> list[Path]:
         if named is None:
-            return [] if self._source.table else question_files(self._folders.files)
+            return (
+                []
+                if self._source.table or self._source.labels
+                else question_files(self._folders.files)
+            )
         if named.suffix == ".json" and named in question_files(
             [named, *named.parent.glob("*.json")]
         ):
@@ -172,19 +221,18 @@ class Opened:
             return found
         for suffixes in _PREFERRED:
             paths = [path for path in found if path.suffix.lower() in suffixes]
-            largest = sorted(paths, key=lambda path: -path.stat().st_size)[:_TABLES_TRIED]
-            usable = sorted(filter(self._has_columns, largest))
+            usable = sorted(p for p in _largest(paths) if self._columns_in(p) == len(REQUIRED))
             # A part that cannot be read must not be passed over, so it is read, and says why.
             series = {_without_shard(self._name(path)) for path in usable}
             if usable:
                 return [path for path in paths if _without_shard(self._name(path)) in series]
         return []
 
-    def _has_columns(self, path: Path) -> bool:
+    def _columns_in(self, path: Path) -> int:
         try:
-            return self._score(open_tables(path, self._score)[0].header) == len(REQUIRED)
+            return self._score(open_tables(path, self._score)[0].header)
         except UserError:
-            return False
+            return 0
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._folders.files[path]).as_posix()
@@ -197,6 +245,10 @@ def read_frame(
     found = settle_columns(table.name, table.header, columns)
     read_questions(table.records, found, kind, OwnFiles(), scratch, reading)
     return reading
+
+
+def _largest(paths: list[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: -path.stat().st_size)[:_TABLES_TRIED]
 
 
 def _without_shard(name: str) -> str:
@@ -219,6 +271,6 @@ def _no_table(wanted: str | None) -> UserError:
     if wanted:
         return UserError(f"There is no table called {wanted} there. Check its name.")
     return UserError(
-        "Found neither VQA v2 files nor a table. Put a table (CSV, TSV, xlsx, JSON or Parquet) with "
-        "the columns image, question and answer beside the images. The Data page can start one."
+        "Found neither photos nor a table. Name a folder or a zip of photos, with or without a table "
+        "(CSV, TSV, xlsx, JSON or Parquet) that has the columns image, question and answer."
     )

@@ -9,8 +9,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import cast, get_args
 
+from cfvqa_core.base.csv_files import unguarded
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import About, Role, Skipped, TruthFrom
+from cfvqa_core.datasets.objects import OBJECTS
 from cfvqa_core.datasets.readers.answers import (
     AnswerKind,
     first_number,
@@ -166,14 +168,16 @@ class _Rows:
                 raise UserError(f"Its {name} is none of {known}. Correct it, or rename the column.")
         try:
             size = float(said["object_size"]) if said["object_size"] else None
+            objects = OBJECTS.validate_json(said["labelled_objects"] or "[]")
         except ValueError:
-            raise UserError("Its object_size is not a number. Correct it or empty it.") from None
+            raise UserError("Its object_size or labelled_objects is damaged. Empty it.") from None
         return replace(
             entry,
             # An answer that was typed into an exported table is that table's.
             truth_from=cast(TruthFrom, said["truth_from"] or "table"),
             about=About(said["object"], size, said["pair"], cast(Role, said["role"])),
             mask=self._map(said["mask"]) if said["mask"] else None,
+            objects=objects,
         )
 
     def _answers(self, cells: Cells) -> tuple[list[str], bool]:
@@ -185,6 +189,8 @@ class _Rows:
         cells: Cells = defaultdict(list)
         extra: dict[str, str] = {}
         for title, value in zip(record.header, record.values, strict=False):
+            if "truth_from" in self._names and isinstance(value, str):
+                value = unguarded(value)
             if title in self._names:
                 cells[self._names[title]].append(value)
             elif title:

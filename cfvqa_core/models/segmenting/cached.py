@@ -1,13 +1,18 @@
 """Find objects through workers, and keep the results."""
 
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
+import cv2
+import numpy as np
+
+from cfvqa_core.base.region import Region
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.datasets.images import size_of
+from cfvqa_core.datasets.objects import OBJECTS, Detection
 from cfvqa_core.models.cache import Cache, Key, MemoryCache, picture_cache
-from cfvqa_core.models.segmenting.segments import Click, Detection, Segment, SegmenterInfo
+from cfvqa_core.models.segmenting.segments import FAINT, Click, Segment, SegmenterInfo, working_size
 from cfvqa_core.models.segmenting.survey import Request, detect, segment, unpacked
 from cfvqa_core.models.workers import Workers
 
@@ -22,6 +27,8 @@ class CachedSegmenter:
     run: Callable[..., Any]
     """Calls a function with arguments, as `Workers.run` does."""
     info: SegmenterInfo = field(default_factory=SegmenterInfo)
+    known: Sequence[Detection] | None = None
+    """The objects of one photo. A survey then gives these alone, and outlines only those without one."""
 
     @classmethod
     def of(cls, workspace: Workspace, workers: Workers) -> "CachedSegmenter":
@@ -29,6 +36,8 @@ class CachedSegmenter:
 
     def survey(self, image: bytes, points: Sequence[Click] = ()) -> list[Segment]:
         """What is detected or stands out, and then the three readings of each point."""
+        if self.known is not None:
+            return self._outlined(image, self.known)
         found = self._segments(image, ["survey", *((point,) for point in points)])
         return [each for segments in found for each in segments]
 
@@ -36,17 +45,22 @@ class CachedSegmenter:
         """Three readings of clicks that all concern one object."""
         return self._segments(image, [tuple(clicks)])[0]
 
-    def detect(self, image: bytes) -> list[Detection]:
-        store, key = self.store.about(image), self._key("detections")
+    def detect(self, image: bytes, faintest: float = FAINT) -> list[Detection]:
+        store, key = self.store.about(image), self._key("objects")
         if not (kept := store.get(key)):
             found = self.run(detect, self.info, image)
-            kept = store.put(key, json.dumps([astuple(each) for each in found]).encode())
-        return [Detection(label, score, tuple(bounds)) for label, score, bounds in json.loads(kept)]
+            kept = store.put(key, OBJECTS.dump_json(tuple(found)))
+        return [each for each in OBJECTS.validate_json(kept) if each.score >= faintest]
 
     def prepare(self, image: bytes) -> None:
         """Do the slow work now, so that clicks on this image are immediate."""
         self.survey(image)
         self.run(segment, self.info, image, [])
+
+    def _outlined(self, image: bytes, objects: Sequence[Detection]) -> list[Segment]:
+        size = working_size(size_of(image))
+        found = iter(self._segments(image, [each for each in objects if not each.outline]))
+        return [_as_drawn(each, size) if each.outline else next(found)[0] for each in objects]
 
     def _segments(self, image: bytes, requests: Sequence[Request]) -> list[list[Segment]]:
         store = self.store.about(image)
@@ -61,3 +75,10 @@ class CachedSegmenter:
     def _key(self, request: object) -> Key:
         revisions = self.info.outliner_revision, self.info.detector_revision
         return "segments", METHOD, *revisions, request
+
+
+def _as_drawn(found: Detection, size: tuple[int, int]) -> Segment:
+    mask = np.zeros(size[::-1], np.uint8)
+    for polygon in found.outline:
+        cv2.fillPoly(mask, [np.rint(np.reshape(polygon, (-1, 2)) * size).astype(np.int32)], (1,))
+    return Segment(Region(mask), found.score, found.label)

@@ -10,15 +10,15 @@ from torch.nn.utils import fuse_conv_bn_weights
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig, Sam2Config, Sam2Model
 
 from cfvqa_core.base.region import Region
+from cfvqa_core.datasets.objects import TRACE, Detection
 from cfvqa_core.models.devices import best_device
 from cfvqa_core.models.hub import pretrained
 from cfvqa_core.models.kernels import use_fastest_linear
-from cfvqa_core.models.segmenting.segments import Click, Detection, Segment
+from cfvqa_core.models.segmenting.segments import Click, Segment
 
 MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
 SIDE = 512  # half of what SAM was trained at, for under a quarter of the time
 PIXELS = 640 * 480  # DETR gets every image at about this many
-FAINTEST = 0.3  # the lowest score that is reported
 
 # The checkpoint names its backbone's weights as timm does, which needs torchvision. These patterns
 # give the names of the same weights in transformers' own ResNet.
@@ -64,19 +64,19 @@ class Detector:
 
     @torch.inference_mode()
     def detect(self, image: Image.Image) -> list[Detection]:
-        """The surest first."""
+        """Each class that a box could be, however faintly. The surest comes first."""
         scale = (PIXELS / (image.width * image.height)) ** 0.5
         size = round(image.width * scale), round(image.height * scale)
         output = self._network(_network_input(image, size).to(self._network.device))
-        scores, classes = output.logits[0].softmax(-1)[:, :-1].max(-1)  # the last is "no object"
+        scores = output.logits[0].softmax(-1)[:, :-1].cpu()  # the last is "no object"
         centres, sizes = output.pred_boxes[0].split(2, dim=-1)
         bounds = torch.cat([centres - sizes / 2, centres + sizes / 2], -1).clamp(0, 1)
         labels = self._network.config.id2label
-        return [
-            Detection(labels[int(classes[at])], float(scores[at]), tuple(bounds[at].tolist()))
-            for at in scores.argsort(descending=True)
-            if scores[at] >= FAINTEST
+        found = [
+            Detection(labels[kind], float(scores[box, kind]), tuple(bounds[box].tolist()))
+            for box, kind in (scores >= TRACE).nonzero().tolist()
         ]
+        return sorted(found, key=lambda each: -each.score)
 
 
 def _fold_normalisation(network: torch.nn.Module) -> None:

@@ -8,6 +8,7 @@ from cfvqa_core.models.hub import PINNED
 _SAM, _DETR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
 SIDE = 640  # a larger image is scaled down to this, and its masks have that size
 THINNEST = 32  # a very long image is squeezed along its length rather than made thinner
+FAINT = 0.3  # the score from which a detection is outlined
 SURE = 0.7  # the score from which a detection counts as an object
 BACKDROPS = ("dining table", "bed")  # detected classes that other things lie on
 
@@ -31,15 +32,6 @@ class Click:
     y: float
     inside: bool = True
     """False for a point that the object does not cover."""
-
-
-@dataclass(frozen=True)
-class Detection:
-    label: str
-    """One of COCO's 80 classes."""
-    score: float
-    bounds: tuple[float, float, float, float]
-    """Left, top, right and bottom as shares of the image."""
 
 
 @dataclass(frozen=True)

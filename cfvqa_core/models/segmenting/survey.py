@@ -13,11 +13,12 @@ from PIL import Image
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.region import Region
 from cfvqa_core.datasets.images import decode
+from cfvqa_core.datasets.objects import Detection
 from cfvqa_core.models.hub import locate
 from cfvqa_core.models.segmenting.segments import (
     BACKDROPS,
+    FAINT,
     Click,
-    Detection,
     Segment,
     SegmenterInfo,
     working_size,
@@ -34,21 +35,24 @@ SURROUNDINGS = 25  # pixels at that size
 DISTINCT = 10  # the least distance in Lab from the surroundings
 SPACING = 7  # pixels at that size
 BACKGROUND = 0.25  # an outline over this share of the image may have objects on it
-Request = Literal["survey"] | tuple[Click, ...]
+Request = Literal["survey"] | Detection | tuple[Click, ...]
 
 
 def segment(info: SegmenterInfo, image: bytes, requests: Sequence[Request]) -> list[bytes]:
     """Several requests about one image, so that SAM embeds it once."""
     with ONE_AT_A_TIME:
         picture, embedding = _embedded(info, image)
-        return [
-            _packed(
-                _survey(info, picture, embedding)
-                if request == "survey"
-                else _outliner(info).under(embedding, request, picture.size)
-            )
-            for request in requests
-        ]
+        return [_packed(_answer(info, picture, embedding, request)) for request in requests]
+
+
+def _answer(
+    info: SegmenterInfo, picture: Image.Image, embedding: "Embedding", request: Request
+) -> list[Segment]:
+    if request == "survey":
+        return _survey(info, picture, embedding)
+    if isinstance(request, Detection):
+        return [_outliner(info).in_box(embedding, request, picture.size)]
+    return _outliner(info).under(embedding, request, picture.size)
 
 
 def detect(info: SegmenterInfo, image: bytes) -> list[Detection]:
@@ -81,7 +85,9 @@ def _packed(segments: Sequence[Segment]) -> bytes:
 
 def _survey(info: SegmenterInfo, picture: Image.Image, embedding: "Embedding") -> list[Segment]:
     outliner = _outliner(info)
-    detections = _detector(info).detect(picture)[:MOST_NAMED]
+    detections = [each for each in _detector(info).detect(picture) if each.score >= FAINT][
+        :MOST_NAMED
+    ]
     named = [outliner.in_box(embedding, found, picture.size) for found in detections]
     return named + _unnamed_segments(
         picture, named, lambda click: outliner.under(embedding, [click], picture.size)

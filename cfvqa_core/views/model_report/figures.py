@@ -32,7 +32,12 @@ def reply_card(question: Question, replies: Mapping[str, Reply], title: str = ""
         for who, reply in replies.items()
     ]
     return ReportCard(
-        title=title, question=question.text, replies=said, truth=question.truth, about=question
+        title=title,
+        question=question.text,
+        replies=said,
+        truth=question.truth,
+        about=question,
+        notes=["The true answer is the detector's."] * (question.truth_from == "detector"),
     )
 
 
@@ -60,7 +65,7 @@ def varied(candidates: Iterable[Shown], count: int = GALLERY) -> list[Shown]:
     """The first few on different images, with different questions where there are enough."""
     by_image: dict[str, Shown] = {}
     for candidate in candidates:
-        by_image.setdefault(candidate[0].image, candidate)
+        by_image.setdefault(candidate[0].photo, candidate)
     by_text: dict[str, Shown] = {}
     for candidate in by_image.values():
         by_text.setdefault(candidate[0].text, candidate)

@@ -14,6 +14,7 @@ from cfvqa_core.views.model_report.names import (
     made_with,
     model_labels,
 )
+from cfvqa_core.views.model_report.pairs import has_pairs, pairs_section
 from cfvqa_core.views.model_report.performance import (
     accuracy_section,
     confidence_section,
@@ -48,9 +49,10 @@ class Chapter:
 def chapters(report: Report) -> list[Chapter]:
     """The comparison, if there is one, and then the sections of each model that has answered."""
     found = [Chapter(SIDE_BY_SIDE, [comparison_section(report)])] if len(report.results) > 1 else []
+    sections = (pairs_section, *_SECTIONS) if has_pairs(report) else _SECTIONS
     for place, (label, result) in enumerate(zip(model_labels(report), report.results, strict=True)):
         if result.replies:
-            found.append(Chapter(label, [section(report, result) for section in _SECTIONS], place))
+            found.append(Chapter(label, [section(report, result) for section in sections], place))
     return found
 
 
@@ -74,6 +76,11 @@ def notices(report: Report) -> list[str]:
         found.append(
             "This report is out of date. It left out replies that were hard to judge, so its scores may be "
             "far too high. Make it again."
+        )
+    if written := sum(question.truth_from == "detector" for question in report.questions):
+        found.append(
+            f"A detector wrote the true answers to {written:,} of these questions, so a few of the "
+            "model's mistakes may be the detector's. Check them on the Checking page."
         )
     if report.unreadable:
         found.append(
@@ -101,7 +108,7 @@ def unfinished_note(report: Report) -> str:
 
 
 def method(report: Report) -> str:
-    images = len({question.image for question in report.questions})
+    images = len({question.photo for question in report.questions})
     tried = max(result.findings.tried for result in report.results)
     has_votes = any(reply.vqa_accuracy is not None for reply in report.results[0].replies)
     sentences = [

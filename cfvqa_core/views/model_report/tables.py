@@ -11,6 +11,7 @@ from cfvqa_core.evaluation.scores import Estimate
 from cfvqa_core.views.model_report.comparison import difference_from_first, shift_text
 from cfvqa_core.views.model_report.looking import blank_accuracy, change_rates, variation
 from cfvqa_core.views.model_report.names import finding_text, model_labels, slice_name
+from cfvqa_core.views.model_report.pairs import has_pairs, pair_figures
 from cfvqa_core.views.model_report.sections import notices
 
 Row = dict[str, Any]
@@ -77,6 +78,7 @@ def _model_summary(report: Report, result: ModelResult) -> Row:
         "changed_by_min": _value(least),
         "changed_by_random": _value(at_random),
         "passed_over": result.passed_over,
+        **({"pairs": pair_figures(report, result)} if has_pairs(report) else {}),
         **{name: _findings(getattr(result.findings, name)) for name in FINDING_LISTS},
     }
 
@@ -109,7 +111,7 @@ def answer_rows(report: Report) -> list[Row]:
 
 
 def _model_rows(report: Report, result: ModelResult) -> Iterator[Row]:
-    weak_in = defaultdict(list)
+    weak_in, of_pairs = defaultdict(list), has_pairs(report)
     for finding in result.findings.weaknesses:
         for row in finding.rows:
             weak_in[row].append(slice_name(finding.slice))
@@ -126,6 +128,7 @@ def _model_rows(report: Report, result: ModelResult) -> Iterator[Row]:
             "question_type": question.kind,
             "true_answer": question.truth,
             "truth_from": question.truth_from,
+            **({"pair": question.about.pair, "role": question.about.role} if of_pairs else {}),
             "model_reply": reply.answer,
             "model_answer": "" if reply.failure else reply.gist,
             "model_confidence": reply.confidence,

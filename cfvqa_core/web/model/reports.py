@@ -8,12 +8,14 @@ from cfvqa_core.api.jobs import Job
 from cfvqa_core.api.reports import needs_command_line, report_jobs, requested, start_report
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.markup import render
+from cfvqa_core.datasets.dataset import dataset_names
 from cfvqa_core.evaluation import store
-from cfvqa_core.evaluation.records import Request
-from cfvqa_core.views.model_report.names import in_questions, report_title
+from cfvqa_core.evaluation.records import Report, Request
+from cfvqa_core.views.model_report.names import in_questions, model_labels, report_title
 from cfvqa_core.views.model_report.sections import notices
 from cfvqa_core.web.model.downloads import download_links
 from cfvqa_core.web.model.reading import show_contents
+from cfvqa_core.web.organiser.data_contents import export_button
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import plain
 
@@ -77,7 +79,20 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
     if report:
         with saving.popover("Download", icon=":material/download:"):
             st.html(render("web/results/downloads.html", links=download_links(name)))
+            _offer_failures(report)
         show_contents(report)
+
+
+def _offer_failures(report: Report) -> None:
+    """As a data set, for a regression suite or for training. A report outlives its data set."""
+    dataset = report.request.dataset
+    if dataset not in dataset_names(site.workspace()):
+        return
+    for label, result in zip(model_labels(report), report.results, strict=True):
+        replies = zip(report.questions, result.replies, strict=False)
+        if ids := {question.id for question, reply in replies if reply.correct is False}:
+            title = f"What {plain(label)} failed ({len(ids):,}), with the images"
+            export_button(title, dataset, f"{dataset}-failures", ids)
 
 
 def _is_running(name: str, job: Job | None) -> bool:

@@ -11,6 +11,7 @@ from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.columns import CHOOSABLE
 from cfvqa_core.datasets.readers.layouts import SeveralTables
 from cfvqa_core.jobs.importing import Given, preview_given, start_adding, start_download
+from cfvqa_core.views.wording import count_of
 from cfvqa_core.web.organiser.data_contents import answer_line, question_cards, skipped_rows
 from cfvqa_core.web.organiser.job_list import choose_when_added
 from cfvqa_core.web.server import site
@@ -25,6 +26,10 @@ _ANSWER_KINDS: dict[str, AnswerKind | None] = {
     "People's votes": "votes",
     "Each of them right": "accepted",
 }
+_FINDERS = (
+    "The detector, which knows 80 everyday classes",
+    "My own labels, in COCO, YOLO or Pascal VOC format",
+)
 _COLUMN_LABELS = {
     "image": "Images are in",
     "question": "Questions are in",
@@ -36,11 +41,14 @@ _COLUMN_LABELS = {
 def own_files() -> tuple[Given, str]:
     """What was given, and a key that changes whenever that does."""
     st.subheader("Add your own", anchor=False)
-    st.caption("Images, and a table like this one. Ask each question about four or more images.")
+    st.caption(
+        "Photos alone are enough: questions are written for them. "
+        "If you have your own, add a table like this one."
+    )
     st.code(EXAMPLE, language=None, wrap_lines=True)
     round_ = st.session_state.get("data-added", 0)  # new keys empty the widgets
     files = st.file_uploader(
-        "A zip, or a table with its images",
+        "Photos or a zip, with any table",
         accept_multiple_files=True,
         key=f"data-files-{round_}",
         help="The table may be CSV, TSV, Excel, JSON or Parquet. The images may be in a zip.",
@@ -65,7 +73,7 @@ def add_buttons(given: Given) -> None:
             st.session_state["data-added"] = round_ + 1
             st.rerun()
     with explained():
-        if buttons.button("No table yet? Start one", type="tertiary"):
+        if buttons.button("Start a table of your own", type="tertiary"):
             _blank_table(given)
 
 
@@ -94,7 +102,8 @@ def fetch_form() -> None:
 
 def check_reading(given: Given, key: str) -> Given:
     """Show how the first rows are read, and give back the user's corrections."""
-    st.subheader("Is this read correctly?", anchor=False)
+    heading = st.empty()
+    heading.subheader("Is this read correctly?", anchor=False)
     with explained():
         try:
             guessed = _preview(given, key)
@@ -103,6 +112,11 @@ def check_reading(given: Given, key: str) -> Given:
                 given, table=st.selectbox("There are several tables. Read", several.names)
             )
             guessed = _preview(given, key)
+        if guessed.photos:
+            heading.subheader(f"Questions for {count_of(guessed.photos, 'photo')}", anchor=False)
+            given, labels_key = _choose_questions(given, key)
+            _show(_preview(given, digest(key, labels_key)))
+            return given
         if "conversation" in guessed.columns:
             st.caption("It holds conversations. Each question in them is read with its reply.")
         elif guessed.header:
@@ -120,8 +134,27 @@ def check_reading(given: Given, key: str) -> Given:
     return given
 
 
+def _choose_questions(given: Given, key: str) -> tuple[Given, str]:
+    """For photos with no table. The key changes whenever the labels do."""
+    st.write("cfvqa will ask whether objects are there, how many there are, and on which side.")
+    labels, labels_key = None, ""
+    if st.radio("Objects are found by", _FINDERS, key=f"data-finder-{key}") == _FINDERS[1]:
+        st.caption("Leave both of these empty if the labels are among the files that you gave.")
+        files = st.file_uploader("Labels", accept_multiple_files=True, key=f"data-labels-{key}")
+        path = st.text_input("Or their file or folder on the server", key=f"data-labelled-{key}")
+        labels = Given(path.strip().strip('"'), [(file.name, file.getvalue()) for file in files])
+        labels_key = digest(labels.path, *(file.file_id for file in files))
+    own = st.text_area(
+        "Questions of your own for every photo, one on each line",
+        placeholder="Is the shelf tidy?",
+        key=f"data-ask-{key}",
+    )
+    ask = [line for line in own.splitlines() if line.strip()]
+    return replace(given, labels=labels, ask=ask), labels_key
+
+
 def _preview(given: Given, key: str) -> Preview:
-    return _kept_preview(given, digest(key, given.table, given.columns, given.answers))
+    return _kept_preview(given, digest(key, given.table, given.columns, given.answers, given.ask))
 
 
 # Not for long, since files on the server may be corrected meanwhile.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
+from cfvqa_core.base.csv_files import unguarded
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset, Item
@@ -32,6 +33,7 @@ _COLUMNS: Columns = {
     "question": COLUMNS["question"][0],
     "model": (),
     "failure": (),
+    "correct": (),
 }
 _NO_REPLY = "Failed to obtain answer via API"  # what VLMEvalKit writes in a reply's place
 Row = dict[str, str]
@@ -47,8 +49,7 @@ class Model(VQAModel):
     @staticmethod
     def revision_of(name: str) -> str:
         path, _ = _parts(name)
-        if not path.is_file():
-            raise UserError(f"There is no table of predictions at {path}. Check the path.")
+        _check_exists(path)
         return digest(path.read_bytes(), length=16)
 
 
@@ -82,10 +83,28 @@ def read_predictions(name: str, dataset: Dataset) -> Predictions:
     return Predictions({item: said for item, (_, said) in found.items()}, unknown)
 
 
+def failed_items(name: str, dataset: Dataset) -> set[str]:
+    """The ids of the questions whose rows, as `evaluate` wrote them, say that the reply was not right."""
+    finder, rows = _Finder(dataset), _rows(*_parts(name))
+    if not all("correct" in row for _, row in rows):
+        raise UserError(
+            f"{name} has no column called correct. Write it with `cfvqa evaluate --out`."
+        )
+    found = [(finder.item_for(where, row), row["correct"].casefold()) for where, row in rows]
+    if not any(item for item, _ in found):
+        raise UserError(f"No row of {name} is about {dataset.name}. Name that data set's report.")
+    return {item.id for item, correct in found if item and correct in ("false", "0")}
+
+
 def _parts(name: str) -> tuple[Path, str]:
     whole = Path(name).expanduser()
     path, _, label = name.rpartition("#")
     return (whole, "") if whole.is_file() or not path else (Path(path).expanduser(), label)
+
+
+def _check_exists(path: Path) -> None:
+    if not path.is_file():
+        raise UserError(f"There is no table of predictions at {path}. Check the path.")
 
 
 def _columns(header: Header) -> dict[str, str]:
@@ -97,6 +116,7 @@ def _columns(header: Header) -> dict[str, str]:
 
 
 def _rows(path: Path, label: str) -> list[tuple[str, Row]]:
+    _check_exists(path)
     table = open_tables(path, lambda header: len(_columns(header)))[0]
     if "prediction" not in (titles := _columns(table.header)):
         raise UserError(f"{path.name} has no column called prediction or model_reply. Rename one.")
@@ -107,8 +127,7 @@ def _rows(path: Path, label: str) -> list[tuple[str, Row]]:
         cells: dict[str, Any] = dict(zip(record.header, record.values, strict=False))
         row = {name: present(cells.get(title)) for name, title in titles.items()}
         row["prediction"] = text_of(cells.get(titles["prediction"]))  # "N/A" is a reply too
-        # Our own rows mark what a spreadsheet would take for a formula.
-        row = {name: re.sub(r"^'(?=[-+=@])", "", text) for name, text in row.items()}
+        row = {name: unguarded(text) for name, text in row.items()}
         rows.append((record.where, row | {"id column": plain(titles.get("id", ""))}))
     labels = list(dict.fromkeys(row.get("model", "") for _, row in rows))
     if (label and label not in labels) or (not label and len(labels) > 1):

@@ -1,0 +1,193 @@
+"""Make a photo's pair: an object removed so that a true answer changes, and its two controls.
+
+No VQA model is asked, so that one set of pairs serves every model.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+
+from cfvqa_core.base.box import Box
+from cfvqa_core.base.region import Region
+from cfvqa_core.counterfactuals import masks
+from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
+from cfvqa_core.counterfactuals.scene import Scene, Subject
+from cfvqa_core.datasets.objects import TRACE, Detection, instances, present, size_of
+from cfvqa_core.datasets.text import nouns
+from cfvqa_core.models.segmenting.segments import BACKDROPS, FAINT, SURE
+
+SMALLEST, LARGEST = 0.004, 0.25  # of the photo, in the boxes of what is removed
+GONE = 0.1  # a detection of the class with this score is a trace of it
+TOUCHED = 0.1  # of an object's outline; with more in the hole, it is not the object that it was
+MOST_TRIES = 2  # on one photo
+NEAR = 0.03  # of the photo's side
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question about one class, and its true answer on the photo itself."""
+
+    label: str
+    text: str
+    answer: str
+    size: float | None
+
+
+@dataclass(frozen=True)
+class Pair:
+    asked: Asked
+    answer_after: str
+    removed: Counterfactual
+    sham: Counterfactual
+    other: Asked
+    """Its answer is the same with and without the object."""
+
+
+@dataclass(frozen=True)
+class _Plan:
+    asked: Asked
+    answer_after: str
+    going: Sequence[Detection]
+    staying: Sequence[Detection]
+    """The other instances of the class."""
+
+
+def make_pair(
+    editor: Editor,
+    image: bytes,
+    objects: Sequence[Detection],
+    likely_beside: Callable[[Collection[str]], list[str]],
+) -> Pair | str:
+    """Or why the photo gives none. `objects` are all its detections or labels, however faint."""
+    plans = _plans(objects)[:MOST_TRIES]
+    known = _to_outline(objects, [each for plan in plans for each in plan.going])
+    editor = replace(editor, segmenter=replace(editor.segmenter, known=known))
+    why = "No object in it is sure, and of a size to be removed."
+    for plan in plans:
+        why = "Its objects cannot be removed without leaving a trace."
+        scene = editor.scene(image)
+        subject = _subject(scene, plan, objects)
+        if not subject or not editor.may_pass(image, subject):
+            continue
+        removed = editor.make(image, subject)
+        after = editor.segmenter.detect(removed.file, TRACE)
+        if not removed.passes or _is_found_again(plan, after, removed.region):
+            continue
+        spared = _outlines(scene, plan.asked.label)
+        sham = editor.sham(image, removed, masks.grown(spared, scene.margin))
+        absent = likely_beside(present(objects))
+        other = _other(scene, subject, plan.asked.label, objects, after, absent)
+        if sham and other:
+            return Pair(plan.asked, plan.answer_after, removed, sham, other)
+        why = "It has no room for a sham, or no other object to ask about."
+    return why
+
+
+def _plans(objects: Sequence[Detection]) -> list[_Plan]:
+    """Counts come first, since few photos allow one. Then the smallest hole, which fills best."""
+    plans = []
+    for label, detections in present(objects).items():
+        if label in BACKDROPS or not (every := instances(detections)):
+            continue
+        size = size_of(every)
+        plans.append(_Plan(Asked(label, nouns.is_there(label), "yes", size), "no", every, ()))
+        apart = [one for one in every if sum(_are_near(one, other, 0) for other in every) == 1]
+        if apart and len(every) > 1 and nouns.is_countable(label):
+            one = min(apart, key=lambda each: each.share)
+            asked = Asked(label, nouns.how_many(label), str(len(every)), size)
+            rest = [each for each in every if each is not one]
+            plans.append(_Plan(asked, str(len(rest)), [one], rest))
+    fitting = [plan for plan in plans if SMALLEST <= _share(plan.going) <= LARGEST]
+    return sorted(fitting, key=lambda plan: (not plan.staying, _share(plan.going)))
+
+
+def _share(detections: Sequence[Detection]) -> float:
+    return sum(each.share for each in detections)
+
+
+def _are_near(one: Detection, other: Detection, gap: float = NEAR) -> bool:
+    starts = map(max, one.bounds[:2], other.bounds[:2])
+    ends = map(min, one.bounds[2:], other.bounds[2:])
+    return all(start < end + gap for start, end in zip(starts, ends, strict=True))
+
+
+def _to_outline(objects: Sequence[Detection], going: Sequence[Detection]) -> list[Detection]:
+    """Outlining takes time, so what is far from every hole goes by its box."""
+    known = []
+    for each in objects:
+        left, top, right, bottom = each.bounds
+        if each.score >= FAINT and any(_are_near(each, other) for other in going):
+            known.append(each)
+        elif each.score >= SURE:
+            box = left, top, right, top, right, bottom, left, bottom
+            known.append(replace(each, outline=each.outline or (box,)))
+    return known
+
+
+def _subject(scene: Scene, plan: _Plan, objects: Sequence[Detection]) -> Subject | None:
+    """What is to be filled, unless it is clear beforehand that the class would still be seen."""
+    ours = [each for each in scene.named if each.label == plan.asked.label]
+    if len(ours) != len(plan.going) + len(plan.staying):
+        return None
+    going = [max(ours, key=lambda each: _likeness(each.region, found)) for found in plan.going]
+    subject = reduce(or_, map(scene.subject, going))
+    if any(
+        masks.inside(each.region, subject.region) > TOUCHED for each in ours if each not in going
+    ):
+        return None
+    suspects = (e for e in objects if e.label == plan.asked.label and e.score >= GONE)
+    if not plan.staying and not all(_covered(each, subject.region) > 0.2 for each in suspects):
+        return None
+    return subject
+
+
+def _likeness(region: Region, found: Detection) -> float:
+    box = Region.of_box(Box.of_fractions(found.bounds, region.size), region.size)
+    return masks.likeness(Region.of_box(region.box, region.size), box)
+
+
+def _covered(found: Detection, region: Region) -> float:
+    """The share of the detection's box that lies in the region."""
+    box = Box.of_fractions(found.bounds, region.size)
+    return float(region.mask[box.slices].mean()) if box.area else 0
+
+
+def _is_found_again(plan: _Plan, after: Sequence[Detection], hole: Region) -> bool:
+    """For a count, the detector must also find the rest, unless people labelled them."""
+    traces = [each for each in after if each.label == plan.asked.label and each.score >= GONE]
+    if not plan.staying:
+        return bool(traces)
+    is_labelled = plan.staying[0].score == 1
+    if not is_labelled and len(instances(traces)) != len(plan.staying):
+        return True
+    return any(_covered(each, hole) > 0.5 for each in traces)
+
+
+def _outlines(scene: Scene, label: str) -> Region:
+    return masks.union((each.region for each in scene.named if each.label == label), scene.size)
+
+
+def _other(
+    scene: Scene,
+    subject: Subject,
+    removed: str,
+    objects: Sequence[Detection],
+    after: Sequence[Detection],
+    likely: Sequence[str],
+) -> Asked | None:
+    """About the largest object that the hole spares, or else a likely one that is in neither picture."""
+
+    def choices() -> Iterator[Asked]:
+        for label, detections in present(objects).items():
+            outline = _outlines(scene, label)
+            if (
+                label != removed
+                and outline.area
+                and masks.inside(outline, subject.region) <= TOUCHED
+            ):
+                yield Asked(label, nouns.is_there(label), "yes", size_of(detections))
+        traces = {each.label for each in (*objects, *after)}
+        yield from (Asked(e, nouns.is_there(e), "no", None) for e in likely if e not in traces)
+
+    return next(choices(), None)
