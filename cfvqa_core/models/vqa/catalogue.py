@@ -28,8 +28,8 @@ AnyModel = str | Path | Callable[..., object] | VQAModel | ModelFile | ModelSpec
 def describe_model(
     model: AnyModel = DEFAULT_MODEL, revision: str = "", precision: str = "exact"
 ) -> ModelSpec:
-    """`model` is a hub name, a folder, `https://host/v1#model`, `module:function`, a model file, a
-    table of predictions, any callable that takes (image, question), or a loaded or described model."""
+    """`model` is a hub name, a folder, `https://host/v1#model`, `module:function`, a model file, a table
+    of predictions, any callable that takes (image, question), or a loaded or described model."""
     if precision not in get_args(Precision):
         raise UserError(f'There is no precision {precision!r}. Choose "exact" or "fast".')
     if isinstance(model, str | Path):

@@ -211,8 +211,9 @@ class ModelSpec:
 
     @property
     def may_vary(self) -> bool:
-        """Whether one picture may get two answers. What cfvqa runs itself takes the likeliest."""
-        return self.can_be_asked and not self.is_local
+        """Whether one picture may get two answers. A local model does only if told to sample."""
+        samples = any(map(self.settings.request.get, ("temperature", "do_sample")))
+        return self.can_be_asked and (samples or not self.is_local)
 
     @property
     def in_threads(self) -> bool:

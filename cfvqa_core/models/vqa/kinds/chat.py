@@ -1,5 +1,8 @@
 """A chat VLM through transformers."""
 
+from collections.abc import Callable
+from copy import copy
+from functools import wraps
 from typing import Any
 
 import torch
@@ -7,6 +10,7 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.hashes import digest
 from cfvqa_core.models.hub import pretrained
 from cfvqa_core.models.kernels import use_fastest_linear
 from cfvqa_core.models.vqa.answer import THOUGHT_MARKS, Answer, model_error, quote, whole_reply
@@ -15,6 +19,7 @@ from cfvqa_core.models.vqa.model import VQAModel
 from cfvqa_core.models.vqa.spec import ModelSpec
 
 TOKEN_LIMIT = 2048
+PICTURES_KEPT = 4
 
 
 class Model(VQAModel):
@@ -37,6 +42,12 @@ class Model(VQAModel):
         # The image encoder alone: packed copies of the language model would double its memory.
         if (encoder := network.get_encoder(modality="image")) is not network:
             use_fastest_linear(encoder)
+        # Encoding a picture is most of a short answer's work, and the same for every question.
+        if encode := getattr(network.base_model, "get_image_features", None):
+            network.base_model.get_image_features = _remembering(encode)
+        self._processor.image_processor.preprocess = _remembering(
+            self._processor.image_processor.preprocess
+        )
         self._options = _generation_options(spec.settings.request)
         self._template_options = self._options.pop("chat_template_kwargs", {})
         thought = {mark for marks in THOUGHT_MARKS for mark in marks}
@@ -90,6 +101,30 @@ class Model(VQAModel):
         for marker in self._markers:
             text = text.replace(marker, instead)
         return text
+
+
+def _remembering(encode: Callable[..., Any]) -> Callable[..., Any]:
+    """Keeps the last few results, since threads take turns with their pictures."""
+    kept: dict[str, Any] = {}
+
+    @wraps(encode)
+    def encode_once(*given: Any, **named: Any) -> Any:
+        key = digest(*map(_contents, (*given, *named.values())))
+        if key not in kept:
+            if len(kept) == PICTURES_KEPT:
+                del kept[next(iter(kept))]
+            kept[key] = encode(*given, **named)
+        return copy(kept[key])
+
+    return encode_once
+
+
+def _contents(value: object) -> object:
+    if isinstance(value, torch.Tensor):
+        return digest(tuple(value.shape), value.cpu().float().numpy().tobytes())
+    if isinstance(value, Image.Image):
+        return digest(value.size, value.tobytes())
+    return [*map(_contents, value)] if isinstance(value, list) else value
 
 
 def _generation_options(request: dict[str, Any]) -> dict[str, Any]:
