@@ -22,6 +22,7 @@ from cfvqa_core.datasets.storing import Entry, write_dataset
 SCENES = 160
 # A plain ball of this colour could be taken for that fruit, so neither is asked about.
 LOOKALIKES = {"red": "apple", "green": "apple", "yellow": "orange"}
+NUMBERS = {2: "two", 3: "three"}
 
 
 def questions(scene: Scene, seen: np.ndarray) -> Iterator[tuple[str, str, str | None]]:
@@ -44,9 +45,40 @@ def questions(scene: Scene, seen: np.ndarray) -> Iterator[tuple[str, str, str | 
     article = "an" if kind[0] in "aeiou" else "a"
     yield (
         f"Is there {article} {kind} on the table?",
-        "yes" if present else "no",
+        yes_or_no(present),
         kind if present else None,
     )
+    yield from comparisons(scene, seen, unclear)
+
+
+def comparisons(
+    scene: Scene, seen: np.ndarray, unclear: set[str | None]
+) -> Iterator[tuple[str, str, str | None]]:
+    """Questions whose difficulty depends on the scene, so that their kind alone tells little."""
+    rng = np.random.default_rng([scene.seed, 3])
+    counts = Counter(thing.kind for thing in scene.things)
+    places = {
+        thing.kind: np.nonzero(seen == index)[1].mean() / seen.shape[1]
+        for index, thing in enumerate(scene.things)
+        if thing.colour
+    }
+    if len(places) == 2:
+        first, second = sorted(places)
+        if abs(gap := places[second] - places[first]) > 0.15:
+            yield f"Is the {first} to the left of the {second}?", yes_or_no(gap > 0), None
+    for kind, count in counts.items():
+        if not KINDS[kind].coloured and kind not in unclear:
+            number = rng.integers(2, 4)
+            yield f"Are there exactly {NUMBERS[number]} {kind}s?", yes_or_no(count == number), kind
+    colours = {thing.kind: thing.colour for thing in scene.things if thing.colour}
+    kind = str(rng.choice(list(colours)))
+    # The other thing's colour is in the picture too, which makes it the harder one to deny.
+    colour = str(rng.choice(list(colours.values())))
+    yield f"Is there a {colour} {kind}?", yes_or_no(colours[kind] == colour), kind
+
+
+def yes_or_no(holds: bool) -> str:
+    return "yes" if holds else "no"
 
 
 def entries(scratch: Path) -> Iterator[Entry]:
