@@ -1,6 +1,7 @@
 """The app: navigation by role, and the HTTP routes."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 from starlette.routing import Route
 
 from cfvqa_core.web.components import WEB
@@ -44,4 +45,6 @@ def main() -> None:
     page.run()
 
 
-app = st.App(main, routes=ROUTES, lifespan=lifespan)
+app = st.App(
+    main, routes=ROUTES, middleware=[Middleware(participant_routes.no_such_page)], lifespan=lifespan
+)

@@ -1,13 +1,18 @@
-"""The contrasts between groups, and what the main one shows once it is time to look."""
+"""The groups' scores, gains and contrasts, and what they show once it is time to look."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
+from cfvqa_core.analysis.database import Database
 from cfvqa_core.analysis.estimates import (
+    BEFORE,
     Contrast,
+    Gain,
     GroupResult,
-    Moments,
+    accuracy_in,
+    by_phase,
     contrast,
+    gain,
     group_result,
     holm,
     moments,
@@ -30,15 +35,23 @@ class Comparison:
     """The main contrast first, with Holm's correction over all."""
 
 
-def compare(groups: dict[str, Moments], codes: list[str], main: Pair | None) -> Comparison:
-    contrasts = [contrast(groups, *pair) for pair in _pairs(codes, main)]
-    return Comparison([group_result(groups, code) for code in codes], holm(contrasts))
+def compare(
+    database: Database, trials: str, codes: list[str], main: Pair | None, has_before: bool
+) -> Comparison:
+    groups = moments(database, by_phase(trials) if has_before else trials).get(0, {})
+    results = [group_result(groups, code) for code in codes]
+    if has_before:
+        results = [
+            replace(each, before=accuracy_in(groups, code + BEFORE), gain=gain(groups, code))
+            for code, each in zip(codes, results, strict=True)
+        ]
+    return Comparison(results, holm([contrast(groups, *pair) for pair in _pairs(codes, main)]))
 
 
 def compare_groups(live: LiveResults, rules: Rules) -> Comparison:
-    groups = moments(live.database, included_trials(rules)).get(0, {})
     settings = live.study.settings
-    return compare(groups, settings.groups, settings.main_contrast)
+    trials, has_before = included_trials(rules, with_before=True), bool(settings.before)
+    return compare(live.database, trials, settings.groups, settings.main_contrast, has_before)
 
 
 def _pairs(codes: list[str], main: Pair | None) -> list[Pair]:
@@ -54,7 +67,7 @@ def _pairs(codes: list[str], main: Pair | None) -> list[Pair]:
 
 @dataclass(frozen=True)
 class Obstacle:
-    """Why the main contrast has no difference, or no interval."""
+    """Why the main contrast or a lone group's gain has no figure, or no interval."""
 
     cause: Cause
     groups: tuple[str, ...]
@@ -66,6 +79,8 @@ class Decision:
     stopped_early: bool
     main: Contrast | None
     obstacle: Obstacle | None
+    gain: Gain | None = None
+    """What is judged in place of a contrast, if a lone group has a before-test."""
 
 
 def decide(live: LiveResults, rules: Rules) -> Decision:
@@ -73,15 +88,20 @@ def decide(live: LiveResults, rules: Rules) -> Decision:
     main = found.contrasts[0] if found.contrasts else None
     complete = is_filled(places_filled(live), live.study.settings.participants)
     stopped = not complete and live.status.state == "closed"
-    outcome = _outcome(main) if complete or stopped else "too early"
+    alone = None if main else found.groups[0].gain
+    outcome = _outcome(main, alone) if complete or stopped else "too early"
     obstacle = None
     if main and main.p is None:
         compared = [each for each in found.groups if each.group in (main.group, main.against)]
         obstacle = _obstacle(live, compared)
-    return Decision(outcome, stopped, main, obstacle)
+    elif alone and alone.low is None:
+        obstacle = _obstacle(live, found.groups)
+    return Decision(outcome, stopped, main, obstacle, alone)
 
 
-def _outcome(main: Contrast | None) -> Outcome:
+def _outcome(main: Contrast | None, alone: Gain | None) -> Outcome:
+    if alone and alone.direction:
+        return "better" if alone.direction > 0 else "worse"
     if main is None or main.difference is None or main.p is None or main.p >= SIGNIFICANT:
         return "inconclusive"
     return "better" if main.difference > 0 else "worse"
@@ -90,7 +110,7 @@ def _outcome(main: Contrast | None) -> Outcome:
 def _obstacle(live: LiveResults, compared: list[GroupResult]) -> Obstacle:
     """The most basic cause, with the groups that it holds for."""
     query = """SELECT "group", bool_or(finished_at IS NOT NULL)
-        FROM trials JOIN people USING (participant) GROUP BY ALL"""
+        FROM scored JOIN people USING (participant) GROUP BY ALL"""
     someone_finished: dict[str, bool] = dict(live.database.execute(query).fetchall())
     waits_for_finishers = "unfinished" in live.study.settings.exclude
 

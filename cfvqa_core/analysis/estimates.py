@@ -1,4 +1,4 @@
-"""Normalized accuracy and contrasts, with intervals clustered by participant and by episode."""
+"""Normalized accuracy, gains and contrasts, with intervals clustered by participant and by episode."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +11,8 @@ from cfvqa_core.analysis.database import Database
 from cfvqa_core.analysis.power import Spread
 
 _QUERY = Path(__file__).with_suffix(".sql").read_text()
+BEFORE = " \t(before)"
+"""Added to a group's name, it names that group's before-test, which is estimated like a group."""
 _NOTHING = 1e-12  # a variance that is only rounding error
 
 
@@ -30,8 +32,24 @@ class Moments:
     by_episode: dict[str, float]
 
 
-Terms = Sequence[tuple[int, Moments]]
-"""Groups to add up, each with its sign."""
+Terms = Sequence[tuple[float, Moments]]
+"""Groups to add up, each with its weight."""
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The after-test less the before-test."""
+
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def direction(self) -> int:
+        """1 for a clear rise, -1 for a clear fall, and 0 if the interval allows either."""
+        if self.low is None or self.high is None:
+            return 0
+        return (self.low > 0) - (self.high < 0)
 
 
 @dataclass(frozen=True)
@@ -44,6 +62,9 @@ class GroupResult:
     high: float | None = None
     participants: int = 0
     responses: int = 0
+    before: float | None = None
+    """With a before-test, its score. The figures above are then the after-test's."""
+    gain: Gain | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +76,7 @@ class Contrast:
     high: float | None = None
     p: float | None = None
     p_adjusted: float | None = None
+    allows_for_before: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,6 +98,13 @@ def moments(
     return found
 
 
+def by_phase(trials: str) -> str:
+    """For `moments`, from trials with a `phase`. Someone who never reached the after-test is left out."""
+    return f"""
+        SELECT * REPLACE (if(phase = 'before', "group" || '{BEFORE}', "group") AS "group")
+        FROM ({trials}) QUALIFY bool_or(phase = 'after') OVER (PARTITION BY participant)"""
+
+
 def group_result(groups: dict[str, Moments], code: str) -> GroupResult:
     if not (group := groups.get(code)):
         return GroupResult(code)
@@ -88,18 +117,65 @@ def group_result(groups: dict[str, Moments], code: str) -> GroupResult:
     )
 
 
+def accuracy_in(groups: dict[str, Moments], code: str) -> float | None:
+    return groups[code].accuracy if code in groups else None
+
+
+def gain(groups: dict[str, Moments], code: str) -> Gain:
+    found = contrast(groups, code, code + BEFORE)
+    return Gain(found.difference, found.low, found.high)
+
+
 def contrast(groups: dict[str, Moments], code: str, against: str) -> Contrast:
-    first, second = groups.get(code), groups.get(against)
-    if not first or not second or first.accuracy is None or second.accuracy is None:
+    """If both groups have a before-test, that is a covariate."""
+    first, second = accuracy_in(groups, code), accuracy_in(groups, against)
+    if first is None or second is None:
         return Contrast(code, against)
-    difference = first.accuracy - second.accuracy
-    if not (spread := uncertainty([(1, first), (-1, second)])):
-        return Contrast(code, against, difference)
+    terms = [(1.0, groups[code]), (-1.0, groups[against])]
+    ahead, behind = (accuracy_in(groups, each + BEFORE) for each in (code, against))
+    if ahead is None or behind is None:
+        return _with_interval(Contrast(code, against), first - second, uncertainty(terms))
+    head_start = ahead - behind
+    before = [(sign, groups[after.group + BEFORE]) for sign, after in terms]
+    slope, spread = _covariate(terms, before, head_start)
+    adjusted = Contrast(code, against, allows_for_before=True)
+    return _with_interval(adjusted, first - second - slope * head_start, spread)
+
+
+def _covariate(
+    after: Terms, before: Terms, head_start: float
+) -> tuple[float, tuple[float, float] | None]:
+    """The slope of people's later scores on their earlier ones, pooled within the groups.
+
+    Then the uncertainty of the adjusted difference. As in an analysis of covariance, the slope costs
+    a degree of freedom, and its own error counts as far as the groups differed before.
+    """
+    products = squares = 0.0
+    for (_, later), (_, earlier) in zip(after, before, strict=True):
+        to_sums = earlier.people * (earlier.people - 1)
+        products += to_sums * earlier.by_person.get(later.group, 0)
+        squares += to_sums * earlier.by_person[earlier.group]
+    if squares < _NOTHING or min(group.people for _, group in before) < 2:
+        return 0.0, uncertainty(after)
+    slope, left = products / squares, sum(group.people - 1 for _, group in before)
+    if not (spread := uncertainty([*after, *((-slope * sign, group) for sign, group in before)])):
+        return slope, None
+    leverage = head_start**2 / squares / sum(1 / group.people for _, group in before)
+    error, freedom = spread
+    widened = error * (left / (left - 1) * (1 + leverage)) ** 0.5
+    return slope, (widened, max(1.0, freedom * (left - 1) / left))
+
+
+def _with_interval(
+    found: Contrast, difference: float, spread: tuple[float, float] | None
+) -> Contrast:
+    if not spread:
+        return replace(found, difference=difference)
     error, freedom = spread
     margin = _margin(error, freedom)
     low, high = max(-1.0, difference - margin), min(1.0, difference + margin)
     p = float(2 * stdtr(freedom, -abs(difference) / error))
-    return Contrast(code, against, difference, low, high, p)
+    return replace(found, difference=difference, low=low, high=high, p=p)
 
 
 def holm(contrasts: Sequence[Contrast]) -> list[Contrast]:
@@ -113,20 +189,19 @@ def holm(contrasts: Sequence[Contrast]) -> list[Contrast]:
 
 
 def uncertainty(terms: Terms) -> tuple[float, float] | None:
-    """The standard error and degrees of freedom of a signed sum of groups, if they can be told."""
+    """The standard error and degrees of freedom of a weighted sum of groups, if they can be told."""
     groups = [group for _, group in terms]
     if min(group.people for group in groups) < 2:
         return None
-    pairs = [(i * j, first, second.group) for i, first in terms for j, second in terms]
-    people = sum(sign * first.by_person.get(second, 0) for sign, first, second in pairs)
-    episodes = sum(sign * first.by_episode.get(second, 0) for sign, first, second in pairs)
-    responses = sum(group.by_response for group in groups)
+    people = _by_people(terms)
+    episodes = sum(i * j * a.by_episode.get(b.group, 0) for i, a in terms for j, b in terms)
+    responses = sum(weight**2 * group.by_response for weight, group in terms)
     # Each clustering counts the responses' own noise. Taking it out once can overshoot in a small
     # sample, so the variance is never put below that of either clustering alone.
     variance = max(people + episodes - responses, people, episodes)
     if variance < _NOTHING:
         return None
-    people_freedom = _people_freedom(groups, people)
+    people_freedom = _people_freedom(terms, people)
     episode_freedom = max(1, min(group.episode_freedom for group in groups))
     # Satterthwaite over the two clusterings, so that the scarcer one counts as far as it matters.
     freedom = variance**2 / (people**2 / people_freedom + episodes**2 / episode_freedom)
@@ -136,17 +211,23 @@ def uncertainty(terms: Terms) -> tuple[float, float] | None:
 
 def _lone_variance(terms: Terms) -> float:
     """A lone episode cannot show how episodes differ, so the planner's spreads stand in for that."""
-    by_group = Spread.episode_by_group**2 * sum(group.lone for _, group in terms)
-    shared = Spread.episode * sum(sign * group.lone**0.5 for sign, group in terms)
+    by_group = Spread.episode_by_group**2 * sum(weight**2 * group.lone for weight, group in terms)
+    shared = Spread.episode * sum(weight * group.lone**0.5 for weight, group in terms)
     return by_group + shared**2
 
 
-def _people_freedom(groups: Sequence[Moments], variance: float) -> float:
+def _by_people(terms: Terms) -> float:
+    return sum(i * j * a.by_person.get(b.group, 0) for i, a in terms for j, b in terms)
+
+
+def _people_freedom(terms: Terms, variance: float) -> float:
     """The degrees of freedom of the variance by participant: Welch's, if the people differ."""
-    same_people = groups[-1].group in groups[0].by_person
-    if same_people or variance < _NOTHING:
-        return float(min(group.people - 1 for group in groups))
-    shares = (group.by_person[group.group] ** 2 / (group.people - 1) for group in groups)
+    first = terms[0][1]
+    same = [term for term in terms if term[1].group in first.by_person]
+    others = [term for term in terms if term not in same]
+    if not others or variance < _NOTHING:
+        return float(min(group.people - 1 for _, group in terms))
+    shares = (_by_people(part) ** 2 / (part[0][1].people - 1) for part in (same, others))
     return variance**2 / sum(shares)
 
 

@@ -9,17 +9,18 @@ from typing import Any, TypeVar
 
 import pyarrow
 
-from cfvqa_core.analysis.database import Database, new_database
+from cfvqa_core.analysis.database import Database, arrow_table, new_database
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.response_log import Mode, ResponseLog, Row, Status
-from cfvqa_core.study.episodes import PRACTICE, Episode
+from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.frozen import Study
+from cfvqa_core.study.lesson import Lesson
 
 Result = TypeVar("Result")
 FRESH_SECONDS = 1.0
 ROWS_AT_ONCE = 8_000
 IDLE_SECONDS = 60  # people drop out by doing nothing, so even a quiet study's counts age
-_TABLES = Path(__file__).with_name("tables.sql").read_text().replace("{practice}", str(PRACTICE))
+_TABLES = Path(__file__).with_name("tables.sql").read_text()
 # People first: whoever is read as finished then has all their responses read too.
 _SOURCES = {"changed": schema.participants, "answers": schema.responses, "replies": schema.replies}
 _UPDATE_PEOPLE = """
@@ -28,9 +29,9 @@ INSERT INTO people
 SELECT changed.*, coalesce(responses, 0), coalesce(failed_checks, 0), median_ms,
     coalesce(median_ms < getvariable('fastest_ms'), false)
 FROM changed LEFT JOIN (
-    SELECT participant AS id, count(*) FILTER (kind = 'episode') AS responses,
+    SELECT participant AS id, count(*) FILTER (kind IN ('before', 'episode')) AS responses,
         count(*) FILTER (guess <> expected) AS failed_checks,
-        median(ms) FILTER (kind = 'episode') AS median_ms
+        median(ms) FILTER (kind IN ('before', 'episode')) AS median_ms
     FROM answers WHERE participant IN (SELECT id FROM changed) GROUP BY ALL
 ) USING (id);
 DELETE FROM changed;
@@ -50,7 +51,8 @@ class LiveResults:
         self._read: dict[str, int] = {}  # the last revision in each table
         self._results: dict[Hashable, Any] = {}
         self._busy = False
-        self._run("CREATE TABLE episodes AS FROM fresh", _episode_table(study.episodes.pool))
+        self._run("CREATE TABLE episodes AS FROM fresh", _episode_table(study))
+        self._run("CREATE TABLE tests AS FROM fresh", _test_table(study))
         self.database.execute(f"SET VARIABLE fastest_ms = {study.settings.fastest_seconds * 1000}")
 
     def compute(self, query: Callable[..., Result], *arguments: object, stale: float = 0) -> Result:
@@ -129,7 +131,18 @@ class LiveResults:
         self.database.unregister("fresh")
 
 
-def _episode_table(pool: Sequence[Episode]) -> pyarrow.Table:
+def _test_table(study: Study) -> pyarrow.Table:
+    settings, lesson, rows = study.settings, study.manifest.lesson, []
+    for code, group in settings.group_table.items():
+        drills = len(lesson.drills + lesson.repeats) if lesson and group.drilled else 0
+        rows.append(("before", code, "before", PRACTICE))
+        rows.append(("episode", code, "after", PRACTICE + settings.before + drills))
+    return arrow_table(("kind", "group", "phase", "first_turn"), rows)
+
+
+def _episode_table(study: Study) -> pyarrow.Table:
+    """`card` is the number of the lesson's card that decides a test, and `taught` what it predicts."""
+    pool, lesson = study.episodes.pool, study.manifest.lesson or Lesson((), True)
     text, number = pyarrow.string(), pyarrow.float64()
     return pyarrow.table(
         {
@@ -143,5 +156,7 @@ def _episode_table(pool: Sequence[Episode]) -> pyarrow.Table:
             "true_answer": pyarrow.array([each.truth for each in pool], text),
             "test_image": [each.test.source for each in pool],
             "test_image_file": [each.test.image for each in pool],
+            "card": [lesson.number_of(lesson.card_for(each)) for each in pool],
+            "taught": [lesson.predicts(each) for each in pool],
         }
     )

@@ -49,10 +49,10 @@ def included_people(rules: Iterable[str]) -> str:
     return f"FROM people WHERE NOT {excluded(rules)}"
 
 
-def included_trials(rules: Iterable[str], split: str = "0") -> str:
+def included_trials(rules: Iterable[str], split: str = "0", with_before: bool = False) -> str:
     """A query for the trials that count, with the expression `split` as a further column."""
-    counted = included_people(rules)
-    return f"SELECT *, {split} AS split FROM trials SEMI JOIN ({counted}) USING (participant)"
+    counted, view = included_people(rules), "scored" if with_before else "trials"
+    return f"SELECT *, {split} AS split FROM {view} SEMI JOIN ({counted}) USING (participant)"
 
 
 def status_of_people(abandon_minutes: float) -> str:

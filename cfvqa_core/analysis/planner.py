@@ -20,7 +20,7 @@ CLOSE_ENOUGH = 0.005
 @dataclass(frozen=True)
 class Proposal:
     settings: Settings
-    """Those given, with the proposed design, groups, episodes and pool."""
+    """Those given, with the proposed design, groups, episodes, before-test and pool."""
     minutes: int
     """What the consent screen will tell people."""
     detectable: float | None
@@ -37,7 +37,8 @@ def propose(
 ) -> Proposal:
     """For `settings.participants` people who compare `settings.groups`.
 
-    A lone group is compared with no examples. `most_pool` is what the data set can supply.
+    A lone group is compared with no examples or, if it has a before-test, with that, which then
+    gets half of its episodes. `most_pool` is what the data set can supply.
     """
     control = _missing_control(settings)
     if control:
@@ -50,7 +51,12 @@ def propose(
         return replace(fewer, left_out=spare)
     design = "within" if size.within else "between"
     proposed = settings.model_copy(
-        update={"design": design, "episodes": size.episodes, "pool": size.pool}
+        update={
+            "design": design,
+            "episodes": size.episodes,
+            "before": size.before,
+            "pool": size.pool,
+        }
     )
     difference = detectable(size, spread)
     unlimited = detectable(_best_size(settings, fitting, MOST_POOL, spread), spread)
@@ -67,7 +73,7 @@ def propose(
 def allows_within(settings: Settings) -> bool:
     """A lesson cannot be unlearnt, so nobody can meet another group after it."""
     groups = settings.group_table.values()
-    return len(groups) > 1 and all(not group.lasting for group in groups)
+    return len(groups) > 1 and not settings.before and not any(group.lasting for group in groups)
 
 
 def _missing_control(settings: Settings) -> str | None:
@@ -76,7 +82,8 @@ def _missing_control(settings: Settings) -> str | None:
         for code, group in GROUPS.items()
         if group.task == settings.task and group.examples == "none"
     )
-    return plain if len(settings.groups) == 1 and plain not in settings.groups else None
+    is_alone = len(settings.groups) == 1 and not settings.before
+    return plain if is_alone and plain not in settings.groups else None
 
 
 def _groups_too_many(settings: Settings) -> tuple[str, ...]:
@@ -86,34 +93,47 @@ def _groups_too_many(settings: Settings) -> tuple[str, ...]:
     return tuple(others[room - 2 :]) if settings.main_contrast else ()
 
 
-def _episodes_that_fit(settings: Settings, minutes: float) -> int:
-    def takes(episodes: int) -> int:
-        return minutes_for(settings.model_copy(update={"episodes": episodes}))
+def _fewest_episodes(settings: Settings) -> int:
+    """In both tests together."""
+    return 2 + (min(2, settings.before) if len(settings.groups) == 1 else settings.before)
 
-    if takes(2) > minutes:
-        raise UserError(f"The shortest study of this kind takes {takes(2)} minutes. Allow more.")
-    return max(episodes for episodes in range(2, MOST_EPISODES + 1) if takes(episodes) <= minutes)
+
+def _episodes_that_fit(settings: Settings, minutes: float) -> int:
+    """In both tests together."""
+
+    def takes(episodes: int) -> int:
+        return minutes_for(settings.model_copy(update={"episodes": episodes, "before": 0}))
+
+    fewest = _fewest_episodes(settings)
+    if takes(fewest) > minutes:
+        raise UserError(
+            f"The shortest study of this kind takes {takes(fewest)} minutes. Allow more."
+        )
+    counts = range(fewest, max(fewest, MOST_EPISODES) + 1)
+    return max(episodes for episodes in counts if takes(episodes) <= minutes)
 
 
 def _best_size(settings: Settings, most_episodes: int, most_pool: int, spread: Spread) -> Size:
-    if most_pool < 2:
+    if most_pool < _fewest_episodes(settings):
         raise UserError("The data set is too small for a study. Add more images and questions.")
     largest = _largest_sizes(settings, min(most_episodes, most_pool), most_pool)
     best = min(largest, key=lambda size: detectable(size, spread))
     good_enough = detectable(best, spread) + CLOSE_ENOUGH
-    sizes = [replace(best, pool=pool) for pool in range(best.episodes, best.pool + 1, 2)]
+    pools = range(best.before + best.episodes, best.pool, 2)
+    sizes = [*(replace(best, pool=pool) for pool in pools), best]
     return sizes[bisect_left(sizes, True, key=lambda size: detectable(size, spread) <= good_enough)]
 
 
 def _largest_sizes(settings: Settings, most_episodes: int, most_pool: int) -> Iterator[Size]:
     """For each design, the most episodes that make even blocks, and the largest useful pool."""
-    people, groups = settings.participants, len(settings.groups)
+    people, groups, before = settings.participants, len(settings.groups), settings.before
+    if before and groups == 1:
+        before = most_episodes // 4 * 2
     for within in (False, True) if allows_within(settings) else (False,):
         step = 2 * groups if within else 2  # each block has both outcomes equally often
-        if episodes := most_episodes // step * step:
-            # Beyond this pool, groups would see different episodes, and differ for that reason.
-            seen_by_each_group = (
-                episodes // groups * people if within else people // groups * episodes
-            )
-            pool = min(most_pool, max(seen_by_each_group, episodes)) // 2 * 2
-            yield Size(people, groups, episodes, pool, within)
+        if episodes := (most_episodes - before) // step * step:
+            # Beyond this pool, groups or phases would see different episodes, and differ for that.
+            block = episodes // groups if within else min(episodes, before or episodes)
+            seen_by_each = block * (people if within else people // groups)
+            pool = max(min(most_pool, seen_by_each) // 2 * 2, before + episodes)
+            yield Size(people, groups, episodes, pool, within, before)

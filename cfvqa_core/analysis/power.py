@@ -49,6 +49,8 @@ class Size:
     episodes: int
     pool: int
     within: bool
+    before: int = 0
+    """With one group, it is the gain over this many episodes that is to be detected."""
 
     @property
     def block(self) -> float:
@@ -58,8 +60,8 @@ class Size:
     @classmethod
     def of(cls, settings: Settings) -> Self:
         within = settings.design == "within"
-        groups = len(settings.groups)
-        return cls(settings.participants, groups, settings.episodes, settings.pool, within)
+        people, groups = settings.participants, len(settings.groups)
+        return cls(people, groups, settings.episodes, settings.pool, within, settings.before)
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class _Prospect:
-    """One way in which people may fall into the two groups, and the intervals that it may give."""
+    """One way in which people may fall into the compared groups, and the intervals that it may give."""
 
     chance: float
     error: float
@@ -125,7 +127,8 @@ def _prospects(size: Size, spread: Spread) -> list[_Prospect]:
     else:
         share, spare = divmod(size.people, size.groups)
         counts = [share + 1] * spare + [share] * (size.groups - spare)
-    pairs = Counter(combinations(counts, 2))
+    is_gain = size.groups == 1 and size.before
+    pairs = Counter(combinations(counts, 1 if is_gain else 2))
     return [
         _Prospect(times / pairs.total(), _error(size, pair, spread), _margins(size, pair, spread))
         for pair, times in pairs.items()
@@ -133,41 +136,73 @@ def _prospects(size: Size, spread: Spread) -> list[_Prospect]:
     ]
 
 
-def _error(size: Size, people: tuple[int, int], spread: Spread) -> float:
-    one_person = _personal(size, spread) + spread.chance_variance / size.block
-    from_pool = 2 * spread.episode_by_group**2 / size.pool
-    return math.sqrt(sum(one_person / count for count in people) + from_pool)
+@dataclass(frozen=True)
+class _Score:
+    """A person's after-test less `slope` times their before-test, as a comparison weighs them."""
+
+    slope: float
+    personal: float
+    """Its variance between people."""
+    per_response: float
+    """The sum of its responses' squared weights."""
+
+    @classmethod
+    def of(cls, size: Size, spread: Spread) -> Self:
+        if not size.before:
+            # Someone's general skill cancels out when they are in both groups.
+            skill = 0 if size.within else spread.person**2
+            return cls(0, skill + spread.person_by_group**2, 1 / size.block)
+        slope = 1.0  # a gain
+        if size.groups > 1:  # a covariate
+            noise = (spread.chance_variance + spread.episode**2) / size.before
+            slope = spread.person**2 / (spread.person**2 + spread.person_by_group**2 + noise)
+        personal = (spread.person * (1 - slope)) ** 2 + spread.person_by_group**2 * (1 + slope**2)
+        return cls(slope, personal, 1 / size.block + slope**2 / size.before)
 
 
-def _personal(size: Size, spread: Spread) -> float:
-    """Someone's general skill cancels out when they are in both groups."""
-    return spread.person_by_group**2 + (0 if size.within else spread.person**2)
+def _from_pool(size: Size, people: tuple[int, ...], spread: Spread, slope: float) -> float:
+    return len(people) * (1 + slope**2) * spread.episode_by_group**2 / size.pool
 
 
-def _margins(size: Size, people: tuple[int, int], spread: Spread) -> np.ndarray:
+def _slope_cost(size: Size, people: tuple[int, ...]) -> float:
+    """By how much estimating a covariate's slope multiplies a variance, on average."""
+    left = sum(people) - 2
+    return left / (left - 1) if size.before and size.groups > 1 else 1.0
+
+
+def _error(size: Size, people: tuple[int, ...], spread: Spread) -> float:
+    score = _Score.of(size, spread)
+    one_person = score.personal + spread.chance_variance * score.per_response
+    variance = sum(one_person / count for count in people)
+    variance += _from_pool(size, people, spread, score.slope)
+    return math.sqrt(variance * _slope_cost(size, people))
+
+
+def _margins(size: Size, people: tuple[int, ...], spread: Spread) -> np.ndarray:
     """What `estimates.uncertainty` would give, over the ways in which its variances may fall.
 
     With few people it errs towards wide intervals, so a t test's formula would promise too much.
     """
+    score, cost = _Score.of(size, spread), _slope_cost(size, people)
     of_episodes = spread.episode**2 + spread.episode_by_group**2
     of_people = spread.person**2 + spread.person_by_group**2
-    per_response = sum(1 / (count * size.block) for count in people)
+    per_response = sum(score.per_response / count for count in people)
     by_response = (spread.chance_variance + of_people + of_episodes) * per_response
 
     episode_freedom = max(size.pool - 2, 1)
     by_episode = (spread.chance_variance + of_people) * per_response
-    by_episode += 2 * spread.episode_by_group**2 / size.pool
+    by_episode += _from_pool(size, people, spread, score.slope)
     by_episodes = by_episode * _falls(episode_freedom)[:, None, None]
 
     # People who answer the same episodes do not differ through them.
-    unshared = 1 if size.within else 1 - size.block / size.pool
-    noise = (spread.chance_variance + of_episodes * unshared) / size.block
-    first, second = (
-        (_personal(size, spread) + noise) / count * _falls(count - 1) for count in people
-    )
-    if size.within:
-        by_people, people_freedom = first + second, np.array(people[0] - 1.0)
+    same_people = size.within or len(people) == 1
+    shared = 0 if same_people else (1 - score.slope) ** 2 / size.pool
+    noise = (spread.chance_variance + of_episodes) * score.per_response - of_episodes * shared
+    parts = [(score.personal + noise) / count * _falls(count - 1) for count in people]
+    if same_people:
+        by_people, people_freedom = np.sum(parts, axis=0), np.array(people[0] - 1.0)
     else:
+        first, second = parts
         by_people = first[:, None] + second
         shares = first[:, None] ** 2 / (people[0] - 1) + second**2 / (people[1] - 1)
         people_freedom = by_people**2 / shares
@@ -175,7 +210,7 @@ def _margins(size: Size, people: tuple[int, int], spread: Spread) -> np.ndarray:
     variance = np.maximum(by_people + by_episodes - by_response, np.maximum(by_people, by_episodes))
     freedom = variance**2 / (by_people**2 / people_freedom + by_episodes**2 / episode_freedom)
     freedom = np.maximum(freedom, np.minimum(people_freedom, episode_freedom))
-    return stdtrit(freedom, 0.975) * np.sqrt(variance)
+    return stdtrit(np.maximum(1, freedom / cost), 0.975) * np.sqrt(variance * cost)
 
 
 def _falls(freedom: float) -> np.ndarray:

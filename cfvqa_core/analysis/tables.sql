@@ -1,4 +1,4 @@
--- A study's responses as DuckDB holds them. The table `episodes` comes from the frozen study.
+-- A study's responses as DuckDB holds them. The tables `episodes` and `tests` come from the frozen study.
 CREATE OR REPLACE TABLE answers (
     participant TEXT, turn INT, kind TEXT, episode TEXT, "group" TEXT, guess BOOL, expected BOOL,
     ms INT, answered_at DOUBLE, confidence INT
@@ -14,7 +14,9 @@ CREATE OR REPLACE TABLE people AS
 SELECT id AS participant, * EXCLUDE (id), 0 AS responses, 0 AS failed_checks,
     NULL::DOUBLE AS median_ms, false AS too_fast
 FROM changed;
-CREATE OR REPLACE VIEW trials AS
+-- Both tests. The table `tests` has the phase of each kind of answer, and its first turn in each group.
+CREATE OR REPLACE VIEW scored AS
 SELECT participant, "group", episode, outcome, guess, box, question_type, ms, answered_at, confidence,
-    turn - {practice} + 1 AS position
-FROM answers JOIN episodes USING (episode) WHERE kind = 'episode';
+    turn - first_turn + 1 AS position, phase, card, taught
+FROM answers JOIN tests USING (kind, "group") JOIN episodes USING (episode);
+CREATE OR REPLACE VIEW trials AS FROM scored WHERE phase = 'after';

@@ -19,6 +19,7 @@ COLUMNS = {
     "outcome": "outcome",
     "guess": "guess",
     "box": "(tested)?box",
+    "phase": "phase",
     "excluded": "excluded",
     "simulated": "simulated",
 }
@@ -32,6 +33,7 @@ class _Trial(NamedTuple):
     group: str
     episode: str
     box: str
+    phase: str
     outcome: bool
     guess: bool
 
@@ -55,8 +57,9 @@ class TrialsFile:
     """It has the table `trials`, without those that are marked as excluded."""
     groups: list[str]
     simulated: bool
+    has_before: bool
     repeats: list[tuple[str, str]]
-    """Where a person's test comes again in one group, and where it first came, which alone counts."""
+    """Where a person's test comes again in a group and phase, and its first row, which alone counts."""
     respellings: list[tuple[str, str]]
     """An id in another letter case, and the first spelling, as which it is read."""
 
@@ -102,7 +105,11 @@ def read_trials(path: Path, simulated: bool = False) -> TrialsFile:
     database = new_database()
     database.register("trials", arrow_table(_Trial._fields, trials))
     respellings = [*people.respelt.items(), *episodes.respelt.items()]
-    return TrialsFile(database, list(groups), kinds.pop() or simulated, repeats, respellings)
+    phases = {trial.phase for trial in trials}
+    if "after" not in phases:
+        raise UserError(f"{path.name} has only a before-test. Add the rows whose phase is after.")
+    is_simulated, has_before = kinds.pop() or simulated, "before" in phases
+    return TrialsFile(database, list(groups), is_simulated, has_before, repeats, respellings)
 
 
 def _check_complete(row: Row) -> None:
@@ -118,9 +125,16 @@ def _trial(row: Row, group: str) -> _Trial:
         group=group,
         episode=_id(row, "episode"),
         box=_keyword(row.get("box")),
+        phase=_phase(row),
         outcome=_truth(row, "outcome"),
         guess=_truth(row, "guess"),
     )
+
+
+def _phase(row: Row) -> str:
+    if (phase := _keyword(row.get("phase")) or "after") not in ("before", "after"):
+        raise UserError(f"{row.where}: phase is {row.get('phase')[:40]!r}. Write before or after.")
+    return phase
 
 
 def _id(row: Row, column: str) -> str:

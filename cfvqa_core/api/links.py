@@ -18,6 +18,11 @@ def participant_path(study: Study) -> str:
     return f"/participant?study={study.name}{link_suffix(study.settings)}"
 
 
+def guide_path(study: Study) -> str:
+    """For the organiser, who needs no pass."""
+    return f"/api/guides/{study.name}/organiser"
+
+
 def preview_path(study: Study, group: str) -> str:
     return f"/participant?{urlencode({'study': study.name, 'preview': group})}"
 

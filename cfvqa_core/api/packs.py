@@ -185,7 +185,7 @@ class _Response(_OfPerson):
     table = schema.responses
 
     turn: _Count
-    kind: Literal["practice", "episode", "check"]
+    kind: schema.TurnKind
     episode: _Name
     group: _Name
     guess: bool
@@ -195,7 +195,10 @@ class _Response(_OfPerson):
     answered_at: _Time
 
     def fits(self, study: Study) -> bool:
-        return self.episode in study.by_id and self.group in study.settings.groups
+        lesson = study.manifest.lesson
+        drills = [each.id for each in lesson.drills + lesson.repeats] if lesson else []
+        asked = drills if self.kind in schema.DRILLS else study.by_id
+        return self.episode in asked and self.group in study.settings.groups
 
 
 class _Reply(_OfPerson):

@@ -11,8 +11,10 @@ from typing import Any
 import pandas as pd
 from pydantic import TypeAdapter
 
+from cfvqa_core.api.guides import report_guide
 from cfvqa_core.api.jobs import Job, list_jobs, start
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import open_dataset
@@ -87,6 +89,11 @@ class Evaluation:
         """As .html for the report, or .csv for its rows."""
         save_as(self.workspace, self.report, Path(path))
 
+    def save_guide(self, path: str | os.PathLike[str]) -> None:
+        """The one-page guide "When to trust this model", as a web page."""
+        check_guide_file(Path(path))
+        write_file(Path(path), report_guide(self.workspace, self.report).encode())
+
     def _findings(self, key: str) -> pd.DataFrame:
         rows = [
             {"model": each["model"]} | row for each in self.to_dict()["models"] for row in each[key]
@@ -149,6 +156,12 @@ def evaluate(
     if out:
         evaluation.save(out)
     return evaluation
+
+
+def check_guide_file(path: Path) -> None:
+    if path.suffix.lower() != ".html":
+        raise UserError(f"The guide is a web page, so {path.name} must end in .html.")
+    check_destination(path)
 
 
 def _as_named(given: object, spec: ModelSpec) -> NamedModel:

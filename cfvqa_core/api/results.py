@@ -14,11 +14,11 @@ from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.readers import tables
 from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.participation.log.response_log import open_log
-from cfvqa_core.study.groups import group_label
 from cfvqa_core.views.document import Document, Section
 from cfvqa_core.views.export import export_study
 from cfvqa_core.views.study_report.figures import ResultFigure, marked
-from cfvqa_core.views.study_report.groups import accuracy_figure, groups_figure
+from cfvqa_core.views.study_report.groups import accuracy_figure, headline_figures
+from cfvqa_core.views.study_report.learning import gain_figure
 from cfvqa_core.views.study_report.sections import sections
 from cfvqa_core.views.summary import Source, Summary, Verdict, summarise_source
 from cfvqa_core.views.tidy import tidy_tables
@@ -55,7 +55,7 @@ class Results:
 
     @property
     def chart(self) -> alt.LayerChart:
-        """Each group's normalized accuracy."""
+        """Each group's gain or, with no before-test, its normalized accuracy."""
         return self._altair(self.figures[0])
 
     @property
@@ -116,7 +116,7 @@ def read_results(
 
 def _of_study(live: LiveResults) -> Results:
     settings, rules = live.study.settings, study_rules(live)
-    figures = [groups_figure(live, rules)]
+    figures = headline_figures(live, rules)
     for section in sections(live, organiser=True).values():
         figures += section(live, rules)
     tidy = tidy_tables(live.database, settings, live.simulated)
@@ -126,6 +126,8 @@ def _of_study(live: LiveResults) -> Results:
 
 def _of_file(name: str, file: TrialsFile) -> Results:
     summary = summarise_source(file)
-    labels = {code: group_label(code) for code in file.groups}
+    figures = [accuracy_figure(summary.groups, summary.labels)]
+    if file.has_before:
+        figures.insert(0, gain_figure(summary.groups, summary.labels))
     trials = file.database.sql("FROM trials").to_arrow_table().to_pandas()
-    return Results(name, summary, [accuracy_figure(summary.groups, labels)], trials)
+    return Results(name, summary, figures, trials)

@@ -27,7 +27,7 @@ from cfvqa_core.participation.log.identity import (
     open_study,
 )
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log, postgres_url
-from cfvqa_core.participation.log.schema import participants, responses, studies
+from cfvqa_core.participation.log.schema import SCORED, participants, responses, studies
 from cfvqa_core.study.frozen import (
     Study,
     fill_folder,
@@ -63,7 +63,7 @@ def holdings(log: ResponseLog, keys: Sequence[str] | None = None) -> Holdings:
             query = sql.select(sql.func.count()).select_from(key.table).where(*conditions)
             return database.scalar(query if keys is None else query.where(key.in_(keys))) or 0
 
-        scored = (responses.c.mode == "real") & (responses.c.kind == "episode")
+        scored = (responses.c.mode == "real") & responses.c.kind.in_(SCORED)
         return Holdings(
             people=number(participants.c.study, participants.c.mode == "real"),
             responses=number(responses.c.study, scored),

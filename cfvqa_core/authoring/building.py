@@ -1,6 +1,6 @@
 """Make a study's episodes from its settings. The cache makes a stopped build resume."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 
 from cfvqa_core.authoring.examples import edits_objects, has_lesson, source_of
@@ -9,17 +9,17 @@ from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.references import reference_scores
 from cfvqa_core.authoring.replacing import Replacer, fits_data, items_by_episode
 from cfvqa_core.authoring.tasks import task_named
+from cfvqa_core.authoring.teaching import make_lesson
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.evaluation.lessons import learn_lesson, rare_tests
+from cfvqa_core.evaluation.lessons import rare_tests
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes
 from cfvqa_core.study.frozen import Manifest, Study
-from cfvqa_core.study.lesson import Lesson
 from cfvqa_core.study.settings import Settings
 
 OnEpisode = Callable[[Episode, Mapping[str, bytes]], None]
@@ -60,14 +60,15 @@ def build_episodes(
         settings, panels, progress, preview if on_episode else None
     )
     episodes = draw.episodes.practice + draw.episodes.pool
-    images = {name: panels.images[name] for each in episodes for name in each.images}
-    lesson = None
+    names = {name for each in episodes for name in each.images}
+    shown, lesson = [panel for each in episodes for panel in each.panels], None
     if has_lesson(settings.group_table.values()):
-        lesson, on_cards = _lesson(panels, episodes, draw.tally.images, settings.seed, progress)
-        images |= on_cards
+        lesson = make_lesson(panels, settings, episodes, draw.tally.images, progress)
+        names, shown = names | lesson.images, shown + lesson.panels
+    images = {name: panels.images[name] for name in names}
 
     makers = {maker for name, maker in panels.map_makers.items() if name in images}
-    has_objects = any(panel.object_edit for each in episodes for panel in each.panels)
+    has_objects = any(panel.object_edit for panel in shown)
     manifest = Manifest(
         settings=settings,
         model=model.record(),
@@ -137,28 +138,16 @@ def _panel_maker(
 ) -> PanelMaker:
     """With what the task and the groups need, so that what is missing is known before the long part."""
     sources = {group: source_of(group) for group in settings.group_table.values()}
+    edits_drills = settings.has_drills and model.spec.can_be_asked
+    edits_examples = any(each.inpaints for each in sources.values())
     inpainter = None
-    if task_named(settings.task).tests_an_edit or any(each.inpaints for each in sources.values()):
+    if task_named(settings.task).tests_an_edit or edits_examples or edits_drills:
         inpainter = CachedInpainter.named(model.workspace, model.workers, settings.inpainter)
     panels = PanelMaker(dataset, model, judge, inpainter)
-    if edits_objects(sources):  # it fails if the segmenter cannot be had
+    if edits_objects(sources) or (edits_drills and settings.regions == "objects"):
+        # This fails if the segmenter cannot be had.
         panels.editor.scene(as_shown(dataset.image_path(dataset.items[0])))
     for group, source in sources.items():
         if source.prepare:
             source.prepare(panels, group)
     return panels
-
-
-def _lesson(
-    panels: PanelMaker,
-    episodes: Sequence[Episode],
-    screened: set[str],
-    seed: int,
-    progress: Progress,
-) -> tuple[Lesson, dict[str, bytes]]:
-    """Learnt on images that were never screened: what screening leaves behind has lost its errors."""
-    dataset = panels.dataset
-    unscreened = [item for item in dataset.items if item.image not in screened]
-    ids = {each.id for each in episodes}
-    tests = {item.id: item for item in dataset.items if item.id in ids}
-    return learn_lesson(panels.model, panels.judge, dataset, unscreened, tests, seed, progress)

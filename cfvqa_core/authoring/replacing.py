@@ -63,7 +63,7 @@ class Replacer:
         dropped = items_by_episode(self.settings.task, dataset, self.settings.dropped)
         barred = {each.test.source for each in staying} | {item.image for item in dropped.values()}
         if lesson := self.study.manifest.lesson:
-            barred |= {each.panel.source for card in lesson.cards for each in card.examples}
+            barred |= {panel.source for panel in lesson.panels}
         shown, asked = _sources(staying), {normalise_question(e.test.question) for e in staying}
         tiers: tuple[list[Item], ...] = [], [], []
         for item in dataset.items:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.cli.terminal import JsonOption, WorkspaceOption, progress_bar, report
+from cfvqa_core.cli.terminal import JsonOption, WorkspaceOption, note, progress_bar, report
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 
 WORSE = 3  # the exit status; 1 is an error, and 2 a wrong option
@@ -33,6 +33,10 @@ def evaluate(
     edits: Annotated[int, Option(min=0, help="Questions on which to remove objects.")] = 0,
     out: Annotated[
         Path | None, Option(metavar="FILE", help=".html for the report, or .csv for its rows.")
+    ] = None,
+    guide: Annotated[
+        Path | None,
+        Option(metavar="FILE", help=".html for a one-page guide on when to trust the model."),
     ] = None,
     precision: Annotated[str, Option(help="exact or fast.")] = "exact",
     revision: Annotated[
@@ -71,6 +75,8 @@ def evaluate(
         most = reports.count_requests(Workspace.find(workspace), request)
         report(json, {"requests": most}, f"This takes at most {most:,} requests. None was sent.")
         return
+    if guide:
+        reports.check_guide_file(guide)
     with progress_bar() as progress:
         evaluation = reports.evaluate(
             dataset,
@@ -89,6 +95,9 @@ def evaluate(
             cluster=cluster,
             progress=progress,
         )
+    if guide:
+        evaluation.save_guide(guide)
+        note(f"Wrote {guide}.")
     report(
         json,
         evaluation.to_dict() | {"file": out and str(out)},

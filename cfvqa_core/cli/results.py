@@ -108,6 +108,7 @@ def _summary_lines(summary: "Summary") -> list[str]:
     if summary.verdict:
         lines.append(f"{summary.verdict.title}. {summary.verdict.sentence}")
         lines.append(f"{summary.verdict.headcount}\n")
+    lines += [f"{name}. {line}\n" for name, line in summary.learning.items()]
     if summary.excluded_by_hand:
         lines.append(f"{summary.excluded_by_hand.sentence}\n")
     lines.append(

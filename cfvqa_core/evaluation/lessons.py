@@ -1,9 +1,9 @@
 """Learn a lesson: the confirmed rules that best predict a pool that is half wrong."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple, cast
 
 from cfvqa_core.base.progress import Progress, silent
@@ -52,25 +52,50 @@ def learn_lesson(
     `allowed` are items on images that the study never screened. `tests`, by episode id,
     are only told apart by the rarity of their true answers.
     """
+    questions, replies = ask_about(model, judge, dataset, allowed, seed, progress)
+    lesson = choose_cards(questions, replies, seed)
+    lesson, images = with_examples(lesson, questions, replies, dataset)
+    return replace(lesson, rare=rare_tests(lesson.cards, tests, dataset)), images
+
+
+def ask_about(
+    model: CachedModel,
+    judge: Judge,
+    dataset: Dataset,
+    allowed: Sequence[Item],
+    seed: int,
+    progress: Progress = silent,
+) -> tuple[Sequence[Question], list[Reply]]:
+    """As many of the questions that count as a lesson needs."""
     items = draw_items((item for item in allowed if agreed(item.answers)), MOST_QUESTIONS, seed)
-    questions, replies = as_questions(items, dataset), []
+    replies = []
     for reply in ask(model, judge, dataset, items):
         replies.append(reply)
         progress("Learning the lesson", len(replies), len(items))
-    lesson, cases = choose_cards(questions, replies, seed), _cases(questions, replies)
+    return as_questions(items, dataset), replies
 
+
+def with_examples(
+    lesson: Lesson,
+    questions: Sequence[Question],
+    replies: Sequence[Reply],
+    dataset: Dataset,
+    may_show: Callable[[str], bool] = lambda image: True,
+) -> tuple[Lesson, dict[str, bytes]]:
+    """The lesson with up to two examples on each card, and their images by name."""
+    cases = _cases(questions, replies)
     images: dict[str, bytes] = {}
     cards: list[Card] = []
     for card in lesson.cards:
         examples = []
-        for question, reply, _ in _examples(card, cards, cases):
+        for question, reply, _ in _examples(card, cards, cases, may_show):
             data = as_shown(dataset.image_path(dataset.by_image[question.image][0]))
             name = image_name(data)
             images[name] = data
             panel = Panel(name, question.text, reply.answer, reply.confidence, question.image)
             examples.append(CardExample(panel, question.truth))
         cards.append(replace(card, examples=tuple(examples)))
-    return replace(lesson, cards=tuple(cards), rare=rare_tests(cards, tests, dataset)), images
+    return replace(lesson, cards=tuple(cards)), images
 
 
 def choose_cards(questions: Sequence[Question], replies: Sequence[Reply], seed: int) -> Lesson:
@@ -125,19 +150,25 @@ def _threshold_family(name: Slice) -> str | None:
 
 def _cases(questions: Sequence[Question], replies: Sequence[Reply]) -> list[_Case]:
     cases = map(_Case, questions, replies, rules_of(questions))
-    return [
-        case
-        for case in cases
-        if case.reply.correct is not None and case.reply.sure and not case.reply.failure
-    ]
+    return [case for case in cases if is_clear(case.reply)]
+
+
+def is_clear(reply: Reply) -> bool:
+    """Whether it is surely right or surely wrong, and so fit to teach with."""
+    return reply.correct is not None and reply.sure and not reply.failure
+
+
+def is_rare(cards: Sequence[Card], question: Question) -> bool:
+    """Whether its true answer is as rare as the card on rarity asks."""
+    level = next((int(card.rule.value) for card in cards if card.rule.kind == "rare-answer"), 0)
+    return 0 < question.rarity <= level
 
 
 def rare_tests(
     cards: Sequence[Card], tests: Mapping[str, Item], dataset: Dataset
 ) -> tuple[str, ...]:
-    level = next((int(card.rule.value) for card in cards if card.rule.kind == "rare-answer"), 0)
     as_asked = zip(tests, as_questions(tests.values(), dataset), strict=True)
-    return tuple(sorted(episode for episode, question in as_asked if 0 < question.rarity <= level))
+    return tuple(sorted(episode for episode, question in as_asked if is_rare(cards, question)))
 
 
 def _tallies(cards: Sequence[Card], cases: Sequence[_Case]) -> tuple[Tally, ...]:
@@ -148,15 +179,11 @@ def _tallies(cards: Sequence[Card], cases: Sequence[_Case]) -> tuple[Tally, ...]
     return tuple(Tally(rules, count[True], count[False]) for rules, count in counts.items())
 
 
-def _deciding(cards: Sequence[Card], tally: Tally) -> Card | None:
-    return next((card for card in cards if card.rule in tally.rules), None)
-
-
 def _score(cards: Sequence[Card], tallies: Sequence[Tally]) -> float:
     """The normalized accuracy of following the cards."""
     otherwise, hits = best_otherwise(cards, tallies), Counter[bool]()
     for tally in tallies:
-        card = _deciding(cards, tally)
+        card = tally.decided_by(cards)
         expect = card.expect if card else otherwise
         hits[expect] += tally.right if expect else tally.wrong
     on_right = hits[True] / max(1, sum(tally.right for tally in tallies))
@@ -168,7 +195,7 @@ def _can_be_taught(cards: Sequence[Card], tallies: Sequence[Tally]) -> bool:
     """Whether "rare" has one meaning, and each card decides enough cases rightly to show some."""
     borne_out: Counter[Rule] = Counter()
     for tally in tallies:
-        if card := _deciding(cards, tally):
+        if card := tally.decided_by(cards):
             borne_out[card.rule] += tally.right if card.expect else tally.wrong
     on_rarity = sum(card.rule.kind == "rare-answer" for card in cards)
     return on_rarity <= 1 and all(borne_out[card.rule] >= LEAST_CASES for card in cards)
@@ -182,7 +209,9 @@ def _repeats_another(card: Card, cards: Sequence[Card], tallies: Sequence[Tally]
     return included and _score(others, tallies) >= _score(cards, tallies)
 
 
-def _examples(card: Card, earlier: Sequence[Card], cases: Sequence[_Case]) -> list[_Case]:
+def _examples(
+    card: Card, earlier: Sequence[Card], cases: Sequence[_Case], may_show: Callable[[str], bool]
+) -> list[_Case]:
     """Two cases that this card decides, and rightly, as unlike each other as can be had."""
     overruling = {each.rule for each in earlier}
     fitting = [
@@ -193,7 +222,9 @@ def _examples(card: Card, earlier: Sequence[Card], cases: Sequence[_Case]) -> li
         and overruling.isdisjoint(case.rules)
     ]
     shown = {example.panel.source for each in earlier for example in each.examples}
-    first = min(fitting, key=lambda case: case.question.image in shown)
+    fitting.sort(key=lambda case: case.question.image in shown)
+    if not (first := next((case for case in fitting if may_show(case.question.image)), None)):
+        return []
 
     def likeness(case: _Case) -> tuple[bool, ...]:
         return (
@@ -203,4 +234,5 @@ def _examples(card: Card, earlier: Sequence[Card], cases: Sequence[_Case]) -> li
             case.question.truth == first.question.truth,
         )
 
-    return [first, min((case for case in fitting if case is not first), key=likeness)]
+    others = sorted((case for case in fitting if case is not first), key=likeness)
+    return [first, *islice((case for case in others if may_show(case.question.image)), 1)]

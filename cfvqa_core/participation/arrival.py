@@ -15,6 +15,7 @@ Reason = Literal["unknown", "draft", "closed", "full", "no-id", "declined", "wit
 # After these a person cannot finish, and must give back the place that a recruiting site holds.
 _FINAL: tuple[Reason, ...] = ("draft", "closed", "full", "declined", "withdrawn")
 EPISODES_A_MINUTE = 5
+DRILLS_A_MINUTE = 3  # with their feedback, and the repeats of missed cards
 QUESTIONS_A_MINUTE = 4
 
 
@@ -26,6 +27,11 @@ def closed_midway(words: Words, recruitment: str) -> Screen:
     """For someone who had joined, and is told what became of their answers."""
     text = words.say("notices.closed.midway")
     return _notice("closed", text, words, recruitment) | {"joined": True}
+
+
+def gone(words: Words, recruitment: str) -> Screen:
+    """For a tab that was left open while its person was erased."""
+    return _notice("withdrawn", words.say("notices.withdrawn.elsewhere"), words, recruitment)
 
 
 def _notice(reason: Reason, text: str, words: Words, recruitment: str) -> Screen:
@@ -46,14 +52,16 @@ def minutes_for(settings: Settings) -> int:
     sources = {group.examples for group in settings.group_table.values()}
     introduction = 1 + ("lesson" in sources) + settings.understanding_check / 2
     questions = len(settings.questions) / QUESTIONS_A_MINUTE
-    return round(introduction + questions + settings.episodes / EPISODES_A_MINUTE)
+    drills = settings.has_drills * settings.drills / DRILLS_A_MINUTE
+    episodes = (settings.before + settings.episodes) / EPISODES_A_MINUTE
+    return round(introduction + questions + drills + episodes)
 
 
 def consent_screen(settings: Settings, words: Words) -> Screen:
     return {
         "stage": "consent",
         "text": _consent_text(settings, words),
-        "episodes": settings.episodes,
+        "episodes": settings.before + settings.episodes,
         "minutes": minutes_for(settings),
     }
 

@@ -1,4 +1,7 @@
-"""Simulated participants, who get a browser's screens and follow simple rules."""
+"""Simulated participants, who get a browser's screens, follow simple rules, and learn imperfectly.
+
+How they learn is made up, so their gain shows what a result looks like and is evidence of nothing.
+"""
 
 import math
 import random
@@ -14,11 +17,14 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.participation.catalogue import check_languages, words_in
 from cfvqa_core.participation.log.response_log import ResponseLog
-from cfvqa_core.participation.steps.step import Screen
+from cfvqa_core.participation.steps.step import Screen, images_in
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.study.frozen import Study
+from cfvqa_core.study.lesson import Lesson
 
 AT_ONCE = 200
+# The chance of following a card once it has been read, with it in view, and at the most.
+AFTER_READING, WITH_REMINDER, AT_BEST = 0.4, 0.7, 0.95
 Call = Callable[[str, dict[str, Any]], Screen]
 
 
@@ -78,6 +84,7 @@ def _play(study: Study, call: Call, rng: random.Random, think: float, first: boo
     words = words_in(rng.choice(study.settings.languages), study.workspace.locales)
     understood = words.say(f"tasks.{study.settings.task}.understanding.right")
     fetched: set[str] = set()
+    learner = Learner(study.manifest.lesson, words.say("lesson.rare"), rng)
 
     def timed(action: str, body: dict[str, Any]) -> Screen:
         time.sleep(think * rng.uniform(0.5, 1.5))
@@ -87,12 +94,13 @@ def _play(study: Study, call: Call, rng: random.Random, think: float, first: boo
         return screen
 
     def predict(screen: Screen) -> Screen:
-        urls = _images_of(screen) - fetched
+        urls = {*images_in(screen), *screen["preload"]} - fetched
         call("images", {"urls": urls})
         fetched.update(urls)
         timing = {"turn": screen["turn"], "ms": round(rng.lognormvariate(pace, 0.4))}
-        following = timed("answer", timing | simulated_guess(screen, optimism, rng))
-        tally.responses += not (screen["practice"] or screen["check"])
+        guess = simulated_guess(screen, optimism, rng, learner.recalls(screen))
+        following = timed("answer", timing | guess)
+        tally.responses += not (screen["practice"] or screen["check"] or "drill" in screen)
         return following
 
     def fill_in(form: Screen) -> Screen:
@@ -114,12 +122,6 @@ def _play(study: Study, call: Call, rng: random.Random, think: float, first: boo
             raise
         tally.errors += 1
     return tally
-
-
-def _images_of(screen: Screen) -> set[str]:
-    """What a browser fetches for an episode, the next one's included."""
-    shown = (screen["original"], *screen["examples"], *screen.get("notes", ()), screen["test"])
-    return {each["image"] for each in shown if each["image"]} | set(screen["preload"])
 
 
 def _direct(study: Study, log: ResponseLog, seed: int) -> Call:
@@ -156,9 +158,40 @@ def _through_server(url: str, study: Study, log: ResponseLog) -> Call:
     return call
 
 
-def simulated_guess(screen: Screen, optimism: float, rng: random.Random) -> dict[str, Any]:
+class Learner:
+    """Knows a lesson only once it has been shown, and each card better with each drill of it."""
+
+    def __init__(self, lesson: Lesson | None, rare: str, rng: random.Random) -> None:
+        self._lesson, self._rare, self._rng = lesson, rare, rng
+        self._rate = rng.uniform(0.1, 0.5)
+        self._grasp: dict[int, float] = {}
+        """By card's number, the chance of following it."""
+
+    def recalls(self, screen: Screen) -> bool | None:
+        """What the cards say of this screen's test, if that comes to mind."""
+        if not (lesson := self._lesson) or not lesson.cards:
+            return None
+        if "lesson" in screen:
+            self._grasp = dict.fromkeys(range(len(lesson.cards) + 1), AFTER_READING)
+        if drilled := screen.get("feedback", {}).get("card"):
+            number = drilled["number"]
+            self._grasp[number] += self._rate * (AT_BEST - self._grasp[number])
+        if not self._grasp or screen["check"]:
+            return None
+        test, reminder = screen["test"], screen.get("reminder", {})
+        is_rare = self._rare in (test.get("rarity"), reminder.get("rarity"))
+        card = lesson.deciding(test["question"], test["truth"], is_rare)
+        grasp = self._grasp[lesson.number_of(card)]
+        if self._rng.random() >= (WITH_REMINDER if reminder else grasp):
+            return None
+        return card.expect if card else lesson.otherwise
+
+
+def simulated_guess(
+    screen: Screen, optimism: float, rng: random.Random, taught: bool | None = None
+) -> dict[str, Any]:
     """A guess and, if the screen asks, a confidence that grows with the odds of that guess."""
-    chance = _chance_of_yes(screen, optimism)
+    chance = _chance_of_yes(screen, optimism) if taught is None else float(taught)
     guess = rng.random() < chance
     if not (levels := screen.get("confidence_levels")):
         return {"guess": guess}
@@ -192,7 +225,8 @@ def _chance_of_yes(screen: Screen, optimism: float) -> float:
     if screen["check"]:
         return 0.97 if screen["check"] == "yes" else 0.03
     original, truth = screen["original"], screen["test"]["truth"]
-    panels = [p for p in (original, *screen["examples"]) if p["question"] == original["question"]]
+    shown = filter(None, (original, *screen["examples"]))
+    panels = [p for p in shown if p["question"] == screen["test"]["question"]]
     bars = [p["confidence"] for p in panels if p["confidence"] is not None] or [0.6]
     sure = sum(bars) / len(bars) - 0.6
     if truth is None:

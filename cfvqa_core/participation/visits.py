@@ -8,12 +8,13 @@ from dataclasses import replace
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.participation.arrival import Reason, closed_midway, consent_screen, notice
+from cfvqa_core.participation.arrival import Reason, closed_midway, consent_screen, gone, notice
 from cfvqa_core.participation.assignment import (
     arms,
     choose_arm,
     draw_plan,
     is_filled,
+    next_needed,
     without_leavers,
 )
 from cfvqa_core.participation.catalogue import Words, choose_language, words_in
@@ -28,7 +29,7 @@ from cfvqa_core.participation.recruitment import (
     external_id,
 )
 from cfvqa_core.participation.steps.forms import typed_text
-from cfvqa_core.participation.steps.prediction import Prediction, feedback
+from cfvqa_core.participation.steps.prediction import Prediction
 from cfvqa_core.participation.steps.sequence import current_screen, current_steps
 from cfvqa_core.participation.steps.step import Form, Screen, Values, Visit
 from cfvqa_core.study.frozen import Study
@@ -40,8 +41,19 @@ class OutOfTurn(UserError):
     """The request is for a step that the person has not reached."""
 
 
+class NotJoined(UnknownVisitor):
+    """The token is sound, but the log has no such person. `screen` tells them so."""
+
+    def __init__(self, screen: Screen) -> None:
+        super().__init__("This person has not joined, or has withdrawn.")
+        self.screen = screen
+
+
 class Visits:
-    """Each call returns the screen to show now. Repeating one never doubles a person or an answer."""
+    """Each call returns the screen to show now. Repeating one never doubles a person or an answer.
+
+    After an answer, a reply or a comment, the screen's `stored` says whether that call stored it.
+    """
 
     def __init__(self, study: Study, log: ResponseLog, rng: random.Random | None = None) -> None:
         self.study, self._log, self._rng = study, log, rng or random.Random()
@@ -50,6 +62,8 @@ class Visits:
         self._tickets = Tickets(secret, study.key)
         self.image_pass = digest("images", secret, study.key, length=20)
         self._images = f"api/images/{study.name}/{self.image_pass}"
+        self.guide_pass = digest("guide", secret, study.key, length=20)
+        self._guide = f"api/guides/{study.name}/{self.guide_pass}"
 
     def arrive(
         self,
@@ -80,7 +94,7 @@ class Visits:
         elif group and group not in self._settings.groups:
             screen = self._notice("unknown", language)
         elif person:
-            screen = self._resume(ticket, person, language)
+            screen = self._resume(replace(ticket, language=language), person, language)
         else:
             is_new = not held or held.person != ticket.person
             screen = self._invite(replace(ticket, language=language), is_new)
@@ -90,7 +104,7 @@ class Visits:
         ticket = self._tickets.read(token)
         with self._log.writing(self.study, ticket.mode) as log:
             if not (person := log.person(ticket.person)):
-                log.count("declined")
+                log.count_once("declined", ticket.person)
         if person:
             return self._screen(self._visit(person), log.state)
         return self._notice("declined", ticket.language)
@@ -104,16 +118,17 @@ class Visits:
                 if reason := self._refusal(ticket.mode, log.state, places):
                     return self._notice(reason, ticket.language)
                 self._enrol(ticket, places, log)
-                person = log.person(ticket.person)
+                log.take_back_decline(ticket.person)
+                person = self._joined(log, ticket)
         return self._screen(self._visit(person), log.state)
 
     def answer(
         self, token: str, turn: int, guess: bool, ms: int, confidence: int | None = None
     ) -> Screen:
-        """Store a guess, unless that turn has one. `stored` says whether this call stored it."""
+        """Store a guess, unless that turn has one."""
         ticket, now = self._tickets.read(token), time.time()
         with self._log.writing(self.study, ticket.mode) as log:
-            visit = self._visit(log.person(ticket.person))
+            visit = self._visit(self._joined(log, ticket))
             is_next = current_steps(visit)[1] == Prediction(turn)
             if not is_next and turn >= visit.person.turn:
                 raise OutOfTurn(f"Turn {turn} is not this person's next.")
@@ -131,40 +146,42 @@ class Visits:
                     ms=ms,
                     answered_at=now,
                 )
-                finished = now if turn + 1 == len(visit.plan) else None
+                following, lesson = turn + 1, self.study.manifest.lesson
+                finished = now if following == len(visit.plan) else None
+                if lesson and not finished and visit.plan[following].kind == "repeat":
+                    guesses = log.guesses(ticket.person)
+                    following = next_needed(lesson, visit.plan, following, guesses)
                 moved = log.update_person(
-                    ticket.person, turn=turn + 1, seen_at=now, finished_at=finished
+                    ticket.person, turn=following, seen_at=now, finished_at=finished
                 )
                 visit = replace(visit, person=moved)
-        screen = self._screen(visit, log.state) | {"stored": stored}
-        if asked.kind == "practice" and turn < visit.person.turn:
-            screen["feedback"] = feedback(self.study.by_id[asked.episode], guess)
-        return screen
+        return self._screen(visit, log.state) | {"stored": stored}
 
     def reply(self, token: str, name: str, values: Values) -> Screen:
         """Hand values to the form of that name, unless the person is at another step."""
         ticket = self._tickets.read(token)
         with self._log.writing(self.study, ticket.mode) as log:
-            visit = self._visit(log.person(ticket.person))
+            visit = self._visit(self._joined(log, ticket))
             _, form = current_steps(visit)
+            stored = False
             if isinstance(form, Form) and form.name == name and _may_go_on(visit.person, log.state):
                 passed = list(visit.person.passed)
                 if form.accept(visit, values, log):
                     passed.append(name)
                 moved = log.update_person(ticket.person, passed=passed, seen_at=time.time())
-                visit = replace(visit, person=moved)
-        return self._screen(visit, log.state)
+                visit, stored = replace(visit, person=moved), True
+        return self._screen(visit, log.state) | {"stored": stored}
 
     def comment(self, token: str, text: str) -> Screen:
         ticket = self._tickets.read(token)
         with self._log.writing(self.study, ticket.mode) as log:
-            visit = self._visit(log.person(ticket.person))
+            visit = self._visit(self._joined(log, ticket))
             if not visit.person.finished_at:
                 raise OutOfTurn("A comment comes after the last answer.")
-            if not visit.person.comment:
+            if stored := not visit.person.comment:
                 commented = log.update_person(ticket.person, comment=typed_text(text))
                 visit = replace(visit, person=commented)
-        return self._screen(visit, log.state)
+        return self._screen(visit, log.state) | {"stored": stored}
 
     def withdraw(self, token: str) -> Screen:
         ticket = self._tickets.read(token)
@@ -191,13 +208,13 @@ class Visits:
         screen = consent_screen(self._settings, self._words(ticket.language))
         if is_new:
             with self._log.writing(self.study, ticket.mode) as log:
-                log.count("arrived")
+                log.count_once("arrived", ticket.person)
         return self._with_token(screen, ticket)
 
     def _resume(self, ticket: Ticket, person: Row, language: str) -> Screen:
         if language != person.language:
             with self._log.writing(self.study, ticket.mode) as log:
-                person = log.update_person(_joined(log.person(person.id)).id, language=language)
+                person = log.update_person(self._joined(log, ticket).id, language=language)
         state = self._log.status(self.study).state
         return self._with_token(self._screen(self._visit(person), state), ticket)
 
@@ -239,10 +256,14 @@ class Visits:
             seen_at=now,
         )
 
-    def _visit(self, found: Row | None) -> Visit:
-        person = _joined(found)
+    def _joined(self, log: Writer, ticket: Ticket) -> Row:
+        if not (person := log.person(ticket.person)):
+            raise NotJoined(gone(self._words(ticket.language), self._settings.recruitment))
+        return person
+
+    def _visit(self, person: Row) -> Visit:
         plan, words = read_plan(person.plan), self._words(person.language)
-        return Visit(self.study, self._log, person, plan, words, self._images)
+        return Visit(self.study, self._log, person, plan, words, self._images, self._guide)
 
     def _screen(self, visit: Visit, state: State) -> Screen:
         if _may_go_on(visit.person, state):
@@ -259,9 +280,3 @@ class Visits:
 def _may_go_on(person: Row, state: State) -> bool:
     """Closing a study stops real people only, and lets those who have finished get their code."""
     return state == "open" or person.mode != "real" or bool(person.finished_at)
-
-
-def _joined(person: Row | None) -> Row:
-    if not person:
-        raise UnknownVisitor("This person has not joined, or has withdrawn.")
-    return person

@@ -3,8 +3,9 @@
 import re
 from functools import cache
 
-from cfvqa_core.participation.catalogue import Words, english_strings
+from cfvqa_core.participation.catalogue import Words, english_strings, words_in
 from cfvqa_core.study.episodes import Edit, Panel
+from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.lesson import Card, Lesson, Rule
 from cfvqa_core.study.texts import in_language
 
@@ -16,8 +17,15 @@ def card_text(card: Card, words: Words, default_language: str = "en") -> str:
     """The organiser's rewording if there is one, else a sentence that says what to predict."""
     if card.text:
         return in_language(card.text, words.language, default_language)
-    condition = _condition(card.rule, words)
-    return words.say("lesson.right" if card.expect else "lesson.wrong", condition=condition)
+    applies = condition(card.rule, words)
+    return words.say("lesson.right" if card.expect else "lesson.wrong", condition=applies)
+
+
+def card_texts(study: Study) -> list[str]:
+    """In English, for those who read its results."""
+    cards = study.manifest.lesson.cards if study.manifest.lesson else ()
+    words = words_in("en", study.workspace.locales)
+    return [card_text(card, words, study.settings.languages[0]) for card in cards]
 
 
 def lesson_ending(lesson: Lesson, words: Words) -> str:
@@ -34,7 +42,7 @@ def caption(example: Panel, source: str, words: Words) -> str:
     return words.say(f"examples.{source}.caption")
 
 
-def _condition(rule: Rule, words: Words) -> str:
+def condition(rule: Rule, words: Words) -> str:
     if rule.kind == "question-type":
         return words.say(f"lesson.question_types.{rule.value}")
     return words.say(f"lesson.rules.{rule.kind}", value=rule.value)

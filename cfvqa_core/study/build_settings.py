@@ -37,6 +37,7 @@ class BuildSettings(BaseModel):
     )
     own_groups: list[OwnGroup] = Field([], max_length=10)
     pool: int = Field(40, ge=2, le=500)
+    drills: int = Field(12, ge=2, le=60)
     seed: int = 0
     model: NamedModel = DEFAULT_MODEL
     revision: str = Field("", max_length=200)
@@ -88,6 +89,10 @@ class BuildSettings(BaseModel):
             for each in self.own_groups
         }
         return {code: own.get(code) or GROUPS[code] for code in self.groups}
+
+    @property
+    def has_drills(self) -> bool:
+        return any(group.drilled for group in self.group_table.values())
 
     @property
     def names_code(self) -> bool:

@@ -20,6 +20,8 @@ class Group:
     task: TaskName = "correctness"
     lasting: bool = False
     """What it teaches cannot be unlearnt, so nobody may go on to another group."""
+    drilled: bool = False
+    """Its lesson is followed by drills, and no reminder stays beside its tests."""
     explain: str = ""
     """For the organiser's own group, the `module:function` that gives its examples."""
 
@@ -107,6 +109,14 @@ _ROWS = (
         "Cards on where the model fails and succeeds; then no examples.",
         "lesson",
         lasting=True,
+    ),
+    Group(
+        "EX-Training",
+        "Training",
+        "The lesson's cards, then drills with feedback; then no help.",
+        "lesson",
+        lasting=True,
+        drilled=True,
     ),
     Group(
         "Baseline",

@@ -1,4 +1,4 @@
-"""A lesson: cards on where the model fails and succeeds, as facts that are worded when shown."""
+"""A lesson: cards on where the model fails and succeeds, and drills, as facts to be worded."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -53,12 +53,34 @@ class Card:
 
 
 @dataclass(frozen=True)
+class Drill:
+    """A question whose outcome is shown as soon as it has been predicted. It is never a test."""
+
+    id: str
+    panel: Panel
+    truth: str
+    outcome: bool
+    rule: Rule | None
+    """That of the card which it drills, from one side or the other."""
+    rare: bool = False
+    counterfactual: Panel | None = None
+    """An edit that changes the model's answer."""
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [self.panel, self.counterfactual] if self.counterfactual else [self.panel]
+
+
+@dataclass(frozen=True)
 class Tally:
     """Of the questions that a lesson was learnt from, those that met just these of its rules."""
 
     rules: tuple[Rule, ...]
     right: int
     wrong: int
+
+    def decided_by(self, cards: Sequence[Card]) -> Card | None:
+        return next((card for card in cards if card.rule in self.rules), None)
 
 
 def best_otherwise(cards: Sequence[Card], tallies: Sequence[Tally]) -> bool:
@@ -80,21 +102,44 @@ class Lesson:
     rare: tuple[str, ...] = ()
     """The ids of the episodes whose true answer is as rare as the card on rarity asks."""
     tallies: tuple[Tally, ...] = ()
-    """Kept so that a card can be dropped with no model at hand. Participants never see them."""
+    """Kept for the guide, and so that a card can be dropped with no model at hand."""
+    drills: tuple[Drill, ...] = ()
+    repeats: tuple[Drill, ...] = ()
+    """Further drills, in order. Each is asked only of someone who has missed its card."""
+
+    @property
+    def panels(self) -> list[Panel]:
+        on_cards = [example.panel for card in self.cards for example in card.examples]
+        return on_cards + [panel for drill in self.drills + self.repeats for panel in drill.panels]
 
     @property
     def images(self) -> set[str]:
-        return {example.panel.image for card in self.cards for example in card.examples}
+        return {panel.image for panel in self.panels}
+
+    def drill(self, drill_id: str) -> Drill:
+        return next(each for each in self.drills + self.repeats if each.id == drill_id)
 
     @property
     def uses_rarity(self) -> bool:
         return any(card.rule.kind == "rare-answer" for card in self.cards)
 
     def card_for(self, episode: Episode) -> Card | None:
-        met = rules_met(episode.test.question, episode.truth or "")
-        if episode.id in self.rare:
+        return self.deciding(episode.test.question, episode.truth or "", episode.id in self.rare)
+
+    def deciding(self, question: str, truth: str, is_rare: bool) -> Card | None:
+        met = rules_met(question, truth)
+        if is_rare:
             met |= {card.rule for card in self.cards if card.rule.kind == "rare-answer"}
         return next((card for card in self.cards if card.rule in met), None)
+
+    def record(self, card: Card | None) -> tuple[int, int]:
+        """Of the questions that it was learnt from and that this card decides: those right, and all."""
+        own = [tally for tally in self.tallies if tally.decided_by(self.cards) == card]
+        return sum(each.right for each in own), sum(each.right + each.wrong for each in own)
+
+    def number_of(self, card: Card | None) -> int:
+        """From 1, or 0 where no card applies."""
+        return self.cards.index(card) + 1 if card else 0
 
     def predicts(self, episode: Episode) -> bool:
         """Whether someone who follows the lesson says that the model is right on the test."""
@@ -103,7 +148,13 @@ class Lesson:
 
     def with_cards(self, cards: Sequence[Card]) -> "Lesson":
         """After cards were reworded or dropped, which can change what is best for the rest."""
-        return replace(self, cards=tuple(cards), otherwise=best_otherwise(cards, self.tallies))
+        rules = {card.rule for card in cards}
+        return replace(
+            self,
+            cards=tuple(cards),
+            otherwise=best_otherwise(cards, self.tallies),
+            repeats=tuple(drill for drill in self.repeats if drill.rule in rules),
+        )
 
     def edited_like(self, earlier: "Lesson") -> "Lesson":
         """With the cards dropped and reworded that the organiser dropped and reworded in an earlier build."""

@@ -30,6 +30,8 @@ class Settings(VisitSettings, BuildSettings):
 
     name: str
     episodes: int = Field(20, ge=2, le=200)
+    before: int = Field(0, ge=0, le=200)
+    """Further episodes, which everyone answers before any explanation."""
     participants: int = Field(30, ge=1, le=100_000)
     design: Literal["between", "within"] = "between"
 
@@ -41,10 +43,13 @@ class Settings(VisitSettings, BuildSettings):
     @classmethod
     def _sizes_follow_each_other(cls, given: dict[str, Any]) -> dict[str, Any]:
         """A small pool, or many episodes, need not be said twice."""
+        before, episodes = given.get("before", 0), given.get("episodes", 20)
+        if not (isinstance(before, int) and isinstance(episodes, int)):
+            return given
         if isinstance(pool := given.get("pool"), int):
-            return {"episodes": min(20, pool)} | given
-        if isinstance(episodes := given.get("episodes"), int):
-            return {"pool": max(40, episodes)} | given
+            return {"episodes": min(20, max(2, pool - before))} | given
+        if before + episodes > 40:
+            return {"pool": min(before + episodes, 400)} | given
         return given
 
     @model_validator(mode="after")
@@ -59,6 +64,24 @@ class Settings(VisitSettings, BuildSettings):
             raise ValueError(f"contrast: name two of {', '.join(self.groups)}.")
         if not set(self.exclude) <= set(self.exclusion_rules):
             raise ValueError("exclude: failed-understanding needs understanding_check = true.")
+        return self
+
+    @model_validator(mode="after")
+    def _before_test_fits(self) -> Self:
+        if self.before == 1:
+            raise ValueError("before: a before-test needs both outcomes, so give 2 or more, or 0.")
+        if self.before + self.episodes > self.pool:
+            raise ValueError(
+                f"before: {self.before} before and {self.episodes} after are more than the pool of "
+                f"{self.pool}, and nobody meets an episode twice. Raise pool."
+            )
+        if self.before and self.design == "within":
+            raise ValueError('before: a before-test needs design = "between".')
+        if self.has_drills and len(self.groups) == 1 and not self.before:
+            raise ValueError(
+                "before: training alone has nothing to be compared with. Add before = 12, or a "
+                "second group."
+            )
         return self
 
     @model_validator(mode="after")

@@ -9,17 +9,23 @@ from cfvqa_core.analysis.power import Size, plan
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.participation.catalogue import words_in
 from cfvqa_core.participation.steps.lesson import lesson_for
-from cfvqa_core.participation.wording import card_text, lesson_ending
+from cfvqa_core.participation.wording import card_texts, lesson_ending
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.views.cards import episode_cards
 from cfvqa_core.views.document import Document, Figure, Section
 from cfvqa_core.views.study_report.figures import marked
-from cfvqa_core.views.study_report.groups import groups_figure
+from cfvqa_core.views.study_report.groups import headline_figures
 from cfvqa_core.views.study_report.sections import byline
 from cfvqa_core.views.summary import describe_obstacle, summarise
 from cfvqa_core.views.wording import count_of, in_sentence, quoted
 
 WORTH_FINDING = 0.05  # about the size of the paper's differences
+_AFTER_A_GAIN = {
+    "better": "Repeat this whenever the model changes. To learn how much of the gain is more than "
+    "practice, add a control group.",
+    "inconclusive": "Do not conclude that nobody learnt. More people, or more minutes, would tell.",
+    "worse": "Look at what people were shown before anyone else sees it, since it may mislead.",
+}
 
 
 def brief_html(live: LiveResults) -> str:
@@ -34,7 +40,7 @@ def brief(live: LiveResults) -> Document:
     group = decision.main.group if decision.main else study.settings.groups[0]
     figures = [
         _example(study, group, is_closed=live.status.state == "closed"),
-        *marked([live.shared(groups_figure, rules)], live.simulated),
+        *marked(live.shared(headline_figures, rules)[:1], live.simulated),
         Figure("How sure this is", how_sure(decision, study.labels)),
         Figure("What to do next", next_step(decision, study.labels, size, live.simulated)),
     ]
@@ -50,10 +56,10 @@ def brief(live: LiveResults) -> Document:
 
 def how_sure(decision: Decision, labels: dict[str, str]) -> str:
     sentences = []
-    main = decision.main
+    main, what = decision.main or decision.gain, "gain" if decision.gain else "difference"
     if main and main.low is not None and main.high is not None:
         sentences.append(
-            f"With other people and other episodes, the difference would probably lie between "
+            f"With other people and other episodes, the {what} would probably lie between "
             f"{_gap(main.low)} and {_gap(main.high)}."
         )
     elif decision.obstacle:
@@ -68,12 +74,14 @@ def how_sure(decision: Decision, labels: dict[str, str]) -> str:
 def next_step(decision: Decision, labels: dict[str, str], size: Size, simulated: bool) -> str:
     if simulated:
         return "Decide nothing from this rehearsal. Open the study, and send people its link."
-    if not (main := decision.main):
+    if not (decision.main or decision.gain):
         return "Run the study again with a second group, so that there is something to compare."
     if decision.outcome == "too early":
         return "Decide nothing yet. Keep sending the link until every group has its planned people."
     if decision.obstacle:
         return "Find out why from the study's People table, mend that, and run the study again."
+    if not (main := decision.main):
+        return _AFTER_A_GAIN[decision.outcome]
     if decision.outcome == "inconclusive":
         return f"Do not conclude that the two are equally good. {_larger_study(size)}"
     better = main.group if decision.outcome == "better" else main.against
@@ -103,6 +111,8 @@ def _gap(difference: float) -> str:
 
 
 def _question(decision: Decision, labels: dict[str, str]) -> str:
+    if decision.gain:
+        return "Did people learn to predict the model?"
     if not (main := decision.main):
         return "How well do people predict the model?"
     group, against = in_sentence(labels[main.group]), in_sentence(labels[main.against])
@@ -128,5 +138,4 @@ def _lesson(study: Study, group: str, is_closed: bool) -> list[str]:
     if not is_closed:  # a reader may yet take part, in a group that is not taught
         return ["The lesson is shown here once the study has closed."]
     words = words_in("en", study.workspace.locales)
-    cards = [card_text(card, words, study.settings.languages[0]) for card in lesson.cards]
-    return [*cards, lesson_ending(lesson, words)]
+    return [*card_texts(study), lesson_ending(lesson, words)]

@@ -77,6 +77,12 @@ def _lesson(manifest: Manifest) -> Iterator[str]:
             f"The lesson had {count_of(len(lesson.cards), 'card')}, found and confirmed on separate "
             "images that were never screened for the pool."
         )
+    if lesson and lesson.drills:
+        yield (
+            f"In training, {count_of(len(lesson.drills), 'drill')} with feedback followed it, on images "
+            "that were no test, and a missed card came back up to twice. No reminder was shown "
+            "afterwards."
+        )
     if manifest.references.get("test_alone") is not None:
         yield (
             "The reference line is a linear observer's cross-validated score on the pool, from what "
@@ -112,6 +118,11 @@ def _procedure(settings: Settings) -> Iterator[str]:
         f"episodes, then {settings.episodes} from an outcome-balanced pool of {settings.pool} "
         f"(seed {settings.seed}), with {checks} and no feedback."
     )
+    if settings.before:
+        yield (
+            f"Between the practice and any explanation came a before-test of {settings.before} more "
+            "episodes from that pool. The two tests' episodes were swapped between people."
+        )
 
 
 def _analysis(settings: Settings, by_box: bool) -> Iterator[str]:
@@ -129,6 +140,11 @@ def _analysis(settings: Settings, by_box: bool) -> Iterator[str]:
         "Intervals are 95% t intervals, clustered by participant and by episode with a "
         "small-sample correction."
     )
+    if settings.before:
+        covariate = ", and contrasts take the before-test as a covariate" * (
+            len(settings.groups) > 1
+        )
+        yield f"A gain is the after-test less the before-test{covariate}."
     if main := settings.main_contrast:
         yield (
             f"The declared contrast was {main[0]} against {main[1]}; Holm's correction covers all "

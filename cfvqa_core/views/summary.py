@@ -1,10 +1,11 @@
-"""What results come to: the groups, the contrasts, and the verdict on the main one in words."""
+"""What results come to: the groups, their gains and contrasts, and the verdict in words."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
 from cfvqa_core.analysis.comparison import Cause, Decision, Outcome, compare, compare_groups, decide
-from cfvqa_core.analysis.estimates import Contrast, GroupResult, moments
+from cfvqa_core.analysis.estimates import Contrast, Gain, GroupResult
+from cfvqa_core.analysis.learning import CardResult, Trust, cards_learnt, trust, trust_of_groups
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import (
     BY_HAND,
@@ -15,8 +16,9 @@ from cfvqa_core.analysis.people import (
     taking_part_now,
 )
 from cfvqa_core.analysis.trials_file import TrialsFile
-from cfvqa_core.study.groups import default_contrast
+from cfvqa_core.study.groups import default_contrast, group_label
 from cfvqa_core.views.document import Overview
+from cfvqa_core.views.learning import describe_cards, describe_gains, describe_trust
 from cfvqa_core.views.wording import (
     EXCLUDED,
     SIMULATED,
@@ -41,6 +43,10 @@ _CAUSES: dict[Cause, str] = {
     "one-person": "only one person counts in {groups}",
     "no-variation": "scores do not vary within the groups",
 }
+ONE_GROUP = (
+    "With one group, that is the change over the whole visit, practice included. Only a control "
+    "group could show how much of it comes from what they were shown."
+)
 Source = LiveResults | TrialsFile
 
 
@@ -120,6 +126,8 @@ def describe_obstacle(decision: Decision, labels: Mapping[str, str]) -> str:
 
 
 def _sentence(decision: Decision, labels: Mapping[str, str], people: str) -> str:
+    if decision.gain:
+        return _gain_sentence(decision, decision.gain, labels, people)
     if not (main := decision.main):
         return "This study has one group, so there is nothing to compare."
     group, against = in_sentence(labels[main.group]), in_sentence(labels[main.against])
@@ -131,11 +139,37 @@ def _sentence(decision: Decision, labels: Mapping[str, str], people: str) -> str
     if tied:
         found = f"{who} predicted the model equally well with {group} and with {against}"
     else:
-        change = f"{abs(main.difference) * 100:.1f} points {'better' if main.difference > 0 else 'worse'}"
+        change = _change(main.difference)
         found = f"{who} predicted the model {change} with {group} than with {against}"
+    if main.allows_for_before:
+        found += ", allowing for how they did before"
+    return _with_interval(found, point_interval(main.low, main.high), decision, because, tied)
+
+
+def _gain_sentence(decision: Decision, gain: Gain, labels: Mapping[str, str], people: str) -> str:
+    early, because = decision.outcome == "too early", describe_obstacle(decision, labels)
+    if gain.estimate is None:
+        return f"There is {'not yet a' if early else 'no'} way to tell the gain: {because}."
+    who = f"So far, {people}" if early else people.capitalize()
+    tied = abs(gain.estimate) < TIE
+    change = (
+        "as well in the after-test as"
+        if tied
+        else f"{_change(gain.estimate)} in the after-test than"
+    )
+    found = f"{who} predicted the model {change} in the before-test"
+    found = _with_interval(found, point_interval(gain.low, gain.high), decision, because, tied)
+    return f"{found} {ONE_GROUP}"
+
+
+def _change(difference: float) -> str:
+    return f"{abs(difference) * 100:.1f} points {'better' if difference > 0 else 'worse'}"
+
+
+def _with_interval(found: str, interval: str, decision: Decision, because: str, tied: bool) -> str:
     if because:
         return f"{found}. There is no interval, because {because}."
-    found += f" (95% interval {point_interval(main.low, main.high)})"
+    found += f" (95% interval {interval})"
     if decision.outcome != "inconclusive":
         return f"{found}."
     return (
@@ -155,6 +189,22 @@ class Summary:
     taking_part_now: int = 0
     references: dict[str, float | None] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    cards: list[CardResult] = field(default_factory=list)
+    trust: list[Trust] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def learning(self) -> dict[str, str]:
+        """What a before-test tells, each under a word. No card's text is in it, for any reader."""
+        gains = describe_gains(self.groups, self.labels)
+        lines = {
+            "Gains": gains if len(self.groups) > 1 or not self.verdict else "",
+            "Cards": describe_cards(self.cards, self.labels),
+            "Trust": describe_trust(self.trust, self.labels),
+        }
+        if gains and len(self.groups) == 1 and not self.verdict:
+            lines["Gains"] += f" {ONE_GROUP}"
+        return {name: line for name, line in lines.items() if line}
 
     @property
     def notices(self) -> list[str]:
@@ -165,7 +215,8 @@ class Summary:
         """A trials file has none, since it declares no plan."""
         if not self.verdict:
             return []
-        lines = {self.verdict.title: self.verdict.sentence, "People": self.verdict.headcount}
+        lines = {self.verdict.title: self.verdict.sentence, **self.learning}
+        lines["People"] = self.verdict.headcount
         if self.excluded_by_hand:
             lines["Exclusions"] = self.excluded_by_hand.sentence
         return [Overview(lines, outcome=self.verdict.outcome)]
@@ -183,15 +234,26 @@ def summarise(live: LiveResults) -> Summary:
         hand_exclusions(live),
         taking_part_now(live),
         live.study.manifest.references,
+        cards=live.shared(cards_learnt, rules),
+        trust=live.shared(trust_of_groups, rules),
+        labels=live.study.labels,
     )
 
 
 def summarise_source(source: Source) -> Summary:
     if isinstance(source, LiveResults):
         return source.shared(summarise)
-    groups = moments(source.database, "SELECT *, 0 AS split FROM trials")[0]
-    found = compare(groups, source.groups, default_contrast(source.groups))
-    return Summary(found.groups, found.contrasts, source.simulated, warnings=_warnings(source))
+    database, codes, trials = source.database, source.groups, "SELECT *, 0 AS split FROM trials"
+    found = compare(database, trials, codes, default_contrast(codes), source.has_before)
+    has_boxes = database.execute("SELECT bool_or(box <> '') FROM trials").fetchall()[0][0]
+    return Summary(
+        found.groups,
+        found.contrasts,
+        source.simulated,
+        warnings=_warnings(source),
+        trust=trust(database, trials, codes) if source.has_before and not has_boxes else [],
+        labels={code: group_label(code) for code in codes},
+    )
 
 
 def _warnings(file: TrialsFile) -> list[str]:

@@ -26,9 +26,9 @@ _TRIALS = """
 SELECT p.participant, "group", 'e' || episode AS episode, t.outcome, guess, guess = t.outcome AS correct,
     position, ms, t.box, t.question_type, question, model_answer,
     epoch_ms((answered_at * 1000)::BIGINT) AS answered_at, excluded, simulated,
-    confidence, model_confidence, test_image, test_image_file, true_answer
-FROM trials t JOIN some_people p ON p.id = t.participant JOIN episodes USING (episode)
-ORDER BY place, position
+    confidence, model_confidence, test_image, test_image_file, true_answer, phase
+FROM scored t JOIN some_people p ON p.id = t.participant JOIN episodes USING (episode)
+ORDER BY place, phase = 'after', position
 """
 _EXCLUDED = "The person is left out by the rules declared before launch, or by hand."
 _SIMULATED = "A script gave the responses, not a person."
@@ -41,7 +41,7 @@ _COLUMNS = {
         "outcome": "True if the model was correct on the test, or its answer changed.",
         "guess": "The person's prediction of the outcome.",
         "correct": "The guess equals the outcome.",
-        "position": "The episode's place in the person's order, from 1, counting attention checks.",
+        "position": "The episode's place in the person's test, from 1, counting attention checks.",
         "ms": "Milliseconds from the images showing to the answer, measured in the browser.",
         "box": "The tested box (min, mid or max) in the answer-change task.",
         "question_type": "One of count, colour, yes/no, position and other.",
@@ -55,6 +55,7 @@ _COLUMNS = {
         "test_image": "The data set's image that the test shows, or was made from.",
         "test_image_file": "The test as it was shown: a file in the study's images folder.",
         "true_answer": "The test's true answer. An edited image has none.",
+        "phase": "Either before, for the test that precedes any explanation, or after.",
     },
     "participants": {
         "participant": "A random id. People who withdrew have no row.",
@@ -95,7 +96,9 @@ def tidy_tables(
     ]
     participants = _with_replies(database, people, list(book["participants"]), settings.questions)
     return {
-        "trials": _trials(database, people, list(book["trials"]), settings.episodes),
+        "trials": _trials(
+            database, people, list(book["trials"]), settings.before + settings.episodes
+        ),
         "participants": participants.to_reader(10_000),
         "codebook": pyarrow.Table.from_pylist(meanings).to_reader(),
     }

@@ -70,3 +70,16 @@ def test_too_few_minutes_are_refused_with_the_least_that_would_do():
 def test_people_who_differ_more_make_a_difference_harder_to_detect():
     varied = propose(wish(12, "EX-Lesson"), 10, spread=replace(Spread(), person=0.15))
     assert varied.detectable > propose(wish(12, "EX-Lesson"), 10).detectable + 0.05
+
+
+@pytest.mark.parametrize(("minutes", "most_pool"), [(7, 5), (15, 31), (15, 500), (120, 500)])
+def test_teaching_gets_two_like_tests_and_no_control_group(minutes, most_pool):
+    proposal = propose(wish(12, "EX-Training", before=2), minutes, most_pool)
+    settings = parse_settings(proposal.settings.model_dump())
+    assert settings.groups == ["EX-Training"] and 0 <= settings.episodes - settings.before <= 2
+    assert proposal.minutes <= minutes and settings.pool <= most_pool
+
+
+def test_a_before_test_that_several_groups_were_given_is_kept():
+    settings = propose(wish(24, "CG-NoExp", "CF-Grad", before=10), 10).settings
+    assert (settings.design, settings.before, minutes_for(settings)) == ("between", 10, 10)

@@ -1,15 +1,16 @@
 import pytest
 from blocks import BASE
-from fakes import block_table
+from fakes import block_model, block_table
 from protocol import check_protocol
 
 from cfvqa_core import UserError
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_dataset
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.datasets.images import decode
 from cfvqa_core.study.settings import parse_settings
 
-LESSON = {"groups": ["CG-NoExp", "EX-Lesson"]}
+LESSON = {"groups": ["CG-NoExp", "EX-Lesson", "EX-Training"], "drills": 6}
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +27,49 @@ def test_the_lesson_teaches_the_models_one_fault(study):
     assert study.manifest.references["lesson"] == 1
 
 
-def test_no_card_shows_a_tests_image(study):
-    on_cards = {each.panel.source for card in study.manifest.lesson.cards for each in card.examples}
-    assert on_cards and on_cards.isdisjoint(each.test.source for each in study.by_id.values())
+def test_drills_are_half_wrong_and_cover_each_card_from_both_sides(study):
+    lesson = study.manifest.lesson
+    assert sorted(each.outcome for each in lesson.drills) == [False] * 3 + [True] * 3
+    for card in lesson.cards:
+        own = [each for each in lesson.drills if each.rule == card.rule]
+        sides = {
+            (lesson.deciding(e.panel.question, e.truth, e.rare) == card, e.outcome) for e in own
+        }
+        assert sides == {(True, card.expect), (False, not card.expect)}
+        assert sum(each.rule == card.rule for each in lesson.repeats) == 2
+
+
+def test_no_photo_is_taught_on_twice(study):
+    lesson = study.manifest.lesson
+    shown = [each.panel.source for card in lesson.cards for each in card.examples]
+    shown += [each.panel.source for each in lesson.drills + lesson.repeats]
+    assert len(set(shown)) == len(shown)
+
+
+def test_a_drills_counterfactual_is_an_edit_that_changes_the_answer(study):
+    edited = [each for each in study.manifest.lesson.drills if each.counterfactual]
+    assert edited
+    for drill in edited:
+        said, _ = block_model(decode(study.image(drill.counterfactual.image)), "")
+        assert drill.counterfactual.answer == said != drill.panel.answer
+
+
+def test_training_changes_no_test(study, workers):
+    plain = parse_settings(BASE | {"name": "plain", "groups": ["CG-NoExp"]})
+    other = run_build(study.workspace, plain, workers).study
+    assert [each.test for each in other.episodes.pool] == [e.test for e in study.episodes.pool]
+
+
+def test_with_few_photos_there_are_drills_even_without_cards(build):
+    study = build(groups=["EX-Training"], before=10, pool=24, drills=4)
+    check_protocol(study)
+    lesson = study.manifest.lesson
+    assert not lesson.cards and sorted(e.outcome for e in lesson.drills) == [
+        False,
+        False,
+        True,
+        True,
+    ]
 
 
 def test_a_within_design_refuses_a_lesson():

@@ -33,7 +33,9 @@ SHIPPED = sorted(path.stem for path in LOCALES.glob("*.toml"))
 
 def keys_in_code():
     """Patterns for the keys that the code names, with a wildcard wherever it fills in a part."""
-    python = "".join(path.read_text() for path in (PACKAGE / "participation").rglob("*.py"))
+    pages = ("views/guide.py", "views/templates/guide.html", "web/participant/no_page.html")
+    sources = [*(PACKAGE / "participation").rglob("*.py"), *(PACKAGE / page for page in pages)]
+    python = "".join(path.read_text() for path in sources)
     script = "".join(path.read_text() for path in (PACKAGE / "web/participant").rglob("*.js"))
     tables = "|".join({key.split(".")[0] for key in english_strings()})
     named = re.findall(rf"""["']((?:{tables})\.[\w.{{}}-]+)["']""", python)

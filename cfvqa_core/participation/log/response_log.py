@@ -26,11 +26,11 @@ from cfvqa_core.participation.log.schema import (
     counts,
     meta,
     participants,
-    responses,
     rows_of,
     studies,
 )
 from cfvqa_core.participation.log.writer import (
+    GUESSES,
     PERSON,
     Mode,
     Row,
@@ -234,12 +234,9 @@ class ResponseLog:
                 )
             log.update_person(person, excluded_because=reason)
 
-    def guesses(self, person: str) -> Sequence[Row]:
-        """The (episode, guess) of each scored episode that a person has answered."""
-        query = sql.select(responses.c.episode, responses.c.guess)
-        return self._rows(
-            query.where(responses.c.participant == person, responses.c.kind == "episode")
-        )
+    def guesses(self, person: str) -> dict[int, bool]:
+        """By turn."""
+        return {row.turn: row.guess for row in self._rows(GUESSES, person=person)}
 
     def people(self, study: Study, mode: Mode = "real") -> tuple[int, int]:
         """How many have joined, and how many of them finished."""

@@ -36,6 +36,12 @@ counts = Table(
     *(Column(name, Text, primary_key=True) for name in ("study", "mode", "event", "arm")),
     Column("people", Integer, nullable=False),
 )
+# Who is in `counts` already, each by a hash too short to tell who it was.
+counted = Table(
+    "counted",
+    TABLES,
+    *(Column(name, Text, primary_key=True) for name in ("study", "mode", "mark")),
+)
 participants = Table(
     "participants",
     TABLES,
@@ -98,10 +104,18 @@ def rows_of(table: Table, study: str, mode: str) -> sql.ColumnElement[bool]:
     return (table.c.study == study) & (table.c.mode == mode)
 
 
-class Turn(NamedTuple):
-    """One screen that takes an answer. A check's `expected` answer is "yes" or "no"."""
+TurnKind = Literal["practice", "before", "drill", "repeat", "episode", "check"]
+SCORED: tuple[TurnKind, ...] = ("before", "episode")
+DRILLS: tuple[TurnKind, ...] = ("drill", "repeat")
 
-    kind: Literal["practice", "episode", "check"]
+
+class Turn(NamedTuple):
+    """One screen that takes an answer. A check's `expected` answer is "yes" or "no".
+
+    A plan never changes, so it holds every repeat, and those that are not needed are passed over.
+    """
+
+    kind: TurnKind
     episode: str
     group: str
     expected: str = ""

@@ -11,6 +11,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.participation.log.schema import (
+    SCORED,
+    counted,
     counts,
     erased,
     participants,
@@ -23,6 +25,7 @@ from cfvqa_core.study.frozen import Study
 
 Mode = Literal["real", "simulated", "preview"]
 State = Literal["draft", "open", "closed"]
+Event = Literal["arrived", "declined", "withdrew"]
 Row = sql.Row[*tuple[Any, ...]]
 
 # Built once: on the path of every answer, building a statement costs more than running it.
@@ -31,6 +34,9 @@ _UPDATE_PERSON = (
     participants.update()
     .where(participants.c.id == sql.bindparam("person"))
     .returning(participants)
+)
+GUESSES = sql.select(responses.c.turn, responses.c.guess).where(
+    responses.c.participant == sql.bindparam("person")
 )
 _ADD_RESPONSE = responses.insert()
 
@@ -52,11 +58,11 @@ class Writer:
     def update_study(self, **values: object) -> None:
         self.database.execute(studies.update().where(studies.c.key == self.study).values(values))
 
-    def count(self, event: Literal["arrived", "declined", "withdrew"], arm: str = "") -> None:
+    def count(self, event: Event, arm: str = "", people: int = 1) -> None:
         row = counts.update().where(
             rows_of(counts, self.study, self.mode), counts.c.event == event, counts.c.arm == arm
         )
-        if not self.database.execute(row.values(people=counts.c.people + 1)).rowcount:
+        if not self.database.execute(row.values(people=counts.c.people + people)).rowcount:
             first = {
                 "study": self.study,
                 "mode": self.mode,
@@ -66,8 +72,26 @@ class Writer:
             }
             self.database.execute(counts.insert(), first)
 
+    def count_once(self, event: Event, person: str) -> None:
+        row = {"study": self.study, "mode": self.mode, "mark": _counted_mark(event, person)}
+        first_time = insert_once(self.database, counted).returning(counted.c.mark)
+        if self.database.execute(first_time, row).first():
+            self.count(event)
+
+    def take_back_decline(self, person: str) -> None:
+        if self._forget_count("declined", person):
+            self.count("declined", people=-1)
+
+    def _forget_count(self, event: Event, person: str) -> bool:
+        own = counted.c.mark == _counted_mark(event, person)
+        row = counted.delete().where(rows_of(counted, self.study, self.mode), own)
+        return bool(self.database.execute(row).rowcount)
+
     def person(self, person: str) -> Row | None:
         return self.database.execute(PERSON, {"person": person}).first()
+
+    def guesses(self, person: str) -> dict[int, bool]:
+        return {row.turn: row.guess for row in self.database.execute(GUESSES, {"person": person})}
 
     def places(self, study: Study) -> dict[str, int]:
         return {row[0]: row[1] for row in self.database.execute(places_by_arm(study, self.mode))}
@@ -111,6 +135,7 @@ class Writer:
         if (row := self.person(person)) and row.mode == "real":
             self.withdrawn.append(mark := mark_of(row.joined_at, row.plan))
             self.add_rows(erased, [{"mark": mark}])
+        self._forget_count("arrived", person)
         self._delete(replies.c.participant, person)
         self._delete(responses.c.participant, person)
         self._delete(participants.c.id, person)
@@ -118,14 +143,14 @@ class Writer:
 
     def erase_rehearsals(self) -> None:
         """Simulated people and previews, which a draft's new settings would not fit."""
-        for table in (replies, responses, participants, counts):
+        for table in (replies, responses, participants, counts, counted):
             rehearsed = (table.c.study == self.study) & (table.c.mode != "real")
             self.database.execute(table.delete().where(rehearsed))
         self.update_study(erasures=studies.c.erasures + 1)
 
     def erase_study(self) -> None:
         """Its state, its link, and all its people: real, simulated and previewing."""
-        for table in (replies, responses, participants, counts):
+        for table in (replies, responses, participants, counts, counted):
             self._delete(table.c.study, self.study)
         self._delete(studies.c.key, self.study)
 
@@ -137,6 +162,10 @@ class Writer:
 
     def _delete(self, column: sql.Column[str], value: str) -> None:
         self.database.execute(column.table.delete().where(column == value))
+
+
+def _counted_mark(event: Event, person: str) -> str:
+    return digest(event, person, length=7)
 
 
 def mark_of(joined_at: float, plan: str) -> str:
@@ -191,7 +220,7 @@ def _failed_a_check(key: str) -> sql.Select[str]:
 def _too_fast(key: str, fastest_ms: float) -> sql.Select[str]:
     """Those whose median time is under the limit. SQLite has no median, so this counts."""
     ms, people = responses.c.ms, sql.select(responses.c.participant)
-    fast, scored = ms < fastest_ms, responses.c.kind == "episode"
+    fast, scored = ms < fastest_ms, responses.c.kind.in_(SCORED)
     ever_fast = people.where(rows_of(responses, key, "real"), scored, fast)
     surplus = sql.func.count().filter(fast) - sql.func.count().filter(~fast)
     middle_two = sql.func.max(ms).filter(fast) + sql.func.min(ms).filter(~fast)

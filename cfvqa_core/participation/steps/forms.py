@@ -1,8 +1,11 @@
 """The steps around the episodes: questions, the check of understanding, the comment and the end."""
 
 import random
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from cfvqa_core.participation.log.response_log import ResponseLog
+from cfvqa_core.participation.log.schema import TurnKind
 from cfvqa_core.participation.log.writer import Writer
 from cfvqa_core.participation.recruitment import return_link
 from cfvqa_core.participation.steps.step import (
@@ -14,6 +17,7 @@ from cfvqa_core.participation.steps.step import (
     Visit,
     question_asked,
 )
+from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.questions import Question
 
 _OPTIONS = ("right", "wrong_1", "wrong_2")
@@ -123,12 +127,34 @@ class End(Stop):
         return False
 
     def content(self, visit: Visit) -> Screen:
-        person, episodes = visit.person, visit.study.by_id
-        site, address = visit.settings.recruitment, visit.settings.return_url
+        person, settings = visit.person, visit.settings
+        site, address = settings.recruitment, settings.return_url
         guesses = visit.log.guesses(person.id)
-        return {
-            "score": sum(episodes[episode].outcome == guess for episode, guess in guesses),
-            "out_of": len(guesses),
+        screen = _score(visit, guesses, "episode") | {
             "code": person.code,
             "return_link": return_link(site, address, person.code, person.external_id),
         }
+        if settings.before:
+            screen["before"] = _score(visit, guesses, "before")
+        if has_guide(visit.study):
+            link = f"{visit.guide}?language={visit.words.language}"
+            screen["guide"] = {"link": None if guide_waits(visit.study, visit.log) else link}
+        return screen
+
+
+def has_guide(study: Study) -> bool:
+    return bool(study.manifest.lesson and study.manifest.lesson.cards)
+
+
+def guide_waits(study: Study, log: ResponseLog) -> bool:
+    """A guide that was passed round would teach the other groups too."""
+    return len(study.settings.groups) > 1 and log.status(study).state != "closed"
+
+
+def _score(visit: Visit, guesses: Mapping[int, bool], kind: TurnKind) -> Screen:
+    hits = [
+        visit.study.by_id[visit.plan[turn].episode].outcome == guess
+        for turn, guess in guesses.items()
+        if visit.plan[turn].kind == kind
+    ]
+    return {"score": sum(hits), "out_of": len(hits)}

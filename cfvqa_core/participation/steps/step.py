@@ -42,6 +42,8 @@ class Visit:
     words: Words
     images: str
     """The address under which the study's images are served."""
+    guide: str
+    """The address of its guide."""
 
     @property
     def settings(self) -> Settings:
@@ -52,7 +54,12 @@ class Visit:
         return in_language(text, self.words.language, self.settings.languages[0])
 
     def source_of(self, group: str) -> str:
-        return self.settings.group_table[group].examples
+        return self.settings.group_table[group].examples if group else "none"
+
+    def explained_as(self, turn: Turn) -> str:
+        """The group whose explanation a turn has: none until any before-test is over."""
+        is_early = self.settings.before and turn.kind in ("practice", "before")
+        return "" if is_early else turn.group
 
 
 class Stop(ABC):
@@ -96,10 +103,12 @@ Step = Stop | Reading
 
 
 def episode_panels(visit: Visit, episode: Episode, group: str) -> Screen:
+    """With no `group`, it has no explanation."""
+    examples = episode.examples[group] if group else ()
     panels = {
         "original": answered(visit, episode.original),
-        "examples": [_example(visit, panel, group) for panel in episode.examples[group]],
-        "test": _picture(visit, episode.test) | {"truth": episode.truth},
+        "examples": [_example(visit, panel, group) for panel in examples],
+        "test": unanswered(visit, episode.test) | {"truth": episode.truth},
     }
     if notes := episode.notes.get(group):
         panels["notes"] = [_note(visit, note) for note in notes]
@@ -107,14 +116,13 @@ def episode_panels(visit: Visit, episode: Episode, group: str) -> Screen:
 
 
 def answered(visit: Visit, panel: Panel) -> Screen:
-    return _picture(visit, panel) | {"answer": panel.answer, "confidence": panel.confidence}
+    return unanswered(visit, panel) | {"answer": panel.answer, "confidence": panel.confidence}
 
 
-def image_addresses(visit: Visit, episode: Episode, group: str) -> list[str]:
-    panels = (episode.original, *episode.examples[group], episode.test)
-    names = [panel.image for panel in panels]
-    names += [note.image for note in episode.notes.get(group, ()) if note.image]
-    return [f"{visit.images}/{name}" for name in names]
+def images_in(screen: Screen) -> list[str]:
+    """The addresses of the pictures that a turn shows."""
+    shown = (screen["original"], *screen["examples"], *screen.get("notes", ()), screen["test"])
+    return [each["image"] for each in shown if each and each["image"]]
 
 
 def question_asked(visit: Visit) -> Screen:
@@ -126,7 +134,7 @@ def question_asked(visit: Visit) -> Screen:
     return asked
 
 
-def _picture(visit: Visit, panel: Panel) -> Screen:
+def unanswered(visit: Visit, panel: Panel) -> Screen:
     picture: Screen = {"image": f"{visit.images}/{panel.image}", "question": panel.question}
     if not visit.settings.outline:
         return picture | {"box": None}

@@ -1,6 +1,8 @@
 """Plain words for slices, findings, estimates and models."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from cfvqa_core.evaluation.records import Finding, Report, Slice, SliceKind
 from cfvqa_core.evaluation.scores import Estimate
@@ -63,12 +65,17 @@ def likely_range(estimate: Estimate) -> str:
     return f"{estimate.low:.0%} to {estimate.high:.0%}"
 
 
+def short_name(model: Mapping[str, Any]) -> str:
+    """From a model's record: its label, or else its name without a host or a folder."""
+    last_part = re.split(r"[/\\#:]|<locals>\.", model["name"].rstrip("/\\"))[-1]
+    return str(model.get("settings", {}).get("label") or last_part)
+
+
 def model_labels(report: Report) -> list[str]:
     """Short names, made longer only where two would be the same."""
     names = [result.model["name"] for result in report.results]
-    short = [re.split(r"[/\\#:]|<locals>\.", name.rstrip("/\\"))[-1] for name in names]
+    short = [short_name(result.model) for result in report.results]
     stated = [result.model.get("settings", {}).get("label") for result in report.results]
-    short = [label or name for label, name in zip(stated, short, strict=True)]
     revisions = [result.model["revision"][:12] for result in report.results]
     revised = [f"{name}@{revision}" for name, revision in zip(short, revisions, strict=True)]
     numbered = [f"{name} ({number})" for number, name in enumerate(short, 1)]

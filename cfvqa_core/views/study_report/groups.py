@@ -12,6 +12,7 @@ from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.study.episodes import BOXES
 from cfvqa_core.views import charts
 from cfvqa_core.views.study_report.figures import ACCURACY, ResultFigure, accuracy_dot, dot
+from cfvqa_core.views.study_report.learning import gain_figure
 from cfvqa_core.views.wording import in_sentence, p_value, percent, point_interval, points
 
 OBSERVERS = {
@@ -37,6 +38,15 @@ CORRECTNESS = {
     "CF-AIAtt": (0.7716, 0.4281, 0.5998),
     "CF-AltImg": (0.8588, 0.4384, 0.6486),
 }
+
+
+def headline_figures(live: LiveResults, rules: Rules) -> list[ResultFigure]:
+    """Gains lead, where there is a before-test."""
+    scores = live.shared(groups_figure, rules)
+    if not live.study.settings.before:
+        return [scores]
+    gains = gain_figure(live.shared(compare_groups, rules).groups, live.study.labels)
+    return [gains, replace(scores, title=f"{scores.title} in the after-test")]
 
 
 def groups_figure(live: LiveResults, rules: Rules) -> ResultFigure:
@@ -95,10 +105,11 @@ def _contrast_chart(contrasts: list[Contrast], labels: dict[str, str]) -> Result
             None if at is None else 100 * at for at in (each.difference, each.low, each.high)
         ]
         rows += dot(names[-1], *in_points, control=not holds)
+    covariate = " Each allows for the before-test." * contrasts[0].allows_for_before
     return ResultFigure(
         "Differences between groups",
         "The first row is the declared main contrast. Blue rows hold up after Holm's correction for "
-        "making several comparisons; the bars themselves are not corrected.",
+        f"making several comparisons; the bars themselves are not corrected.{covariate}",
         charts.intervals(tuple(names), "Difference in points", "+.1f", 0).of(rows),
     )
 

@@ -10,7 +10,7 @@ from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.views.document import Document, Section
 from cfvqa_core.views.methods import methods
-from cfvqa_core.views.study_report import groups, patterns, people, questions
+from cfvqa_core.views.study_report import groups, learning, patterns, people, questions
 from cfvqa_core.views.study_report.figures import (
     ResultFigure,
     marked,
@@ -27,11 +27,15 @@ def sections(live: LiveResults, organiser: bool) -> dict[str, Figures]:
     they finish. So they get tests and replies only once the study has closed.
     """
     is_over = open_log(live.study.workspace).status(live.study).state == "closed"
-    found: dict[str, Figures] = {
-        "Differences": groups.difference_figures,
-        "Insight": patterns.insight_figures,
-    }
-    if live.study.settings.confidence:
+    settings, found = live.study.settings, dict[str, Figures]()
+    if settings.before and settings.task == "correctness":
+        found["Learning"] = (
+            learning.figures if organiser or is_over else learning.figures_without_texts
+        )
+    if len(settings.groups) > 1 or not settings.before:
+        found["Differences"] = groups.difference_figures
+    found["Insight"] = patterns.insight_figures
+    if settings.confidence:
         found["Confidence"] = patterns.confidence_figures
     found["Patterns"] = patterns.pattern_figures
     may_see_tests = organiser or (is_over and not _tests_are_in_use(live.study))
@@ -45,7 +49,7 @@ def sections(live: LiveResults, organiser: bool) -> dict[str, Figures]:
 def report_html(live: LiveResults) -> str:
     """One file to pass on, so it holds only what a stakeholder may see."""
     study, rules, summary = live.study, study_rules(live), live.shared(summarise)
-    headline = marked([live.shared(groups.groups_figure, rules)], live.simulated)
+    headline = marked(live.shared(groups.headline_figures, rules), live.simulated)
     shown = [
         Section(title=name, figures=marked(live.shared(figures, rules), live.simulated))
         for name, figures in sections(live, organiser=False).items()

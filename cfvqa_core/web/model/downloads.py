@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from cfvqa_core.api.guides import report_guide
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.evaluation.store import open_report
 from cfvqa_core.views.model_report.files import file_bytes
@@ -21,6 +22,7 @@ class _Form:
 
 _FORMS = {
     "report.html": _Form("Report (HTML)", "text/html"),
+    "guide.html": _Form("Guide: when to trust this model (to print)", "text/html", opens=True),
     "rows.csv": _Form("Rows (CSV)", "text/csv"),
 }
 
@@ -36,7 +38,10 @@ def _download(request: Request) -> Response:
     if file not in _FORMS:
         return PlainTextResponse(f"There is no such download. Try {', '.join(_FORMS)}.", 404)
     try:
-        data = file_bytes(site.workspace(), open_report(site.workspace(), name), file)
+        report = open_report(site.workspace(), name)
+        if file == "guide.html":
+            return HTMLResponse(report_guide(site.workspace(), report), headers=site.PAGE_HEADERS)
+        data = file_bytes(site.workspace(), report, file)
     except UserError as error:
         return PlainTextResponse(str(error), 404)
     saved = {

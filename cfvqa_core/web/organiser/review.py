@@ -1,12 +1,12 @@
 """Look through a study's audit, lesson and episodes before launch, and drop some."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import streamlit as st
 
 from cfvqa_core.api.builds import forecast
-from cfvqa_core.api.links import preview_path
+from cfvqa_core.api.links import guide_path, preview_path
 from cfvqa_core.api.studies import Review, edit_cards, mark_to_drop
 from cfvqa_core.authoring.audit import Audit, audit
 from cfvqa_core.authoring.references import reference_lines
@@ -17,6 +17,7 @@ from cfvqa_core.participation.wording import card_text, lesson_ending
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.groups import most_telling
 from cfvqa_core.study.lesson import Card, Lesson
+from cfvqa_core.views import cards
 from cfvqa_core.views.cards import episode_html, grid, panel_card, table
 from cfvqa_core.views.wording import percent
 from cfvqa_core.web.models import ask_to_accept
@@ -168,6 +169,20 @@ def _show_lesson(study: Study) -> None:
                     _edit(study, lesson, card, number)
             examples.html(_examples(study, card))
         st.markdown(plain(lesson_ending(lesson, words_in(language, site.workspace().locales))))
+        if lesson.cards:
+            st.link_button("The guide, to print", guide_path(study), icon=":material/print:")
+    if lesson.drills:
+        with st.expander("The drills", icon=":material/exercise:"):
+            st.caption("The last ones are asked only of someone who has missed their card.")
+            st.html(grid(_drill_cards(study, lesson)))
+
+
+def _drill_cards(study: Study, lesson: Lesson) -> Iterator[cards.Card]:
+    for number, drill in enumerate(lesson.drills + lesson.repeats, 1):
+        title, flag = f"Drill {number}", "" if drill.outcome else "wrong"
+        yield panel_card(study.image, drill.panel, title, flag, drill.truth)
+        if drill.counterfactual:
+            yield panel_card(study.image, drill.counterfactual, f"{title}, edited", "changed")
 
 
 def _text(study: Study, card: Card, language: str) -> str:
@@ -205,6 +220,6 @@ def _edit(study: Study, lesson: Lesson, card: Card, number: int) -> None:
             _store(study, [each for each in lesson.cards if each is not card])
 
 
-def _store(study: Study, cards: Sequence[Card]) -> None:
-    edit_cards(study, cards)
+def _store(study: Study, kept: Sequence[Card]) -> None:
+    edit_cards(study, kept)
     st.rerun()

@@ -1,4 +1,4 @@
-"""A participant's calls, and a study's images."""
+"""A participant's calls, a study's images and guide, and the page for a mistyped address."""
 
 import logging
 import time
@@ -9,17 +9,22 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from cfvqa_core.api.guides import study_guide
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.markup import render
+from cfvqa_core.base.workspace import SHIPPED
 from cfvqa_core.datasets.images import SIDE, light_copy, size_of
 from cfvqa_core.participation.arrival import notice
 from cfvqa_core.participation.log.identity import find_study
 from cfvqa_core.participation.log.response_log import Mode
 from cfvqa_core.participation.recruitment import UnknownVisitor
+from cfvqa_core.participation.steps.forms import guide_waits, has_guide
 from cfvqa_core.participation.steps.step import CONFIDENCE_LEVELS, InvalidReply
-from cfvqa_core.participation.visits import OutOfTurn, Visits
+from cfvqa_core.participation.visits import NotJoined, OutOfTurn, Visits
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.questions import MAX_QUESTIONS
 from cfvqa_core.web.participant.page import preferred_languages, words_without_study
@@ -139,6 +144,8 @@ async def _act(request: Request) -> Response:
         if not (study := find_study(site.workspace(), request.path_params["study"])):
             return JSONResponse(notice("unknown", words_without_study(request.headers)), 404)
         screen = await run_in_threadpool(getattr(_visits(study), action), **given)
+    except NotJoined as error:
+        return JSONResponse(error.screen | {"error": str(error)}, 403)
     except UnknownVisitor as error:
         return _refuse(403, str(error))
     except InvalidReply as error:
@@ -172,7 +179,50 @@ async def _image(request: Request) -> Response:
     return _refuse(404, "There is no such image.")
 
 
+def _guide(request: Request) -> Response:
+    """The pass in the address is handed out only at the end of a visit. The organiser needs none."""
+    given = request.path_params
+    try:
+        study = find_study(site.workspace(), given["study"])
+        if study and has_guide(study):
+            has_pass = given["pass"] == _visits(study).guide_pass
+            if access.is_organiser(request) or (has_pass and not guide_waits(study, site.log())):
+                page = study_guide(study, request.query_params.get("language", ""))
+                return HTMLResponse(page, headers=site.PAGE_HEADERS)
+    except UserError as error:
+        logging.getLogger(__name__).error("%s", error)
+    return PlainTextResponse("This guide is not available. Ask whoever sent you the link.", 404)
+
+
+def no_such_page(app: ASGIApp) -> ASGIApp:
+    """Middleware. Streamlit would answer any address, with a dialog of its own over the home page."""
+    pages = {path.stem for path in (SHIPPED / "pages").glob("*.py")} - {"home"} | {"", "organiser"}
+
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        respond = app
+        if scope["type"] == "http" and scope["path"].strip("/") not in pages:
+            request = Request(scope)
+            is_page = "text/html" in request.headers.get("accept", "")
+            if is_page and not scope["path"].startswith(("/api/", "/_stcore/", "/media/")):
+                respond = _not_found(request)
+        await respond(scope, receive, send)
+
+    return checked
+
+
+def _not_found(request: Request) -> Response:
+    to_top = "../" * (request.url.path.count("/") - 1)
+    is_for_study = "study" in request.query_params
+    page = render(
+        "web/participant/no_page.html",
+        words=words_without_study(request.headers),
+        study_link=f"{to_top}participant?{request.url.query}" if is_for_study else "",
+    )
+    return HTMLResponse(page, 404, site.PAGE_HEADERS)
+
+
 ROUTES = [
     Route("/api/studies/{study}/{action}", _act, methods=["POST"]),
     Route("/api/images/{study}/{pass}/{name}", _image),
+    Route("/api/guides/{study}/{pass}", _guide),
 ]

@@ -13,7 +13,7 @@ from cfvqa_core.base.markup import render
 from cfvqa_core.participation.log.response_log import MAX_REASON
 from cfvqa_core.views import wording
 from cfvqa_core.views.study_report.figures import ResultFigure, marked
-from cfvqa_core.views.study_report.groups import groups_figure
+from cfvqa_core.views.study_report.groups import headline_figures
 from cfvqa_core.views.study_report.people import people_figures
 from cfvqa_core.views.study_report.sections import sections
 from cfvqa_core.views.summary import summarise
@@ -44,7 +44,7 @@ def dashboard(live: LiveResults, token: str | None) -> None:
     rules = _pick_rules(live)
     filtered = rules != study_rules(live)
     with headline:
-        draw_figures([live.shared(groups_figure, rules)], "headline", live.simulated, filtered)
+        draw_figures(live.shared(headline_figures, rules), "headline", live.simulated, filtered)
     shown = sections(live, organiser=token is None)
     tabs = st.tabs(list(shown), key="section", on_change="rerun", bind="query-params")
     for (name, section), tab in zip(shown.items(), tabs, strict=True):

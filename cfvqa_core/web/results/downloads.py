@@ -25,11 +25,6 @@ from cfvqa_core.web.server import access, site
 
 MOST_WAITING = 50
 _ONE_AT_A_TIME = anyio.CapacityLimiter(1)  # which leaves threads, and a core, for participants
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
-    "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'",
-}
 
 
 @dataclass(frozen=True)
@@ -100,13 +95,15 @@ def _respond(study: Study, simulated: bool, file: str) -> Response:
     if download.page:
         saved = f'attachment; filename="{name}.html"'
         shown = f'inline; filename="{name}-{kind}.html"'
-        headers = _HEADERS | {"Content-Disposition": shown if download.opens else saved}
+        headers = site.PAGE_HEADERS | {"Content-Disposition": shown if download.opens else saved}
         return HTMLResponse(live.compute(download.page), headers=headers)
     folder = tempfile.TemporaryDirectory()
     archive = Path(folder.name, f"{name}-{kind}.zip")
     export_zip(live, f"{name}.{kind}", archive)
     tidy_up = BackgroundTask(folder.cleanup)
-    return FileResponse(archive, filename=archive.name, headers=_HEADERS, background=tidy_up)
+    return FileResponse(
+        archive, filename=archive.name, headers=site.PAGE_HEADERS, background=tidy_up
+    )
 
 
 ROUTES = [Route("/api/results/{study}/{file}", _download)]

@@ -8,6 +8,13 @@ from cfvqa_core.api.links import base_url, is_loopback, public_url
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 
+# For a page that is a file of its own.
+PAGE_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'",
+}
+
 
 @cache
 def workspace() -> Workspace:

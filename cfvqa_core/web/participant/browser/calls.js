@@ -31,18 +31,18 @@ async function post(study, action, body, onTrouble) {
   }
 }
 
-// Resolve once an image can be drawn, asking again for as long as it fails.
+// Resolve once an image can be drawn, asking again for as long as it fails or stalls.
+// Each try is given twice as long, so that a slow connection gets there in the end.
 async function loaded(image, onTrouble) {
   const source = image.getAttribute("src");
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await image.decode();
-    } catch {
-      if (!image.isConnected) return;
-      onTrouble();
-      await pause(1500);
-      image.src = `${source}?attempt=${attempt}`;
-    }
+  for (let attempt = 1, patience = 8000; ; attempt++) {
+    const arriving = image.decode().then(() => "loaded", () => "failed");
+    const result = await Promise.race([arriving, pause(patience).then(() => "stalled")]);
+    if (result === "loaded" || !image.isConnected) return;
+    onTrouble();
+    if (result === "stalled") patience *= 2;
+    else await pause(1500);
+    image.src = `${source}?attempt=${attempt}`;
   }
 }
 
@@ -136,7 +136,8 @@ function caller(link, say) {
     const screen = await post(study, action, { token, ...body }, onTrouble).catch(refused);
     clearTimeout(slow);
     if (isAnswer && retried && screen.stage !== "notice") say(t("connection.saved"));
-    else say(screen.stored === false && screen.stage === "step" ? t("connection.repeated") : "");
+    else if (retried || screen.stored !== false || screen.stage === "notice") say("");
+    else say(isAnswer && screen.stage === "step" ? t("connection.repeated") : t("connection.repeated_form"));
     return screen;
   }
 

@@ -78,19 +78,23 @@ function enlargeable(panel, name, visit) {
 
 const ownQuestion = (panel) => el("div", { class: "own-question" }, questionText(panel.question));
 
-// `revealed` is the AI's answer to the test of a practice.
+// `revealed` is the feedback on a practice or a drill. A drill has no original.
 function panels({ original, examples, notes = [], test, reminder }, visit, revealed) {
   const one = (panel, name, kind, below) =>
     el("div", { class: `panel ${kind}` },
       el("h2", {}, name),
       panel.image && enlargeable(panel, name, visit),
-      panel.question && panel.question !== original.question && ownQuestion(panel),
+      panel.question && panel.question !== test.question && ownQuestion(panel),
       below);
   const name = (index) => t("panel.example", { number: index + 1 });
-  const caption = (example) => example.caption && el("div", { class: "caption" }, example.caption);
-  return el("div", { class: `panels of-${examples.length + notes.length + 2}` },
-    one(original, t("panel.original"), "", said(original)),
-    examples.map((example, index) => one(example, name(index), "", [...said(example), caption(example)])),
-    notes.map((note, index) => one(note, name(index), note.image ? "" : "words", note.text && el("p", { class: "own-text" }, note.text))),
-    one(test, t("panel.test"), "test", [trueAnswer(test, reminder?.rarity), ...said(revealed ?? { answer: "?" })]));
+  const caption = (text) => text && el("div", { class: "caption" }, text);
+  const edited = revealed?.counterfactual;
+  const shown = [
+    original && one(original, t("panel.original"), "", said(original)),
+    ...examples.map((example, index) => one(example, name(index), "", [...said(example), caption(example.caption)])),
+    ...notes.map((note, index) => one(note, name(index), note.image ? "" : "words", note.text && el("p", { class: "own-text" }, note.text))),
+    one(test, t("panel.test"), "test", [trueAnswer(test, (reminder ?? test).rarity), ...said(revealed ?? { answer: "?" })]),
+    edited && one(edited, t("panel.edited"), "edited", [caption(t("feedback.changed", { edit: edited.caption })), ...said(edited)]),
+  ].filter(Boolean);
+  return el("div", { class: `panels of-${shown.length}` }, shown);
 }

@@ -16,13 +16,14 @@ function startVisit() {
   // All that a renderer may do.
   const visit = {
     say,
+    sayIfSilent: (text) => status.textContent || say(text),
     unsay: (text) => status.textContent === text && say(""),
     isBusy: () => busy,
     enlarge: (panel, name) => openDialog(name, enlarged(panel, name), button(t("close"), null, "plain")),
     join: () => run(server.join),
     send: (action, body) => run(() => server.call(action, body), afterSending),
     reply: (form, values) => run(() => server.call("reply", { name: form.name, values }), (next) => afterReply(form, next)),
-    answer: (screen, given) => run(() => server.answer(given), (next) => afterAnswer(screen, next)),
+    answer: (given) => run(() => server.answer(given)),
     draft: () => server.kept().draft ?? {},
     keepDraft: (draft) => server.keep({ draft }),
     reread: show,
@@ -41,25 +42,20 @@ function startVisit() {
     sharedComputer = screen.shared_computer;
     useLanguage(screen.language);
     const { unsent } = server.kept();
-    if (unsent && unsent.turn === screen.turn) visit.answer(screen, unsent);
+    if (unsent && unsent.turn === screen.turn) visit.answer(unsent);
     else show(screen);
   }
 
   // Someone who has left keeps their token, since their id is no longer in the address.
   function afterSending(screen) {
-    if (hasLeft(screen) || screen.stage === "done") server.keep({ draft: undefined, unsent: undefined });
+    if (hasLeft(screen) || screen.stage === "done") server.keep({ draft: undefined, unsent: undefined, feedbackRead: undefined });
     if (hasLeft(screen) && sharedComputer) server.forget();
     show(screen);
   }
 
   function afterReply(form, next) {
-    if (next.stage !== "notice") visit.keepDraft(undefined);
+    if (next.stage !== "notice" || hasLeft(next)) visit.keepDraft(undefined);
     if (next.name === form.name) read(next, []);
-    else show(next);
-  }
-
-  function afterAnswer(screen, next) {
-    if (next.feedback) put(feedbackView(screen, visit, next.feedback, () => show(next)));
     else show(next);
   }
 
@@ -68,7 +64,11 @@ function startVisit() {
     const languages = !hasLeft(screen) && languageMenu((code) => run(() => server.arrive(code), afterArrival));
     header.replaceChildren(...[ribbon, languages].filter(Boolean));
     footer.replaceChildren(...footerButtons(screen).filter(Boolean));
-    read(screen, Object.keys(screen).filter((key) => key in READINGS));
+    const readOn = () => read(screen, Object.keys(screen).filter((key) => key in READINGS));
+    // Feedback comes with every screen until the next answer, so a reload cannot skip it.
+    const turn = screen.feedback?.asked.turn;
+    if (!screen.feedback || server.kept().feedbackRead === turn) return readOn();
+    put(feedbackView(screen, visit, () => (server.keep({ feedbackRead: turn }), readOn())));
   }
 
   function read(screen, [key, ...later]) {

@@ -39,11 +39,17 @@ STAGES.comment = (screen, visit) => {
 STAGES.done = (screen) =>
   sheet(
     title(t("end.title")),
-    el("p", { class: "score" }, t("end.score", { score: screen.score, total: screen.out_of })),
-    el("p", {}, t("end.text")),
+    screen.before ? el("div", { class: "scores" }, score(screen.before, t("end.before")), score(screen, t("end.after"))) : score(screen),
+    el("p", {}, screen.before ? t("end.both") : t("end.text")),
+    screen.guide && guideOffer(screen.guide),
     el("p", { class: "quiet" }, t("end.code")),
     el("p", { class: "code" }, screen.code),
     screen.return_link && returnLink(screen.return_link));
+
+const score = ({ score, out_of: total }, when) => el("p", { class: "score" }, when && el("small", {}, `${when} `), t("end.score", { score, total }));
+
+const guideOffer = ({ link }) =>
+  el("p", { class: "guide" }, link ? el("a", { class: "primary", href: link, target: "_blank" }, t("end.guide")) : t("end.guide_waits"));
 
 const returnLink = (href) => actions(el("a", { class: "primary", href, rel: "noreferrer" }, t("end.return")));
 
@@ -93,13 +99,21 @@ function textField(question, shared, problem, drafted) {
   return { node, inputs: [box], value: () => box.value.toWellFormed?.() ?? box.value };
 }
 
+// A scale never wraps, which would break its order. One that cannot fit in a row is a list.
+function layoutOf({ kind, options }) {
+  if (kind !== "scale") return null;
+  if (options.length <= 7 && options.every((text) => text.length <= 2)) return "scale";
+  const fitsWideRow = options.every((text) => text.split(/\s/).every((word) => word.length * options.length <= 55));
+  return fitsWideRow && options.length <= 11 ? "scale wide" : null;
+}
+
 function choiceField(question, shared, problem, drafted) {
   const radio = (text, checked) => el("label", { class: "option" }, el("input", { ...shared, type: "radio", checked }), el("span", {}, text));
   const options = question.options.map((text, place) => radio(text, place === drafted));
   const inputs = options.map((option) => option.firstChild);
   // A radio button cannot be cleared, so an optional question needs a way to take a reply back.
   const skip = !question.required && radio(t("questions.skip"), false);
-  const node = el("fieldset", { class: "field" }, el("legend", {}, question.text), problem, el("div", { class: question.kind === "scale" ? "scale" : null }, options), skip);
+  const node = el("fieldset", { class: "field" }, el("legend", {}, question.text), problem, el("div", { class: layoutOf(question) }, options), skip);
   function value() {
     const place = inputs.findIndex((input) => input.checked);
     return place < 0 ? "" : place;

@@ -1,6 +1,7 @@
-// A practice, an episode or an attention check.
+// A practice, a drill, an episode or an attention check, and the feedback on the first two.
 
 const LONGEST_MS = 86400000;
+const SLOW_MS = 1500;
 let preloaded;
 
 STAGES.step = (screen, visit) => {
@@ -15,9 +16,11 @@ STAGES.step = (screen, visit) => {
   }
 
   async function start() {
-    const trouble = t("connection.no_pictures");
+    const [slow, trouble] = [t("connection.slow_pictures"), t("connection.no_pictures")];
+    const waiting = setTimeout(() => view.isConnected && visit.sayIfSilent(slow), SLOW_MS);
     await Promise.all([...view.querySelectorAll("img")].map((image) => loaded(image, () => visit.say(trouble))));
-    visit.unsay(trouble);
+    clearTimeout(waiting);
+    [slow, trouble].forEach(visit.unsay);
     view.classList.remove("loading");
     await nextFrame();
     shownAt = performance.now();
@@ -37,7 +40,7 @@ STAGES.step = (screen, visit) => {
     }
     setOpen(false);
     button.classList.add("chosen");
-    visit.answer(screen, { turn: screen.turn, ms, ...given });
+    visit.answer({ turn: screen.turn, ms, ...given });
   }
 
   view.onShortcut = (key) => choices.filter((choice) => choice.key.toLowerCase() === key).forEach(choose);
@@ -77,35 +80,48 @@ function choicesOf({ ask, confidence_levels: levels }, choose) {
 
 function choicesView({ ask, check, confidence_levels: levels }, choices) {
   const buttons = (guess) => choices.filter((choice) => choice.given.guess === guess).map((choice) => choice.button);
+  const checkPrompt = (values) => (levels ? t("episode.check_sure", values) : t("episode.check", values));
   const side = (guess, label) => el("div", { class: "side" }, el("b", {}, label), el("div", {}, buttons(guess)));
   return [
-    el("p", { class: "prompt" }, check ? t("episode.check", { choice: ask[check] }) : ask.prompt),
+    el("p", { class: "prompt" }, check ? checkPrompt({ choice: ask[check] }) : ask.prompt),
     levels ? el("div", { class: "sides" }, side(true, ask.yes), side(false, ask.no)) : actions(buttons(true), buttons(false)),
   ];
 }
 
+function placeOf(screen) {
+  if (screen.check) return t("episode.extra");
+  if (screen.drill === "repeat") return t("episode.repeat");
+  if (screen.drill) return t("episode.drill", screen);
+  return screen.practice ? t("episode.practice", screen) : t("episode.round", screen);
+}
+
 function episodeView(screen, visit, ending, revealed) {
   const { number, total } = screen;
-  const place = screen.practice ? t("episode.practice", screen) : t("episode.round", screen);
   const progress = { role: "progressbar", "aria-label": t("episode.progress"), "aria-valuemax": total, "aria-valuenow": number - 1 };
-  const heading = title(questionText(screen.original.question));
+  const heading = title(questionText(screen.test.question));
   heading.setAttribute("aria-describedby", "place");
-  return el("section", { class: "episode", "data-turn": screen.turn, "data-confidence": Boolean(screen.confidence_levels) },
+  return el("section", { class: "episode", "data-turn": screen.turn, "data-confidence": !revealed && Boolean(screen.confidence_levels), "data-drill": Boolean(screen.drill) },
     el("div", { class: "progress" },
-      el("span", { id: "place" }, place),
+      el("span", { id: "place" }, placeOf(screen)),
       el("div", { class: "bar", ...progress }, el("div", { style: `width:${(100 * (number - 1)) / total}%` }))),
     heading,
     el("div", { class: "shown" }, screen.reminder && reminderView(screen.reminder), panels(screen, visit, revealed)),
     el("div", { class: "ending" }, ending));
 }
 
-function feedbackView(screen, visit, feedback, go) {
-  const isLast = screen.number === screen.total;
-  const verdict = feedback.right ? t("feedback.right", feedback) : t("feedback.wrong", feedback);
-  const onward = { class: "primary", "data-start": true, "aria-describedby": "verdict", onclick: go };
+// The reply stays in the test's panel, since it may be long or empty.
+function feedbackView({ feedback, practice, part, lesson }, visit, go) {
+  const { asked, card } = feedback;
+  const startsStudy = asked.practice && !practice && !part && !lesson;
+  const verdict = `${feedback.right ? t("feedback.right") : t("feedback.wrong")} ${feedback.happened}`;
+  const onward = { class: "primary", "data-start": true, "aria-describedby": "verdict revealed applied", onclick: go };
   const ending = [
-    el("p", { class: "prompt", id: "verdict" }, verdict, isLast && el("small", {}, t("feedback.last"))),
-    actions(el("button", onward, isLast ? t("feedback.start") : t("feedback.next"))),
+    el("p", { class: "prompt", id: "verdict" }, verdict, startsStudy && el("small", {}, t("feedback.last"))),
+    card && el("p", { class: "applied", id: "applied" },
+      card.number && el("b", {}, `${t("feedback.card", card)} `), card.text, card.exception && ` ${t("feedback.exception")}`),
+    actions(el("button", onward, startsStudy ? t("feedback.start") : t("feedback.next"))),
   ];
-  return episodeView(screen, visit, ending, feedback);
+  const view = episodeView(asked, visit, ending, feedback);
+  view.querySelector(".test .said").id = "revealed";
+  return view;
 }

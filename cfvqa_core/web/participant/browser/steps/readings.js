@@ -3,6 +3,8 @@
 READINGS.instructions = ({ instructions }, visit, onward) =>
   sheet(title(t("instructions.title")), el("p", { class: "own-text" }, instructions.text), actions(onward));
 
+READINGS.part = ({ part }, visit, onward) => sheet(title(part.title), el("p", {}, part.text), actions(onward));
+
 READINGS.introduction = ({ introduction, ask, confidence_levels: levels }, visit, onward) => {
   const { part, parts, original, examples, test } = introduction;
   const joined = (texts, between = " ") => texts.filter(Boolean).join(between);
@@ -33,7 +35,7 @@ READINGS.lesson = ({ lesson }, visit, onward) => {
     el("li", {}, el("h2", {}, `${index + 1}. ${text}`), el("div", { class: "pair" }, examples.map(example)));
   return el("section", { class: "lesson" },
     title(t("lesson.title")),
-    el("p", {}, t("lesson.how")),
+    el("p", {}, lesson.how),
     el("ol", { class: "cards" }, lesson.cards.map(card)),
     el("p", { class: "prompt" }, lesson.ending),
     actions(onward));
