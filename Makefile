@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# On Linux, torch's usual build brings CUDA libraries. Set this to nothing to take it all the same.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 # The longest test files: whole journeys in a browser, real segmenters, and kills. CI runs them too.
 SLOW := tests/web/explorer/test_explorer_browser.py tests/web/organiser/test_organiser_browser.py \
@@ -33,6 +35,13 @@ lint: .venv/installed-dev
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
+	@echo "Downloading packages into .venv, where they take under 3 GB."
+	@if [ "$$(uname)" != Linux ]; then :; \
+	elif [ -z "$(TORCH_INDEX)" ] || command -v nvidia-smi >/dev/null \
+		|| ! $(BIN)/pip install -q --no-deps --retries 0 --index-url "$(TORCH_INDEX)" \
+			"$$(grep '^torch==' requirements.txt)" 2>/dev/null; \
+	then echo "torch comes in its usual build, which adds about 3 GB of CUDA libraries."; \
+	else echo "There is no NVIDIA GPU here, so torch comes in its CPU build."; fi
 	$(BIN)/pip install -q -r requirements.txt -e .
 	touch $@
 
