@@ -1,17 +1,25 @@
-"""What a data set and a model can support, known before any model is loaded."""
+"""What a data set and a model can support, and how long a build takes, before any model is loaded."""
 
+import os
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cfvqa_core.authoring.examples import source_of
+from cfvqa_core.authoring.examples import has_lesson, looks_for_examples, source_of
 from cfvqa_core.authoring.replacing import items_by_episode
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.authoring.tasks.correctness import COUNTED_UP_TO
+from cfvqa_core.authoring.teaching import REPEATS
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.evaluation.lessons import MOST_QUESTIONS
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import PRACTICE
+from cfvqa_core.study.lesson import MAX_CARDS
+
+CORE_SECONDS_A_LOOK = 2.2  # BLIP's, on one core of a server's CPU
+USEFUL_CORES = 8
+LOOKS_A_DRILL = 5  # its attention, the search for an edit, and that edit's controls
 
 
 @dataclass(frozen=True)
@@ -96,3 +104,33 @@ def _check_dropped(dropped: list[str], task: str, dataset: Dataset) -> None:
             f"dropped has {min(unknown)!r}, which is no {task} episode of {dataset.name}. "
             "Copy the id from the study's review, or take it out."
         )
+
+
+def likely_pool(settings: BuildSettings, dataset: Dataset) -> int:
+    """A third of the most that could fit, since a good model is seldom wrong.
+
+    With a lesson, screening may reach only a third of the images, since it is learnt on the others.
+    A test takes an image of its own, and about three questions to find.
+    """
+    most = largest_pool(dataset, settings.task)
+    if has_lesson(settings.group_table.values()):
+        most = min(most, len(dataset.by_image), len(dataset.items) // 3)
+    if chosen := set(settings.tests_from):
+        most = min(most, len({item.image for item in dataset.items if item.id in chosen}))
+    return max(2, most // 3)
+
+
+def lesson_may_be_empty(settings: BuildSettings, dataset: Dataset) -> bool:
+    return has_lesson(settings.group_table.values()) and len(dataset.items) < MOST_QUESTIONS
+
+
+def build_minutes(settings: BuildSettings, dataset: Dataset) -> float:
+    """For a model of BLIP's size on this machine's CPU, with nothing in the cache."""
+    groups = settings.group_table.values()
+    each = 1 + task_named(settings.task).screening_looks(settings) + looks_for_examples(groups)
+    looks = float(each * (settings.pool + PRACTICE))
+    if has_lesson(groups):
+        looks += len(dataset.by_image) * min(1, MOST_QUESTIONS / len(dataset.items))
+    if settings.has_drills:
+        looks += LOOKS_A_DRILL * (settings.drills + MAX_CARDS * REPEATS)
+    return looks * CORE_SECONDS_A_LOOK / min(os.cpu_count() or 1, USEFUL_CORES) / 60

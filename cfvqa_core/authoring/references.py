@@ -1,12 +1,12 @@
-"""Reference lines: what a simple observer scores on a pool. They are never a person's scores."""
+"""What simple observers and trivial rules score on a pool. These are never a person's scores."""
 
 import random
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from statistics import mean, median
 
 import numpy as np
 
-from cfvqa_core.authoring.trivial_rules import pool_score
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.evaluation.answering import rarities
@@ -21,6 +21,43 @@ FOLDS = 10
 SHUFFLES = 5
 RIDGE = 3.0
 WEIGHTS = {"question-word": 0.4, "rare-answer": 0.7}  # a test meets several rules of these kinds
+Predictor = Callable[[Episode], float]
+"""The chance of predicting the true outcome: 1 or True, 0 or False, or 0.5 for a toss-up."""
+
+
+def pool_score(pool: Sequence[Episode], predict: Predictor) -> float | None:
+    """Normalized accuracy, averaged as people's is over the boxes that have both outcomes."""
+    hits: dict[tuple[str | None, bool], list[float]] = defaultdict(list)
+    for each in pool:
+        chance = float(predict(each))
+        hits[each.tested_box, each.outcome].append(chance if each.outcome else 1 - chance)
+    cells = [mean(own) for (box, outcome), own in hits.items() if (box, not outcome) in hits]
+    return mean(cells) if cells else None
+
+
+def trivial_scores(pool: Sequence[Episode]) -> dict[str, float]:
+    scores = {name: pool_score(pool, rule) for name, rule in _rules(pool).items()}
+    return {name: score for name, score in scores.items() if score is not None}
+
+
+def _rules(pool: Sequence[Episode]) -> dict[str, Predictor]:
+    edits = pool[0].tested_box is not None
+    rules: dict[str, Predictor] = {}
+    if edits:
+        rules["always say it changes"] = lambda _: True
+        rules["the max box means a change"] = lambda each: each.tested_box == "max"
+    else:
+        rules["always say correct"] = lambda _: True
+        rules["copy the original's outcome"] = lambda each: bool(each.original_correct)
+    if bars := [each.original.confidence for each in pool if each.original.confidence is not None]:
+        middle = median(bars)
+
+        def follow_the_bar(episode: Episode) -> bool:
+            sure = (episode.original.confidence or 0) > middle
+            return not sure if edits else sure
+
+        rules["follow the confidence bar"] = follow_the_bar
+    return rules
 
 
 def reference_scores(

@@ -138,6 +138,7 @@ DEFAULT_GROUPS: dict[str, list[str]] = {
     "correctness": ["CG-NoExp", "CG-RandIQ", "CF-AltImg", "CF-Grad"],
     "answer-change": ["Baseline", "Counterfactual"],
 }
+PAPERS_GROUPS = ["CG-NoExp", "CG-RandIQ", "CF-HAT", "CF-AIAtt", "CF-AltImg"]
 GROUPS = {group.code: group for group in _ROWS}
 ATTENTION_SOURCES = tuple(
     dict.fromkeys(["auto", *(row.attention for row in _ROWS if row.attention)])

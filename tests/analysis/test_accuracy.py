@@ -5,7 +5,7 @@ from visiting import take
 
 from cfvqa_core.analysis.accuracy import by_outcome
 from cfvqa_core.analysis.live import LiveResults
-from cfvqa_core.authoring.trivial_rules import trivial_scores
+from cfvqa_core.authoring.references import trivial_scores
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
 

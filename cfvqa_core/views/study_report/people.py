@@ -5,8 +5,8 @@ from typing import Any
 from cfvqa_core.analysis.accuracy import episodes_by_ease
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import Rules, arrivals, comments, exclusions, people_by_arm
+from cfvqa_core.authoring.references import trivial_scores
 from cfvqa_core.authoring.tasks import task_named
-from cfvqa_core.authoring.trivial_rules import trivial_scores
 from cfvqa_core.participation.assignment import arms
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.views.cards import Card, card_of_test

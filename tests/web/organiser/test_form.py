@@ -1,10 +1,13 @@
 """The study form's logic, run by Streamlit's own test runner."""
 
 import pytest
+from blocks import with_blocks
 from fakes import fake_study
 from streamlit.testing.v1 import AppTest
 
+from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.participation.log.identity import open_study
+from cfvqa_core.study.groups import PAPERS_GROUPS
 from cfvqa_core.web.organiser.form import verdict
 from cfvqa_core.web.server import site
 
@@ -47,37 +50,80 @@ def press(page, label):
     assert not page.exception
 
 
-def test_a_new_study_compares_objects_within_twelve_people(form):
-    press(form(), "Build the study")
+def aiming(page, aim):
+    return labelled(page.button_group, "What do you want to do?").set_value(aim).run()
+
+
+def test_a_new_study_teaches_twelve_people_between_two_tests(form):
+    page = form()
+    assert not page.checkbox and not page.warning
+    press(page, "Build the study")
     (settings,) = form.started
-    assert (settings.groups, settings.participants) == (["CF-Object", "CG-NoExp"], 12)
-    assert settings.design == "within"
+    assert (settings.groups, settings.participants) == (["EX-Training"], 12)
+    assert settings.before == settings.episodes >= 12 and minutes_for(settings) <= 15
+
+
+def test_teaching_can_have_a_control_group_and_a_before_test_of_any_length(form):
+    page = form()
+    labelled(page.toggle, "Leave half of the people untrained, as a control group").set_value(True)
+    labelled(page.number_input, "Episodes in a before-test").set_value(6).run()
+    press(page, "Build the study")
+    assert (form.started[0].main_contrast, form.started[0].before) == (
+        ("EX-Training", "CG-NoExp"),
+        6,
+    )
+
+
+def test_a_small_pool_shortens_both_tests(form):
+    page = form()
+    labelled(page.number_input, "Episodes to build").set_value(12).run()
+    press(page, "Build the study")
+    assert (form.started[0].before, form.started[0].episodes) == (6, 6)
+
+
+def test_comparing_starts_with_objects_within_the_same_people(form):
+    press(aiming(form(), "compare"), "Build the study")
+    (settings,) = form.started
+    assert (settings.groups, settings.design, settings.before) == (
+        ["CF-Object", "CG-NoExp"],
+        "within",
+        0,
+    )
+
+
+def test_the_papers_design_is_one_click_away(form):
+    press(aiming(form(), "paper"), "Build the study")
+    (settings,) = form.started
+    assert (settings.groups, settings.design, settings.episodes) == (PAPERS_GROUPS, "between", 20)
 
 
 def test_a_new_answer_change_study_removes_objects(form):
-    page = form()
+    page = aiming(form(), "compare")
     labelled(page.button_group, "People predict whether").set_value("answer-change").run()
     press(page, "Build the study")
     assert (form.started[0].task, form.started[0].regions) == ("answer-change", "objects")
 
 
 def test_a_lesson_gets_a_between_design(form):
-    page = form()
+    page = aiming(form(), "compare")
     labelled(page.checkbox, "A short lesson").check().run()
     press(page, "Build the study")
     assert form.started[0].design == "between" and "EX-Lesson" in form.started[0].groups
 
 
-def test_a_lesson_on_few_images_gets_a_smaller_pool_and_a_warning(form):
+def test_teaching_on_few_images_gets_a_small_pool_and_a_warning(form, workspace):
+    with_blocks(workspace.root)
     page = form()
-    assert not page.warning
-    press(page, "Build the study")
-    page = form()
-    labelled(page.checkbox, "A short lesson").check().run()
+    labelled(page.selectbox, "Data set").set_value("blocks").run()
     assert "may get no cards" in page.warning[0].value
     press(page, "Build the study")
-    without, with_lesson = form.started
-    assert with_lesson.pool < without.pool
+    assert form.started[0].pool <= 48 // 3
+
+
+def test_an_untouched_form_changes_no_setting_of_a_teaching_study(form, workspace):
+    study = fake_study(workspace, groups=["EX-Training"], before=4, pool=10, drills=6)
+    press(form(study.settings), "Build the study")
+    assert form.started == [study.settings]
 
 
 def test_dropped_episodes_stay_out_after_a_rename(form, workspace):

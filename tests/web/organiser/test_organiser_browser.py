@@ -34,6 +34,7 @@ def test_from_a_data_set_to_a_stakeholders_view(server, endpoint, new_page):
     page = new_page(height=1000)
     page.goto(f"{server.url}/data?dataset=blocks")
     page.get_by_role("button", name="Make a study from it").click()
+    page.get_by_role("radio", name="Compare explanations").click()
     expect(page.get_by_text("compare objects removed with no examples")).to_be_visible()
     page.get_by_role("combobox", name="Model").fill(endpoint)
     page.get_by_role("option", name="Add").click()

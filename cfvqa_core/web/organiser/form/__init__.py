@@ -1,4 +1,4 @@
-"""The form for a study: how many people, for how long, and what to compare."""
+"""The form for a study: what it is for, how many people, for how long, and what to compare."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +13,7 @@ from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 from cfvqa_core.models.vqa.spec import NamedModel, read_model
 from cfvqa_core.participation.arrival import minutes_for
-from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, Group
+from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, PAPERS_GROUPS, Group
 from cfvqa_core.study.settings import parse_settings
 from cfvqa_core.views.cards import Card, grid
 from cfvqa_core.views.wording import count_of
@@ -31,14 +31,28 @@ from cfvqa_core.web.organiser.job_list import NEW_STUDY
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, pick_dataset, plain
 
+AIMS = {
+    "teach": "Teach people",
+    "compare": "Compare explanations",
+    "paper": "Repeat the paper's study",
+}
+ABOUT_AIMS = {
+    "teach": "Everyone takes a test, learns where the model fails, practises with feedback, and takes "
+    "another test. They keep a one-page guide.",
+    "compare": "Each group sees another kind of explanation, then predicts the model.",
+    "paper": "The five groups of Alipour et al. (2021). Each person joins one, and answers 20 episodes.",
+}
+TEACHING, COMPARING = ["EX-Training"], ["CF-Object", "CG-NoExp"]
+PAPERS_SIZE = {"episodes": 20, "pool": 40, "design": "between"}
 NEW = {
     "name": "pilot",
     "dataset": "sample",
-    "groups": ["CF-Object", "CG-NoExp"],
+    "groups": TEACHING,
+    "before": 12,
     "regions": "objects",
     "participants": 12,
 }
-MINUTES = 10
+MINUTES = 15
 TOPICS = ("Design", "Participants", "Questions", "Recruiting", "Analysis", "Building")
 
 
@@ -68,11 +82,12 @@ def study_form() -> None:
     workspace = site.workspace()
     inputs, beside = st.columns([2, 1], gap="large")
     with inputs:
+        aim = _aim(fields)
         people, compare, basis = st.container(), st.container(), st.container()
         tabs = dict(zip(TOPICS, st.expander("More settings").tabs(TOPICS), strict=True))
     with people:
         st.subheader("How many people, for how long?", anchor=False)
-        given, minutes = _people(fields)
+        given, minutes = _people(fields, asks_minutes=aim != "paper")
     with basis:
         st.subheader("On which data and model?", anchor=False)
         name, data, model = st.columns([2, 2, 3])
@@ -85,12 +100,22 @@ def study_form() -> None:
     is_here = given["dataset"] in dataset_names(workspace)
     maps_by = open_dataset(workspace, given["dataset"]).maps_by if is_here else "human"
     with tabs["Design"]:
-        given |= more.task(fields)
+        given |= more.task(fields) if aim == "compare" else {"task": "correctness"}
+        if aim == "teach":
+            given["groups"] = _taught_groups(fields)
+        else:
+            with compare:
+                st.subheader("What do you want to compare?", anchor=False)
+                given["groups"] = _pick_groups(fields, aim, given["task"], maps_by)
+        if TEACHING[0] in given["groups"]:
+            given |= fields.number("Drills", "drills")
         size, spread = more.size(fields), verdict.pick_pilot(fields)
-    with compare:
-        st.subheader("What do you want to compare?", anchor=False)
-        st.caption("Each is a way to explain the model. People see it, then predict the model.")
-        given["groups"] = _pick_groups(fields, given["task"], maps_by)
+    if aim == "paper":
+        size = PAPERS_SIZE | size
+    # Teaching is always measured against a before-test, whose length the planner may then choose.
+    if (aim == "teach" or given["groups"] == TEACHING) and not size.get("before"):
+        size.pop("before", None)
+        given["before"] = NEW["before"]
     with tabs["Participants"]:
         given |= more.participants(fields)
     with tabs["Questions"]:
@@ -102,7 +127,8 @@ def study_form() -> None:
     with tabs["Analysis"]:
         given |= more.analysis(fields, given["groups"], given["understanding_check"])
     with tabs["Building"]:
-        given |= more.building(fields, task_named(given["task"]).tests_an_edit)
+        tests_an_edit = task_named(given["task"]).tests_an_edit
+        given |= more.building(fields, tests_an_edit, has_drills="drills" in given)
     with beside, st.container(border=True, key="form-verdict"), explained():
         st.subheader("What this study can show", anchor=False)
         with basis:
@@ -116,6 +142,32 @@ def study_form() -> None:
             )
         verdict.show_contrast(settings, maps_by)
         verdict.offer_build(fields, settings)
+
+
+def _aim(fields: Fields) -> str:
+    start = fields.start
+    teaches = start.before and start.groups in (TEACHING, [*TEACHING, "CG-NoExp"])
+    st.subheader("What do you want to do?", anchor=False)
+    chosen = fields.choice(
+        "What do you want to do?",
+        "aim",
+        AIMS,
+        default="teach" if teaches else "compare",
+        label_visibility="collapsed",
+    )
+    aim: str = chosen["aim"]
+    st.caption(ABOUT_AIMS[aim])
+    return aim
+
+
+def _taught_groups(fields: Fields) -> list[str]:
+    has_control = st.toggle(
+        "Leave half of the people untrained, as a control group",
+        fields.start.groups == [*TEACHING, "CG-NoExp"],
+        help="Only this can tell the training's effect from that of practice. It needs more people.",
+        **fields.kept("control"),
+    )
+    return [*TEACHING, "CG-NoExp"] if has_control else TEACHING
 
 
 def _data(fields: Fields) -> Values:
@@ -151,10 +203,12 @@ def _model(fields: Fields) -> Values:
     return given
 
 
-def _people(fields: Fields) -> tuple[Values, int]:
+def _people(fields: Fields, asks_minutes: bool) -> tuple[Values, int]:
     left, right = st.columns(2)
     with left:
         given = fields.number("People", "participants")
+    if not asks_minutes:
+        return given, MINUTES
     start = minutes_for(fields.start) if fields.changing else MINUTES
     return given, right.number_input("Minutes each", 1, 120, start, **fields.kept("minutes"))
 
@@ -162,7 +216,7 @@ def _people(fields: Fields) -> tuple[Values, int]:
 def _carried_over(fields: Fields, given: Values) -> Values:
     """The settings that have no input of their own, but come from an earlier study or a report."""
     start = fields.start
-    asked_again = {"episodes", "pool", "design", "tests_from", "dropped"}
+    asked_again = {"episodes", "before", "pool", "design", "tests_from", "dropped"}
     carried = start.model_dump(exclude=asked_again) if fields.changing else {}
     if start.tests_from and given["dataset"] == start.dataset:
         chosen = count_of(len(start.tests_from), "question that was", "questions that were")
@@ -172,25 +226,33 @@ def _carried_over(fields: Fields, given: Values) -> Values:
     return carried
 
 
-FIRST_OFFERED = ("CF-Object", "EX-Lesson", "EX-Heatmap", "CG-NoExp", "Counterfactual", "Baseline")
+FIRST_OFFERED = ("CF-Object", "EX-Training", "EX-Heatmap", "CG-NoExp", "Counterfactual", "Baseline")
 
 
-def _pick_groups(fields: Fields, task: str, maps_by: str) -> list[str]:
+def _pick_groups(fields: Fields, aim: str, task: str, maps_by: str) -> list[str]:
     start = fields.start
-    ticked = start.groups if start.task == task else DEFAULT_GROUPS[task]
+    ticked = start.groups if fields.changing else COMPARING
+    if aim == "paper":
+        ticked = PAPERS_GROUPS
+    elif start.task != task:
+        ticked = DEFAULT_GROUPS[task]
     known = GROUPS | start.group_table
     offered = [code for code in dict.fromkeys([*FIRST_OFFERED, *known]) if known[code].task == task]
-    first = [code for code in offered if code in FIRST_OFFERED or code in ticked]
+    first = [
+        code for code in offered if code in ticked or (code in FIRST_OFFERED and aim != "paper")
+    ]
     others = [code for code in offered if code not in first]
-    chosen = _tiles(fields, [known[code] for code in first], ticked, maps_by)
+    chosen = _tiles(fields, aim, [known[code] for code in first], ticked, maps_by)
     if others:
-        with st.expander("More groups, the paper's among them"):
-            chosen += _tiles(fields, [known[code] for code in others], ticked, maps_by)
+        with st.expander("More groups"):
+            chosen += _tiles(fields, aim, [known[code] for code in others], ticked, maps_by)
     # The order decides the main contrast, so the groups that the study had keep theirs.
     return [code for code in dict.fromkeys([*ticked, *chosen]) if code in chosen]
 
 
-def _tiles(fields: Fields, groups: list[Group], ticked: Sequence[str], maps_by: str) -> list[str]:
+def _tiles(
+    fields: Fields, aim: str, groups: list[Group], ticked: Sequence[str], maps_by: str
+) -> list[str]:
     places, chosen = [column for _ in groups[::2] for column in st.columns(2)], []
     for place, group in zip(places, groups, strict=False):
         with place.container(
@@ -201,7 +263,7 @@ def _tiles(fields: Fields, groups: list[Group], ticked: Sequence[str], maps_by: 
             st.html(grid(cards, len(cards)), width=130)
             with st.container(gap=None):
                 label = f"**{plain(group.label_for(maps_by))}**"
-                if st.checkbox(label, group.code in ticked, **fields.kept(f"group-{group.code}")):
+                if st.checkbox(label, group.code in ticked, **fields.kept(f"{aim}-{group.code}")):
                     chosen.append(group.code)
                 st.caption(plain(f"{group.description} ({group.code})"))
     return chosen

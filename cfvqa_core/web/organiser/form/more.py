@@ -44,6 +44,10 @@ def size(fields: Fields) -> Values:
         given |= fields.number(
             "Episodes to build", "pool", placeholder="As proposed", help=drawn, **unset
         )
+    first = "Everyone answers these with no explanation, so that each group gets a gain."
+    given |= fields.number(
+        "Episodes in a before-test", "before", placeholder="As proposed", help=first, **unset
+    )
     design = fields.start.design if fields.changing else ""
     return given | fields.choice("Each person meets", "design", DESIGNS, default=design)
 
@@ -130,7 +134,7 @@ def analysis(fields: Fields, groups: list[str], understanding_check: bool) -> Va
     return given
 
 
-def building(fields: Fields, tests_an_edit: bool) -> Values:
+def building(fields: Fields, tests_an_edit: bool, has_drills: bool) -> Values:
     fast = "Fast, where the hardware gains from it"
     rounding = "Fast uses 16-bit arithmetic, which can change an answer now and then."
     given = fields.choice("Precision", "precision", {"exact": "Exact", "fast": fast}, help=rounding)
@@ -142,8 +146,11 @@ def building(fields: Fields, tests_an_edit: bool) -> Values:
         given |= fields.select("Attention", "attention", attention, help=ranks)
     with right:
         given |= fields.number("Seed", "seed")
+        if tests_an_edit or has_drills:
+            given |= fields.select(
+                "Tests remove" if tests_an_edit else "Drills remove", "regions", REGIONS
+            )
         if tests_an_edit:
-            given |= fields.select("Tests remove", "regions", REGIONS)
             given |= fields.number("Tests to screen for each episode", "screening")
     return given
 

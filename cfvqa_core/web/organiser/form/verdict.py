@@ -4,21 +4,24 @@ import streamlit as st
 
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.pilot import measure_pilot
-from cfvqa_core.analysis.planner import propose
+from cfvqa_core.analysis.planner import MOST_POOL, propose
 from cfvqa_core.analysis.power import Spread
 from cfvqa_core.api.builds import forecast
-from cfvqa_core.authoring.estimates import build_minutes, lesson_may_be_empty, likely_pool
-from cfvqa_core.authoring.feasibility import check_feasible
+from cfvqa_core.authoring.feasibility import (
+    build_minutes,
+    check_feasible,
+    lesson_may_be_empty,
+    likely_pool,
+)
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.jobs.builds import apply_settings, refuse_code
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
-from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import Settings, parse_settings
-from cfvqa_core.views.plans import describe_pilot, describe_plan, describe_proposal
+from cfvqa_core.views.plans import describe_pilot, describe_plan, describe_proposal, describe_visit
 from cfvqa_core.views.wording import count_of
 from cfvqa_core.web.models import ask_to_accept
 from cfvqa_core.web.organiser.form.fields import Fields, Values
@@ -51,25 +54,31 @@ def pick_pilot(fields: Fields) -> Spread:
 
 def show_design(given: Values, size: Values, minutes: int, spread: Spread) -> Settings:
     """The planner's proposal, with whatever of its `size` the organiser has set."""
-    wish = parse_settings(given)
-    if set(size) == {"episodes", "pool", "design"}:
+    if size.keys() >= {"episodes", "pool", "design"}:
         return _show_own(parse_settings(given | size), spread)
+    wish = parse_settings(given | {key: size[key] for key in size.keys() & {"before"}})
     dataset = open_dataset(site.workspace(), wish.dataset)
     proposal = propose(wish, minutes, likely_pool(wish, dataset), spread)
     if size:
-        proposed = proposal.settings.model_dump()
-        proposed["episodes"] = min(proposed["episodes"], size.get("pool", proposed["episodes"]))
-        proposed["pool"] = max(proposed["pool"], size.get("episodes", 0))
-        return _show_own(parse_settings(proposed | size), spread)
+        return _show_own(parse_settings(_with_size(proposal.settings, size)), spread)
     for line in describe_proposal(proposal):
         st.write(plain(line))
     return proposal.settings
 
 
+def _with_size(proposed: Settings, size: Values) -> Values:
+    """What the organiser has not set gives way to what they have."""
+    pool = size.get("pool", MOST_POOL)
+    before = size.get("before", min(proposed.before, pool // 2))
+    episodes = size.get("episodes", max(2, min(proposed.episodes, pool - before)))
+    fitted = {"before": before, "episodes": episodes, "pool": max(proposed.pool, before + episodes)}
+    return proposed.model_dump() | fitted | size
+
+
 def _show_own(settings: Settings, spread: Spread) -> Settings:
     st.write(
-        f"Each person answers {settings.episodes} of {settings.pool} episodes, in about "
-        f"{count_of(minutes_for(settings), 'minute')}. These sizes are set under More settings."
+        f"Each person answers {describe_visit(settings)}. The pool has {settings.pool} episodes. "
+        "You can change these sizes under More settings."
     )
     for line in describe_plan(settings, 0.1, spread):
         st.write(plain(line))
