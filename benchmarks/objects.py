@@ -1,183 +1,114 @@
-"""How well edits of objects work with BLIP: `python benchmarks/objects.py DATA WORKSPACE`.
+"""How natural and how telling edits of objects are: `python benchmarks/objects.py DATA WORKSPACE`.
 
-DATA is the VQA v2 folder whose photos the GAN was trained on with `--hold-out 300`. One question is
-asked about each of the 200 photos held out for reporting, or of the other 100 with `--tuning`.
-WORKSPACE keeps the cache, so a stopped run resumes.
+DATA is the VQA v2 folder whose photos the GAN was trained on with `--hold-out 300`. BLIP is asked
+the first question about held-out photos that were used for no tuning, until 40 have yielded an edit.
+WORKSPACE keeps the cache, so a stopped run resumes, and gets the sheets that were labelled.
+
+`--fit` gives the weights of the fill score instead, from fill_labels.csv: 200 fills of 70 other
+photos, each with its signs and a model-labelled verdict.
 """
 
-import argparse
-import random
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+import csv
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from cfvqa_core.counterfactuals.candidates import removable
-from held_out import held_out_items
+import numpy as np
 from PIL import Image, ImageDraw
-from scipy.stats import binomtest
+from scipy.special import expit
 
-from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.counterfactuals.boxes import box_regions
-from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.counterfactuals.record import Counterfactual, Subject
-from cfvqa_core.counterfactuals.scene import Scene
-from cfvqa_core.counterfactuals.search import smallest_flip
-from cfvqa_core.datasets.images import as_shown, decode
+from cfvqa_core.counterfactuals.choosing import has_natural_edits
+from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
+from cfvqa_core.counterfactuals.edits.remove import MOST_RISK, SEEN_AT, WEIGHTS
+from cfvqa_core.counterfactuals.prober import Prober
+from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.readers.folders import split_photos
+from cfvqa_core.judging.entailment import local_judge
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.workers import start_workers
+from cfvqa_core.models.workers import IN_THIS_PROCESS
 
-Figures = dict[str, bool | float]
-"""One item's part in each figure: a bool counts towards a share, and a float towards a median."""
-TILE = 320
-
-
-@dataclass(frozen=True)
-class Trial:
-    editor: Editor
-    telea: CachedInpainter
-    image: bytes
-    question: str
-
-    def made(self, rank: str, regions: str = "objects", edit: str = "remove") -> Counterfactual:
-        found = self.editor.ranked(
-            self.image, self.question, regions=regions, edit=edit, ranks=[rank]
-        )
-        return dict(found)[rank]
-
-    @property
-    def answer(self) -> str:
-        return self.editor.model.answer(self.image, self.question).answer
+SHOWN = 40
+UNTUNED = slice(40, 200)  # of the photos held out
+FOLDS = 7
 
 
-def most(trial: Trial) -> Figures:
-    made = trial.made("max")
-    return {
-        "max changes the answer": made.changed,
-        "  beyond dispute": made.same.outcome is False,
-        "area removed by max": made.region.share,
-    }
+def probers(data: Path, workspace: Workspace) -> Iterator[Prober]:
+    asked = json.loads((data / "v2_OpenEnded_mscoco_val2014_questions.json").read_text())
+    last_to_first = sorted(asked["questions"], key=lambda each: -each["question_id"])
+    questions = {each["image_id"]: each["question"] for each in last_to_first}
+    editor = Editor.of(CachedInpainter.named(workspace, IN_THIS_PROCESS, "builtin"))
+    model = CachedModel(workspace, IN_THIS_PROCESS, describe_model())
+    judge = local_judge(workspace, IN_THIS_PROCESS)
+    for path in split_photos(data / "val2014", 300)[1][UNTUNED]:
+        yield Prober(editor, model, judge, as_shown(path), questions[int(path.stem[-12:])])
 
 
-def least(trial: Trial) -> Figures:
-    made = trial.made("min")
-    return {"min changes the answer": made.changed, "min is an object": bool(made.subject.segments)}
+def ranked(prober: Prober, rank: str) -> Counterfactual:
+    return dict(prober.ranked(prober.heatmap("gradient"), ranks=[rank], strict=True))[rank]
 
 
-def survival(trial: Trial) -> Figures:
-    if not (made := trial.made("max")).changed:
-        return {}
-    editor = replace(trial.editor, inpainter=trial.telea)
-    again = editor.make(trial.image, trial.question, made.subject)
-    return {"changes that survive Telea's fill": again.changed}
+def measure(data: Path, workspace: Workspace) -> None:
+    numbered = enumerate(probers(data, workspace), 1)
+    usable = ((n, each) for n, each in numbered if has_natural_edits(each.editor, each.image))
+    places, chosen = zip(*islice(usable, SHOWN), strict=True)
+    print(f"photos that yield an edit: {len(chosen)} of {places[-1]}")
+    most = [ranked(each, "max") for each in chosen]
+    lay_out(most, workspace.root)
+    print(f"median area of max: {median(each.region.share for each in most):.1%}")
+    print(f"max changes the answer: {sum(each.changed for each in most)}", flush=True)
+    causes = Counter(p.explained(made).cause for p, made in zip(chosen, most, strict=True))
+    print(f"causes: {dict(causes)}", flush=True)
+    print(f"min changes the answer: {sum(ranked(each, 'min').changed for each in chosen)}")
+    print(f"random objects change it: {sum(each.at_random().changed for each in chosen)}")
 
 
-def detection(trial: Trial) -> Figures:
-    made = trial.made("max")
-    if not any(each.label for each in made.subject.segments):
-        return {}
-    return {"no longer detected": not trial.editor.still_detected(made)}
+def lay_out(edits: list[Counterfactual], folder: Path) -> None:
+    """Eight to a sheet, with red marks at the sides that say where to look."""
+    cell = SEEN_AT + 12
+    for first in range(0, len(edits), 8):
+        sheet = Image.new("RGB", (4 * cell, 2 * cell + 6), "white")
+        draw = ImageDraw.Draw(sheet)
+        for place, made in enumerate(edits[first : first + 8]):
+            picture, x, y = made.image, place % 4 * cell + 6, place // 4 * cell + 12
+            picture.thumbnail((SEEN_AT, SEEN_AT), Image.Resampling.LANCZOS)
+            sheet.paste(picture, (x, y))
+            left, top, right, bottom = np.multiply(made.record.box, picture.size * 2)
+            draw.line([x + left, y + picture.height, x + right, y + picture.height], "red", 3)
+            draw.line([x - 3, y + top, x - 3, y + bottom], "red", 3)
+            draw.text((x, y - 11), f"{first + place} {made.record.caption}", "black")
+        sheet.save(folder / f"sheet-{first:02}.png")
 
 
-def at_random(trial: Trial) -> Figures:
-    """The same search with the same budget, over the objects in a random order."""
-    scene = Scene.of(trial.editor.segmenter, trial.image)
-    subjects = [each.subject for each in removable(scene, set())]
-    random.Random(digest(trial.image)).shuffle(subjects)
-    ask = partial(trial.editor.make, trial.image, trial.question)
-    flip = smallest_flip(dict.fromkeys(subjects, 1.0), trial.answer, ask, scene.widened)
-    return {
-        "random objects change the answer": flip is not None,
-        "  max, on the same items": trial.made("max").changed,
-    }
+def fit() -> None:
+    with Path(__file__).with_name("fill_labels.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    signs = np.array([[*(float(row[name]) for name in WEIGHTS), 1] for row in rows])
+    shows = np.array([row["passes"] == "no" for row in rows])
+    folds = np.unique([row["photo"] for row in rows], return_inverse=True)[1] % FOLDS
+    print(dict(zip([*WEIGHTS, "bias"], regression(signs, shows).round(2).tolist(), strict=True)))
+    kept = np.zeros(len(rows), bool)
+    for held in (folds == fold for fold in range(FOLDS)):
+        kept[held] = expit(signs[held] @ regression(signs[~held], shows[~held])) <= MOST_RISK
+    print(f"of all, {(~shows).sum()} of {len(rows)} pass")
+    print(f"of those kept, fitted without their photo: {(~shows[kept]).sum()} of {kept.sum()}")
 
 
-def boxes(trial: Trial) -> Figures:
-    return {
-        "the max box changes the answer": trial.made("max", "boxes").changed,
-        "  the max object, on the same items": trial.made("max").changed,
-    }
-
-
-def recolour(trial: Trial) -> Figures:
-    return {"recolouring changes the answer": trial.made("max", edit="recolour").changed}
-
-
-MEASURES: dict[str, Callable[[Trial], Figures]] = {
-    "max": most,
-    "min": least,
-    "telea": survival,
-    "detection": detection,
-    "random": at_random,
-    "boxes": boxes,
-    "recolour": recolour,
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("workspace", type=Workspace.find)
-    parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--measures", nargs="*", default=list(MEASURES), choices=MEASURES)
-    parser.add_argument("--items", type=int, default=200, help="Take only the first so many.")
-    parser.add_argument("--workers", type=int)
-    parser.add_argument("--sheets", type=Path, help="A folder for max edits beside their boxes.")
-    options = parser.parse_args()
-    with start_workers(count=options.workers) as workers:
-        model = CachedModel(options.workspace, workers, describe_model())
-        gan, telea = (
-            CachedInpainter.named(options.workspace, workers, name) for name in ("builtin", "telea")
-        )
-
-        def trials(kind: str | None = None) -> list[Trial]:
-            dataset, items = held_out_items(options.data, options.workspace, options.tuning, kind)
-            return [
-                Trial(Editor.cached(model, gan), telea, as_shown(dataset.image_path(i)), i.question)
-                for i in items[: options.items]
-            ]
-
-        for name in options.measures:
-            chosen = trials("colour" if name == "recolour" else None)
-            show(list(workers.map(MEASURES[name], chosen)))
-        if options.sheets:
-            lay_out(trials(), options.sheets)
-
-
-def show(rows: list[Figures]) -> None:
-    for figure in dict.fromkeys(name for row in rows for name in row):
-        values = [row[figure] for row in rows if figure in row]
-        if isinstance(values[0], bool):
-            low, high = binomtest(sum(values), len(values)).proportion_ci(method="wilson")
-            share = f"{sum(values) / len(values):.1%} ({low:.0%} to {high:.0%})"
-            print(f"{figure}: {sum(values)} of {len(values)}, {share}", flush=True)
-        else:
-            print(f"{figure}: median {median(values):.1%} of {len(values)}", flush=True)
-
-
-def lay_out(trials: list[Trial], folder: Path) -> None:
-    """Ten to a sheet: the original, its max object removed, and its max box removed."""
-    folder.mkdir(parents=True, exist_ok=True)
-    height = TILE * 3 // 4 + 14
-    for first in range(0, len(trials), 10):
-        sheet = Image.new("RGB", (6 * TILE, 5 * height), "white")
-        for place, trial in enumerate(trials[first : first + 10]):
-            (heatmap,) = trial.editor.model.look(trial.image, trial.question, ["gradient"])[1]
-            boxed, _ = trial.editor.edited(trial.image, Subject(box_regions(heatmap)["max"]))
-            made = trial.made("max")
-            left, top = place % 2 * 3 * TILE, place // 2 * height
-            for column, file in enumerate((trial.image, made.file, boxed)):
-                picture = decode(file)
-                picture.thumbnail((TILE - 4, height - 14))
-                sheet.paste(picture, (left + column * TILE, top + 14))
-            words = f"{first + place} {trial.question} {trial.answer} > {made.answer}"
-            ImageDraw.Draw(sheet).text((left, top), f"{words} ({made.subject.name})", "black")
-        sheet.save(folder / f"{first:03}.png")
+def regression(signs: np.ndarray, shows: np.ndarray) -> np.ndarray:
+    """Logistic, by Newton's method, with a small penalty on all weights but the last."""
+    weights, penalty = np.zeros(signs.shape[1]), np.diag([0.5] * len(WEIGHTS) + [0])
+    for _ in range(12):
+        risk = expit(signs @ weights)
+        curvature = (signs.T * risk * (1 - risk)) @ signs + penalty
+        weights -= np.linalg.solve(curvature, signs.T @ (risk - shows) + penalty @ weights)
+    return weights
 
 
 if __name__ == "__main__":
-    main()
+    fit() if "--fit" in sys.argv else measure(Path(sys.argv[1]), Workspace.find(Path(sys.argv[2])))

@@ -17,9 +17,10 @@ LARGEST = 0.7  # of the object's area
 RUNS_OFF = 0.06  # a dark patch with this share of its edge on the window's is background
 
 MIRRORED = 0.6  # the correlation of an object's lower part with what lies below it, upside down
+FAINTEST = 0.25  # of the object's contrast, for its reflection
 THIN = 0.011  # of the image's long side: the width of a leash, a string or a ski pole
 STANDS_OUT = 30  # levels of grey between such a line and both its sides
-ABOVE_TEXTURE = 5  # times the usual such contrast nearby
+ABOVE_TEXTURE = 3  # times the usual such contrast nearby
 _LIGHT_AND_DARK = cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT
 
 
@@ -55,7 +56,7 @@ def reflection_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:
     box, height = thing.box, thing.size[1]
     slack = box.height // 4
     depth = min(round(0.6 * box.height), height - box.bottom - slack)
-    if depth < max(10, box.height // 5):
+    if depth < max(20, box.height // 5):
         return nothing(thing.size)
     columns = around(thing, box.width // 3).slices[1]
     # Less each row's mean, since a shore or a horizon would match anything.
@@ -68,10 +69,34 @@ def reflection_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:
         cv2.matchTemplate(below, upside_down, cv2.TM_CCOEFF_NORMED)
     )
     mirrored = moved(Region(thing.mask[::-1]), 0, start + offset + box.bottom - height)
-    is_faint = below[offset : offset + depth].std() < 0.15 * upside_down.std()
-    if likeness < MIRRORED or is_faint or mirrored.overlap(others) > 0.3 * mirrored.area:
+    if likeness < MIRRORED or not mirrored.area or mirrored.overlap(others) > 0.3 * mirrored.area:
         return nothing(thing.size)
-    return mirrored - others
+    # Upright things behind it would match too, so it must stand out below as it does above.
+    own, echoed = _contrast(thing, pixels), _contrast(mirrored, pixels)
+    stands_out = own @ echoed > FAINTEST * (own @ own) and np.linalg.norm(echoed) > 10
+    return mirrored - others if stands_out else nothing(thing.size)
+
+
+def is_echoed(thing: Region, hole: Region, pixels: np.ndarray) -> bool:
+    """Whether a rippled reflection, too vague to outline, is left below the hole."""
+    box = thing.box
+    below = moved(Region(thing.mask[::-1]), 0, 2 * box.bottom - thing.size[1]) - hole
+
+    def against_sides(region: Region) -> np.ndarray:
+        sides = (moved(region, side * box.width, 0) - region for side in (-1, 1))
+        own = pixels[region.mask].mean()
+        return np.array([own - pixels[each.mask].mean() if each.area else 0 for each in sides])
+
+    if below.area < 0.2 * thing.area or not thing.area:
+        return False
+    own = against_sides(thing).mean()
+    return bool((against_sides(below) * np.sign(own) > max(12, 0.2 * abs(own))).all())
+
+
+def _contrast(region: Region, pixels: np.ndarray) -> np.ndarray:
+    """Its mean colour, less that of what lies just around it."""
+    ring = grown(region, 8) - region
+    return pixels[region.mask].mean(0) - pixels[ring.mask].mean(0) if ring.area else np.zeros(3)
 
 
 def lines_from(
@@ -93,12 +118,14 @@ def lines_from(
     _, pieces, sizes, _ = cv2.connectedComponentsWithStats(marked.astype(np.uint8))
     depth = cv2.distanceTransform((~thing.mask[window]).astype(np.uint8), cv2.DIST_L2, 3)
     mask, runs_on = np.zeros_like(thing.mask), False
-    for number in np.unique(pieces[marked & (depth < 5)]):
+    for number in np.unique(pieces[marked & (depth < 2 + width)]):
         if (area := sizes[number, cv2.CC_STAT_AREA]) < 4 * width:
             continue
         piece = pieces == number
         reach = depth[piece].max()
-        if reach > 4 * width and area < 1.5 * width * reach:
+        _, top, across, down = sizes[number, :4]
+        is_below = window[0].start + top > box.top + box.height // 2 and down > 3 * across
+        if reach > 3 * width and area < 2.5 * width * reach and (is_below or not on_a_pole):
             mask[window] |= piece
             runs_on |= bool(reach > 0.9 * (side // 2))
     return Region(mask), runs_on

@@ -19,7 +19,12 @@ RIDDEN = set(
     """horse,elephant,cow,bicycle,motorcycle,skateboard,surfboard,skis,snowboard,boat,bench,chair,\
 couch""".split(",")
 )
-ON_A_POLE = {"stop sign", "traffic light", "parking meter", "clock", "umbrella"}
+BOARDS = {"skateboard", "surfboard", "skis", "snowboard"}
+SUPPORTS = RIDDEN - ANIMALS | set("suitcase toilet oven refrigerator microwave laptop car".split())
+ON_A_POLE = {"stop sign", "traffic light", "parking meter", "clock", "umbrella", ""}
+"""Street signs and lamps have no class."""
+ON_A_LINE = {"dog", "horse", "cow", "sheep", "kite", "skis"}
+"""A leash, a rein, a string or a ski pole may lead from these, and from the people with them."""
 
 _PLURALS = {PERSON: "people", "knife": "knives", "mouse": "mice"}
 _UNCHANGED = {CLOTHING, "sheep", "skis", "scissors", "broccoli"}

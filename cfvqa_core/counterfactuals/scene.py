@@ -9,15 +9,18 @@ import numpy as np
 
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals import masks
-from cfvqa_core.counterfactuals.attachments import lines_from, reflection_of, shadow_of
+from cfvqa_core.counterfactuals.attachments import is_echoed, lines_from, reflection_of, shadow_of
 from cfvqa_core.counterfactuals.classes import (
     ANIMALS,
+    BOARDS,
     CARRIED,
     CLOTHING,
     COVERING,
+    ON_A_LINE,
     ON_A_POLE,
     PERSON,
     RIDDEN,
+    SUPPORTS,
     name_of,
 )
 from cfvqa_core.datasets.images import decode
@@ -169,7 +172,10 @@ class Scene:
         parts = [*(each.region for each in leading), *along]
         body = masks.without_holes(masks.union(parts, self.size), 0.25)
         others = self.occupied - body
-        lines, hanging = lines_from(body, self.pixels, others, thing.label in ON_A_POLE)
+        lines, hanging = masks.nothing(self.size), False
+        labels = {each.label for each in self.named} if thing.label == PERSON else {thing.label}
+        if thing.label in ON_A_POLE or labels & ON_A_LINE:
+            lines, hanging = lines_from(body, self.pixels, others, thing.label in ON_A_POLE)
         whole = body | shadow_of(body, self.pixels, others)
         whole |= reflection_of(body, self.pixels, others)
         if thing.label == PERSON and masks.raggedness(thing.region) > RAGGED:
@@ -177,6 +183,8 @@ class Scene:
             whole |= masks.grown(masks.hull(thing.region), 2 * self.margin)
         region = masks.grown(whole, self.margin) | masks.grown(lines, self.margin // 2)
         region = self._sparing(masks.closed(region, self.margin // 2), body)
+        if thing.label in {PERSON, "boat", *ANIMALS, *BOARDS}:
+            hanging |= is_echoed(body, region | others, self.pixels)
         named = [each for each in leading[1:] if each.score >= SURE]
         return Subject(region, (thing, *named), hanging)
 
@@ -252,7 +260,8 @@ def _rests_on(other: Segment, thing: Segment) -> bool:
     ours, theirs = thing.region, other.region
     if not other.label or other.label in BACKDROPS or thing.label in ("", PERSON):
         return False
-    if not theirs.area or not masks.around(ours, 4).overlap(theirs.box):
+    gap = max(4, theirs.box.height // 5 if thing.label in BOARDS else 0)  # in a jump, or in spray
+    if not theirs.area or not masks.around(ours, gap).overlap(theirs.box):
         return False
     if masks.likeness(ours, theirs) > SAME or theirs.box.top >= ours.box.top:
         return False
@@ -260,9 +269,8 @@ def _rests_on(other: Segment, thing: Segment) -> bool:
         across = min(ours.box.right, theirs.box.right) - max(ours.box.left, theirs.box.left)
         is_over = across > 0.6 * min(ours.box.width, theirs.box.width)
         is_off_the_ground = theirs.box.bottom < ours.box.bottom + 0.1 * theirs.box.height
-        return is_over and is_off_the_ground and bool(masks.grown(theirs, 4).overlap(ours))
-    # What is far larger, or alive, only stands in front of it.
-    if other.score < SURE or theirs.area > 1.5 * ours.area or thing.label in ANIMALS:
+        return is_over and is_off_the_ground and bool(masks.grown(theirs, gap).overlap(ours))
+    if other.score < SURE or thing.label not in SUPPORTS or other.label == thing.label:
         return False
     return masks.inside(masks.moved(theirs, 0, 6) - theirs, ours) > 0.5
 

@@ -1,5 +1,6 @@
 """Remove a subject, fill the hole, and tell from the pixels whether the fill will show."""
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -12,12 +13,12 @@ from cfvqa_core.counterfactuals.scene import Scene, Subject, sure_label
 
 LARGEST, LARGEST_UNNAMED = 0.45, 0.3  # of the image: a larger hole is not even offered
 SEEN_AT = 320  # pixels across
-RING = 4  # pixels at that size: the surroundings of a hole
-EDGE = 3.0  # the change in Lab over a pixel from which there is an edge
-# A logistic regression on model-labelled fills, by `benchmarks/natural_edits.py fit`.
-WEIGHTS = {"depth": 30.0, "cut": 1.0, "blotches": 0.0, "contact": 3.0}
-BIAS = -4.0
-MOST_RISK = 0.3
+RING = 5  # pixels at that size: the surroundings of a hole
+LARGE = 0.02  # of the image: a bite out of a neighbour of this size shows
+# A logistic regression on model-labelled fills, by `benchmarks/objects.py --fit`.
+WEIGHTS = {"smear": 1.10, "contact": 0.54, "depth": 0.85, "flatness": 0.97}
+BIAS = 1.79
+MOST_RISK = 0.22
 
 
 class Remove(Edit):
@@ -56,8 +57,31 @@ def risk(measured: dict[str, float]) -> float:
 
 
 def signs(scene: Scene, hole: Region, filled: Image.Image) -> dict[str, float]:
-    """What makes a fill show, measured as it is seen. Lengths are shares of the long side."""
-    return {"depth": hole.share**0.5 / 3, "cut": 0, "blotches": 0, "contact": 0}
+    """The logarithms of what makes a fill show, measured at the size at which it is seen.
+
+    `smear` is colour that drifts where there is no fine detail, as where the hole cut an edge.
+    `contact` is how far it runs along large objects, and `depth` how far its middle is from its edge.
+    `flatness` is how much less structure the fill has than its surroundings.
+    """
+    width, height = (max(2, round(side * SEEN_AT / max(scene.size))) for side in scene.size)
+    seen = np.asarray(filled.resize((width, height), Image.Resampling.BOX), np.float32) / 255
+    lab, inside = cv2.cvtColor(seen, cv2.COLOR_RGB2LAB), hole.resized((width, height))
+    ring = masks.grown(inside, RING) - inside
+    sharp, soft, softer = (cv2.GaussianBlur(lab, (0, 0), sigma) for sigma in (1, 2, 3))
+    detail = cv2.blur(np.linalg.norm(lab - sharp, axis=2), (5, 5))
+    structure = np.linalg.norm(sharp - softer, axis=2)
+    drift = np.linalg.norm(np.dstack(np.gradient(soft, axis=(0, 1))), axis=2)
+    large = (each.region for each in scene.named if each.region.share > LARGE)
+    neighbours = masks.union((each for each in large if masks.inside(each, hole) < 0.5), scene.size)
+    depth = cv2.distanceTransform(inside.mask.astype(np.uint8), cv2.DIST_L2, 3).max()
+    around, within = (structure[each.mask].sum() / max(each.area, 1) for each in (ring, inside))
+    measured = {
+        "smear": np.maximum(drift - detail, 0)[inside.mask].sum() / SEEN_AT + 0.05,
+        "contact": ring.overlap(neighbours.resized(ring.size)) / RING / SEEN_AT + 0.02,
+        "depth": min(depth / SEEN_AT, 1) + 0.005,
+        "flatness": (around + 0.3) / (within + 0.3),
+    }
+    return {name: float(np.log(value)) for name, value in measured.items()}
 
 
 def _count_left(scene: Scene, subject: Subject) -> Truth | None:
