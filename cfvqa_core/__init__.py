@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cfvqa_core.api.built_study import build_study
+    from cfvqa_core.api.counterfactuals import make_edits
     from cfvqa_core.api.data import add_data
     from cfvqa_core.api.derived_data import export_data, make_pairs
     from cfvqa_core.api.reports import evaluate
@@ -12,9 +13,8 @@ if TYPE_CHECKING:
     from cfvqa_core.base.box import Box
     from cfvqa_core.base.errors import UserError
     from cfvqa_core.base.region import Region
-    from cfvqa_core.counterfactuals.in_process import make_edits
-    from cfvqa_core.counterfactuals.regions.boxes import find_boxes
-    from cfvqa_core.models.inpainting import load_inpainter
+    from cfvqa_core.counterfactuals.boxes import find_boxes
+    from cfvqa_core.models.inpainting.catalogue import load_inpainter
     from cfvqa_core.models.vqa.catalogue import load_vqa
 
 __all__ = [
@@ -40,10 +40,10 @@ _MODULES = {
     "build_study": "api.built_study",
     "evaluate": "api.reports",
     "export_data": "api.derived_data",
-    "find_boxes": "counterfactuals.regions.boxes",
-    "load_inpainter": "models.inpainting",
+    "find_boxes": "counterfactuals.boxes",
+    "load_inpainter": "models.inpainting.catalogue",
     "load_vqa": "models.vqa.catalogue",
-    "make_edits": "counterfactuals.in_process",
+    "make_edits": "api.counterfactuals",
     "make_pairs": "api.derived_data",
     "read_results": "api.results",
 }

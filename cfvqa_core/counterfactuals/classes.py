@@ -96,7 +96,7 @@ def name_of(labels: Iterable[str]) -> str:
 def labels_in(name: str) -> tuple[str, ...]:
     """The reverse of `name_of`, for what was stored as a name. A plural is taken for two."""
     singulars = {plural: label for label, plural in _PLURALS.items()}
-    labels = []
+    labels: list[str] = []
     for each in filter(None, re.split(", | and ", name)):
         label = singulars.get(each) or re.sub("(?<=bus|ass|.ch|.sh)es$|(?<![su])s$", "", each)
         labels += [each] if each in _UNCHANGED or each == label else [label, label]

@@ -1,7 +1,7 @@
 """Ask a model about edits of one picture: which to make, whether the answer changed, and why."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -176,7 +176,11 @@ class Prober:
                 raise NoNaturalEdit
             return found
 
-        chosen = {"max": most, "mid": middle, "min": lambda: least}
+        chosen: dict[str, Callable[[], Subject]] = {
+            "max": most,
+            "mid": middle,
+            "min": lambda: least,
+        }
         if not asking:  # all three are settled before any is asked about
             # A patch that stands in for mid may hold less than the one real object.
             lower, higher = sorted((least, middle()), key=lambda each: attention.held(each.region))

@@ -121,7 +121,7 @@ def _read(path: Path, version: int) -> Any:
 
     # Python opens the file, since on Windows FAISS cannot open a path that is not ASCII.
     with path.open("rb") as file:
-        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
+        return faiss.read_index(faiss.PyCallbackIOReader(file.read))  # type: ignore[attr-defined]
 
 
 def _is_readable(path: Path) -> bool:
@@ -146,7 +146,7 @@ def _write(path: Path, vectors: np.ndarray) -> None:
     index = faiss.IndexFlatIP(WIDTH)
     index.add(vectors)
     with new_file(path) as partial, partial.open("wb") as file:
-        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
 
 
 def _cluster(vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cfvqa_core.base.spelling import did_you_mean
-from cfvqa_core.counterfactuals.regions import REGIONS
+from cfvqa_core.counterfactuals.record import REGIONS
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL, is_function
 from cfvqa_core.models.vqa.spec import NamedModel, Precision, names_code
 from cfvqa_core.study.groups import ATTENTION_SOURCES, DEFAULT_GROUPS, GROUPS, Group, TaskName
@@ -98,7 +98,7 @@ class BuildSettings(BaseModel):
     def names_code(self) -> bool:
         """Whether building would run the organiser's own Python."""
         explains = any(group.explain for group in self.group_table.values())
-        return explains or any(map(names_code, self.named_models))
+        return explains or is_function(self.inpainter) or any(map(names_code, self.named_models))
 
     @property
     def named_models(self) -> list[NamedModel]:

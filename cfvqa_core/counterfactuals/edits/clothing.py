@@ -83,7 +83,8 @@ def _bare_parts(pixels: np.ndarray, worn: Region) -> Region:
 
     Cream, red or sunlit cloth has skin's tones too, and would be left in patches.
     """
-    _, pieces = cv2.connectedComponents(looks_like_skin(pixels).mask.astype(np.uint8))
+    _, labelled = cv2.connectedComponents(looks_like_skin(pixels).mask.astype(np.uint8))
+    pieces = np.asarray(labelled, np.intp)
     inside = np.bincount(pieces[worn.mask], minlength=pieces.max() + 1)
     is_bare = inside < 0.6 * np.bincount(pieces.ravel())
     return masks.grown(Region(is_bare[pieces] & (pieces > 0)), 1)

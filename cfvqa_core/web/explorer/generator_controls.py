@@ -106,7 +106,7 @@ def pick_edit(address: Address, can_search: bool) -> str:
     row.segmented_control(
         "Edit",
         EDITS,
-        format_func=EDITS.__getitem__,
+        format_func=lambda each: EDITS[each].label,
         required=True,
         label_visibility="collapsed",
         **address.bound("edit", kind, variant=""),

@@ -1,1 +1,0 @@
-from cfvqa_core.api.counterfactuals import make_edits as make_edits

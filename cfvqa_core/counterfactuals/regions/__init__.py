@@ -1,1 +1,0 @@
-from cfvqa_core.counterfactuals.record import REGIONS as REGIONS

@@ -1,1 +1,0 @@
-from cfvqa_core.counterfactuals.boxes import find_boxes as find_boxes
