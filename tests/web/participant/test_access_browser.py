@@ -1,8 +1,11 @@
 """Taking part by keyboard, on a small screen, and in another language, in Chromium."""
 
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+from training import LONG_REPLY, training_study
 from visit_studies import EVERYTHING, varied_study
 from visiting import begin, play, ready, wait_for_fades
 
@@ -108,7 +111,7 @@ def test_every_kind_of_step_works_by_keyboard_and_passes_axe(server, page, width
     page.keyboard.press("Escape")
     expect(page.get_by_role("button", name="Enlarge: Original")).to_be_focused()
     answer(2)
-    expect(page.get_by_text("Attention check")).to_be_visible()
+    expect(page.get_by_text("choose any of the three buttons for")).to_be_visible()
     ready(page, 3)
     assert_accessible(page)
     answer(3)
@@ -127,6 +130,79 @@ def test_every_kind_of_step_works_by_keyboard_and_passes_axe(server, page, width
     assert_accessible(page)
     use(page, "Erase my answers")
     check("You have withdrawn")
+
+
+def test_training_works_by_keyboard_on_a_phone_and_no_reload_skips_feedback(server, page):
+    study = training_study(server.workspace, server.log, "drilled", before=2, episodes=2)
+    page.set_viewport_size({"width": 375, "height": 553})
+
+    def read(heading):
+        arrive_at(page, heading)
+        use(page, "Continue")
+
+    def answer(turn):
+        ready(page, turn)
+        tab_to(page, "Enlarge: Test")
+        use(page, "Yes, correct")
+
+    def go_on():
+        expect(page.get_by_role("button", name="Next")).to_be_focused()
+        page.keyboard.press("Enter")
+
+    begin(page, server.link(study))
+    answer(0)
+    expect(page.locator("#verdict")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Practice 1 of 2")).to_be_visible()
+    go_on()
+    answer(1)
+    go_on()
+    read("First, on your own")
+    answer(2)
+    answer(3)
+    read("What we know")
+    read("Now practise")
+    for turn in range(4, 12):  # both cards are missed each time
+        answer(turn)
+        onward = page.get_by_role("button", name="Next")
+        expect(onward).to_be_in_viewport(ratio=1)
+        if page.get_by_text(LONG_REPLY.strip()).count():
+            expect(onward).to_have_accessible_description(re.compile("was wrong.*Looking.*Card 1"))
+            expect(page.get_by_role("button", name="Enlarge: Edited")).to_be_visible()
+            assert_accessible(page)
+        go_on()
+    read("The last part")
+    answer(12)
+    answer(13)
+    arrive_at(page, "That was the last round")
+    use(page, "Finish")
+    expect(page.locator(".score")).to_have_text(["Before 1 of 2", "After 1 of 2"])
+    assert_accessible(page)
+    with page.context.expect_page() as opened:
+        use(page, "Open your guide")
+    guide = opened.value
+    expect(guide.get_by_role("heading", name="When to trust this model")).to_be_visible()
+    assert not Axe().run(guide, options=WCAG).response["violations"]
+    assert guide.pdf(format="Letter").count(b"/Type /Page\n") == 1
+
+
+def test_on_a_small_phone_pictures_fill_their_column_and_no_scale_wraps(server, study, page):
+    worded = ["Strongly disagree", "Disagree", "Neither", "Agree", "Strongly agree"]
+    scales = [
+        {"id": name, "kind": "scale", "text": name, "options": options}
+        for name, options in (("worded", worded), ("numbered", list("1234567")))
+    ]
+    page.set_viewport_size({"width": 375, "height": 553})
+    page.goto(server.link(study(questions=scales)))
+    page.get_by_role("button", name="I agree").click()
+    for name, same in (("worded", "x"), ("numbered", "y")):
+        options = page.get_by_role("group", name=name).locator(".option")
+        options.first.click()
+        assert len({option.bounding_box()[same] for option in options.all()}) == 1
+    page.get_by_role("button", name="Continue").click()
+    page.get_by_role("button", name="Try two").click()
+    ready(page, 0)
+    assert page.locator(".test img").bounding_box()["width"] > 150
 
 
 def test_on_a_short_screen_nobody_answers_without_having_seen_the_test(server, page):

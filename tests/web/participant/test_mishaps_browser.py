@@ -4,7 +4,7 @@ from fakes import fake_study
 from harness import wait_until
 from playwright.sync_api import expect
 from visit_studies import QUESTIONS
-from visiting import take
+from visiting import begin, ready, take
 
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.visits import Visits
@@ -44,9 +44,27 @@ def test_half_typed_replies_and_comments_outlast_a_reload(server, study, page):
     expect(page.get_by_role("radio", name="Design")).to_be_checked()
     take(Visits(made, server.log), link={"PROLIFIC_PID": "abc123"})
     page.get_by_role("button", name="Continue").click()
+    expect(page.get_by_text("The earlier reply stands")).to_be_visible()
     page.get_by_label("Anything to tell us").fill("Half a thou")
     page.reload()
     expect(page.get_by_label("Anything to tell us")).to_have_value("Half a thou")
+
+
+def test_a_tab_that_was_left_open_is_told_of_a_withdrawal(server, study, page):
+    made = study(**PROLIFIC)
+    begin(page, server.link(made, "&PROLIFIC_PID=abc123"))
+    elsewhere = Visits(made, server.log)
+    elsewhere.withdraw(elsewhere.arrive(None, {"PROLIFIC_PID": "abc123"})["token"])
+    ready(page, 0).click()
+    expect(page.get_by_role("heading", name="You have withdrawn")).to_be_visible()
+
+
+def test_a_mistyped_path_gets_our_own_page_and_a_way_to_the_study(server, study, page):
+    made = study()
+    for path in ("participnt", "Participant", "participant/x"):
+        assert page.goto(f"{server.url}/{path}?study={made.name}").status == 404
+    page.get_by_role("link", name="Open the study").click()
+    expect(page.get_by_role("button", name="I agree")).to_be_visible()
 
 
 def test_with_storage_blocked_back_finds_the_same_person(server, new_page):

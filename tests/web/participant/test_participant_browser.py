@@ -194,7 +194,7 @@ def test_no_answer_is_taken_and_no_time_counted_before_the_images_show(server, s
     page.route("**/api/images/**", lambda route: held.append(route))
     begin(page, server.link(made))
     expect(page.locator(".choice").first).to_be_visible()
-    page.wait_for_timeout(800)  # twice as long as the buttons otherwise take to open
+    expect(page.get_by_text("The pictures are still loading")).to_be_visible()
     page.keyboard.press("y")
     expect(page.locator(".choice").first).to_be_disabled()
     fetched = []
@@ -245,7 +245,7 @@ def test_declining_withdrawing_and_the_next_person_on_a_shared_computer(
     made = study(shared_computer=True)
     page.goto(server.link(made))
     page.get_by_role("button", name="No thanks").click()
-    expect(page.get_by_text("Nothing about you has been stored")).to_be_visible()
+    expect(page.get_by_text("nothing else about you has been stored")).to_be_visible()
     begin(page, server.link(made))
     play(page, [0])
     friend = new_page(guest=True)

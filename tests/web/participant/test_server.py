@@ -13,11 +13,13 @@ import urllib3
 from fakes import fake_study
 from harness import Server, cfvqa, need, wait_until
 from PIL import Image
+from training import training_study
 from visit_studies import QUESTIONS
 
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.datasets.images import encode, size_of
 from cfvqa_core.participation.log import schema
+from cfvqa_core.participation.visits import Visits
 from cfvqa_core.study.questions import MAX_QUESTIONS
 from cfvqa_core.views.export import export_study
 from cfvqa_core.web.participant.routes import JOINING_CALLS_A_MINUTE, MAX_COMMENT, MAX_REPLY_BYTES
@@ -247,3 +249,15 @@ def test_two_servers_share_one_study_through_postgresql(workspace, postgres):
         assert len(first.rows(study)) == 32 * 4
         first.kill()
         assert second.post(study, "arrive", token=joined[0][0]).json()["turn"] == 4
+
+
+def test_the_guide_needs_its_pass_and_with_other_groups_a_closed_study(server):
+    study = training_study(
+        server.workspace, server.log, "guided", groups=["CG-NoExp", "EX-Training"]
+    )
+    address = f"/api/guides/guided/{Visits(study, server.log).guide_pass}"
+    assert server.get(address, guest=True).status == 404
+    assert server.get("/api/guides/guided/organiser").status == 200
+    server.log.set_state(study, "closed")
+    assert server.get(address, guest=True).status == 200
+    assert server.get("/api/guides/guided/organiser", guest=True).status == 404
