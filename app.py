@@ -6,7 +6,7 @@ from starlette.routing import Route
 
 from cfvqa_core.web.components import WEB
 from cfvqa_core.web.model import downloads as report_downloads
-from cfvqa_core.web.organiser import managing_routes
+from cfvqa_core.web.organiser import checking, managing_routes
 from cfvqa_core.web.participant import routes as participant_routes
 from cfvqa_core.web.results import downloads as result_downloads
 from cfvqa_core.web.server.access import is_organiser, sign_in
@@ -18,6 +18,7 @@ ROUTES = [
     *result_downloads.ROUTES,
     *report_downloads.ROUTES,
     *managing_routes.ROUTES,
+    *checking.ROUTES,
     Route("/organiser", sign_in),
 ]
 
@@ -30,6 +31,7 @@ def main() -> None:
         st.Page("pages/home.py", title="Home", icon=":material/home:", default=True),
         st.Page("pages/data.py", title="Data", icon=":material/photo_library:"),
         st.Page("pages/model.py", title="Model", icon=":material/fact_check:"),
+        st.Page("pages/checking.py", title="Checking", icon=":material/rule:"),
         st.Page("pages/generator.py", title="Generator", icon=":material/ink_eraser:"),
         st.Page("pages/retrieval.py", title="Retrieval", icon=":material/image_search:"),
         st.Page("pages/attention.py", title="Attention", icon=":material/brush:"),

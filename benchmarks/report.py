@@ -2,26 +2,35 @@
 
 Each run draws 800 of a data set's questions, four to an image, and a model that is a function with a
 known chance of being right on each. Some images are harder than others, for all of their questions.
+With `--photos`, the images are those of that data set, and the faults lie in what they show. Scenes
+are planted by `scene_labels.csv`, which is model-labelled, and not by what SigLIP says.
 """
 
 import argparse
+import csv
+from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.question_index import QuestionIndex
 from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.datasets.images import load_image
 from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation import scores
 from cfvqa_core.evaluation.answering import as_questions, judged
-from cfvqa_core.evaluation.findings import find_all
+from cfvqa_core.evaluation.findings import find, find_all
 from cfvqa_core.evaluation.gate import find_shifts
-from cfvqa_core.evaluation.records import Reply
+from cfvqa_core.evaluation.pictures import Looker
+from cfvqa_core.evaluation.records import Reply, Slice
 from cfvqa_core.evaluation.slices import question_slices
-from cfvqa_core.evaluation.topics import topic_slices
+from cfvqa_core.evaluation.topics import with_topics
 from cfvqa_core.judging.judge import RULES
+from cfvqa_core.models.segmenting.cached import CachedSegmenter
+from cfvqa_core.models.siglip import CachedSiglip
 from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.workers import start_workers
 
@@ -56,11 +65,15 @@ def draw(items, fault, rng):
     return drawn, planted
 
 
-def function_model(chances, rng):
-    """Right by each question's chance. Its mistakes are of the true answer's kind, or else nonsense."""
+def outcomes(chances, rng):
     effects = rng.choice([-IMAGE_EFFECT, IMAGE_EFFECT], QUESTIONS // ON_AN_IMAGE)
     room = np.minimum(1, np.minimum(chances, 1 - chances) / IMAGE_EFFECT)
-    right = rng.random(QUESTIONS) < chances + effects.repeat(ON_AN_IMAGE) * room
+    return rng.random(QUESTIONS) < chances + effects.repeat(ON_AN_IMAGE) * room
+
+
+def function_model(chances, rng):
+    """Right by each question's chance. Its mistakes are of the true answer's kind, or else nonsense."""
+    right = outcomes(chances, rng)
 
     def answer(row, item):
         mistakes = (
@@ -78,7 +91,7 @@ def run(dataset, usable, index, fault, accuracy, rng):
     answer = function_model(chances, rng)
     replies = [judged(RULES, answer(row, item), item) for row, item in enumerate(items)]
     questions = as_questions(items, dataset)
-    slices = question_slices(questions) | topic_slices(questions, index.vectors)
+    slices = question_slices(with_topics(questions, index.vectors))
     weaknesses = find_all(questions, replies, slices).weaknesses
     named, truly = set(weaknesses[0].rows if weaknesses else ()), set(np.flatnonzero(planted))
     estimate = scores.accuracy(scores.answered(questions, replies))
@@ -102,14 +115,85 @@ def fails_gate(dataset, usable, index, lost, rng):
     later = first != (rng.random(1000) < 0.05 / np.where(first, 0.7, 0.3))
     later &= ~(np.array([*map(counting, items)]) & (rng.random(1000) < lost / 0.7))
     questions = as_questions(items, dataset)
-    slices = question_slices(questions) | topic_slices(questions, index.vectors)
+    slices = question_slices(with_topics(questions, index.vectors))
     replies = ([Reply("", None, bool(each)) for each in right] for right in (first, later))
     return any(shift.difference < 0 for shift in find_shifts(questions, *replies, slices))
+
+
+def faulty_photos(dataset):
+    """By the name that a report should give them. The darkest eighth is by another measure than its own."""
+    light = {
+        image: np.median(load_image(dataset.image_path(items[0])).convert("L"))
+        for image, items in dataset.by_image.items()
+    }
+    faulty = defaultdict(set, dark=set(sorted(light, key=light.get)[: len(light) // 8]))
+    for row in csv.DictReader(Path(__file__).with_name("scene_labels.csv").read_text().split()):
+        faulty[row["scene"]] |= {row["image"]} & light.keys()
+    return {name: images for name, images in faulty.items() if len(images) >= SLICE / ON_AN_IMAGE}
+
+
+def run_on_photos(by_image, faulty, accuracy, rng):
+    """The weaknesses of a model that is worse on the `faulty` photos, if there are any."""
+    inside = SLICE // ON_AN_IMAGE if faulty else 0
+    images = [
+        *rng.permutation(sorted(faulty))[:inside],
+        *rng.permutation(sorted(by_image.keys() - faulty))[: QUESTIONS // ON_AN_IMAGE - inside],
+    ]
+    salt = rng.integers(10**9)  # so that each run splits the photos its own way
+    questions = [
+        replace(by_image[image][row], image=f"{salt} {image}")
+        for image in images
+        for row in np.resize(rng.permutation(len(by_image[image])), ON_AN_IMAGE)
+    ]
+    right = outcomes(accuracy - DROP * (np.arange(QUESTIONS) < inside * ON_AN_IMAGE), rng)
+    replies = [Reply("", None, bool(each)) for each in right]
+    return find(questions, replies, question_slices(questions)).weaknesses
+
+
+def measure_photos(dataset, questions, runs, seed):
+    by_image = defaultdict(list)
+    for question in questions:
+        by_image[question.image].append(question)
+    for number, (name, faulty) in enumerate(faulty_photos(dataset).items()):
+        rng = np.random.default_rng([seed, number])
+        found = [run_on_photos(by_image, faulty, 0.78, rng) for _ in range(runs)]
+        wanted = [
+            any(each.slice.kind == name or each.slice == Slice("scene", name) for each in listed)
+            for listed in found
+        ]
+        print(
+            f"{name}: named in {np.mean(wanted):.1%}, any in {np.mean([*map(bool, found)]):.1%}",
+            flush=True,
+        )
+    for accuracy in (0.5, 0.78, 0.95):
+        rng = np.random.default_rng([seed, round(accuracy * 100)])
+        claimed = [bool(run_on_photos(by_image, set(), accuracy, rng)) for _ in range(runs)]
+        print(f"no fault, {accuracy:.0%} right: a weakness in {np.mean(claimed):.1%}", flush=True)
+
+
+def measure_questions(dataset, index, runs, seed):
+    usable = [item for item in dataset.items if agreed(item.answers)]
+    for lost in (0, DROP):
+        rng = np.random.default_rng([seed, round(lost * 100)])
+        failed = np.mean([fails_gate(dataset, usable, index, lost, rng) for _ in range(runs)])
+        print(f"loses {lost:.0%} on counting: the gate fails it in {failed:.1%}", flush=True)
+    cases = [(fault, 0.78) for fault in FAULTS] + [(None, level) for level in (0.5, 0.78, 0.95)]
+    print(f"{'fault':24}{'elsewhere':>10}{'named first':>13}{'any weakness':>14}{'covered':>9}")
+    for number, (fault, accuracy) in enumerate(cases):
+        rng = np.random.default_rng([seed, number])
+        results = [run(dataset, usable, index, fault, accuracy, rng) for _ in range(runs)]
+        first, claimed, covered = np.mean(results, axis=0)
+        named = f"{first:.1%}" if fault else ""
+        print(
+            f"{fault or 'none':24}{accuracy:>10.0%}{named:>13}{claimed:>14.1%}{covered:>9.1%}",
+            flush=True,
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dataset", default="sample")
+    parser.add_argument("--photos", action="store_true")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
@@ -117,25 +201,13 @@ def main():
     dataset = open_dataset(workspace, given.dataset)
     with start_workers(count=1) as workers:
         index = QuestionIndex(workspace, workers, list(dataset.by_question))
-    usable = [item for item in dataset.items if agreed(item.answers)]
-    for lost in (0, DROP):
-        rng = np.random.default_rng([given.seed, round(lost * 100)])
-        failed = np.mean([fails_gate(dataset, usable, index, lost, rng) for _ in range(given.runs)])
-        print(
-            f"the gate fails a model that loses {lost:.0%} on counting in {failed:.1%} of runs",
-            flush=True,
-        )
-    cases = [(fault, 0.78) for fault in FAULTS] + [(None, level) for level in (0.5, 0.78, 0.95)]
-    print(f"{'fault':24}{'elsewhere':>10}{'named first':>13}{'any weakness':>14}{'covered':>9}")
-    for number, (fault, accuracy) in enumerate(cases):
-        rng = np.random.default_rng([given.seed, number])
-        runs = [run(dataset, usable, index, fault, accuracy, rng) for _ in range(given.runs)]
-        first, claimed, covered = np.mean(runs, axis=0)
-        named = f"{first:.1%}" if fault else ""
-        print(
-            f"{fault or 'none':24}{accuracy:>10.0%}{named:>13}{claimed:>14.1%}{covered:>9.1%}",
-            flush=True,
-        )
+        if not given.photos:
+            return measure_questions(dataset, index, given.runs, given.seed)
+        models = CachedSiglip(workspace, workers), CachedSegmenter.of(workspace, workers)
+        questions = with_topics(as_questions(dataset.items, dataset), index.vectors)
+        questions, looked = Looker(dataset, *models).look(questions)
+    print(looked)
+    return measure_photos(dataset, questions, given.runs, given.seed)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder, remove_folder, scratch_folder
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.datasets.corrections import read_corrections, write_corrections
 from cfvqa_core.datasets.dataset import (
     EXTRA_FILE,
     Dataset,
@@ -25,6 +26,7 @@ from cfvqa_core.datasets.dataset import (
     dataset_names,
     open_dataset,
     read_items,
+    uncorrected_dataset,
 )
 from cfvqa_core.datasets.download import fetch_vqa_v2, forget_download
 from cfvqa_core.datasets.images import as_shown
@@ -76,7 +78,7 @@ def add_data(
 
     Photos with no table get questions written from their `labels`, or else by the detector.
     `columns` says which is which, as in {"answer": "truth"}. With `replace`, other data takes the
-    place of what is stored, and painted maps stay with the images that did not change.
+    place of what is stored, and painted maps and corrections stay with the images that did not change.
     """
     import pandas as pd
 
@@ -177,7 +179,7 @@ def store(
         with new_folder(workspace.datasets / name, replace=is_stored) as folder:
             write_dataset(folder, reading.entries, "human", progress, reading.notes)
             if is_stored:
-                _take_over(open_dataset(workspace, name), folder, if_stored == "replace")
+                _take_over(uncorrected_dataset(workspace, name), folder, if_stored == "replace")
         del reading  # a million rows would otherwise be held while the stored ones are read
     return open_dataset(workspace, name)
 
@@ -190,13 +192,19 @@ def _take_over(stored: Dataset, folder: Path, replace: bool) -> None:
             f"There is already a data set called {stored.name!r}, with other questions or images. "
             f"Choose another name, or remove it with `cfvqa data remove {stored.name}`."
         )
-    painted = stored.painted_ids()
-    for item in stored.items:
-        if item.id in painted and _same_file(
-            stored.image_path(item), folder / "images" / item.image
-        ):
-            kept = folder / stored.painted_folder.name / item.id
-            shutil.copytree(stored.painted_folder / item.id, kept)
+
+    def is_unchanged(item_id: str) -> bool:
+        item = stored.by_id.get(item_id)
+        return bool(item and _same_file(stored.image_path(item), folder / "images" / item.image))
+
+    for item_id in filter(is_unchanged, stored.painted_ids()):
+        shutil.copytree(
+            stored.painted_folder / item_id, folder / stored.painted_folder.name / item_id
+        )
+    if corrections := read_corrections(stored.own_folder):
+        write_corrections(
+            folder, {each: corrections[each] for each in filter(is_unchanged, corrections)}
+        )
 
 
 def _have_same_content(stored: Dataset, new: Path) -> bool:
@@ -287,6 +295,8 @@ def describe_loss(workspace: Workspace, name: str) -> str:
         held = (
             f"its {len(dataset.items):,} questions and its copy of {len(dataset.by_image):,} images"
         )
+        if checked := len(read_corrections(folder)):
+            held += f", with the corrections that people made to {checked:,} of the questions"
     except UserError:  # a damaged data set must still be removable
         held = "its questions and its copy of the images"
     painted = len(list(folder.glob("painted-v*/*/[!.]*.png")))

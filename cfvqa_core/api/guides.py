@@ -70,8 +70,7 @@ def _drills_as_examples(lesson: Lesson, card: Card) -> list[CardExample]:
     return [
         CardExample(drill.panel, drill.truth)
         for drill in lesson.drills + lesson.repeats
-        if lesson.deciding(drill.panel.question, drill.truth, drill.rare) == card
-        and drill.outcome == card.expect
+        if lesson.card_for_drill(drill) == card and drill.outcome == card.expect
     ]
 
 

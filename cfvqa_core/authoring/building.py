@@ -13,7 +13,7 @@ from cfvqa_core.authoring.teaching import make_lesson
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.evaluation.lessons import rare_tests
+from cfvqa_core.evaluation.lessons import with_tests
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
@@ -113,7 +113,7 @@ def _replace_dropped(
     names = {name for each in episodes.values() for name in each.images}
     if lesson := had.lesson:
         tests = items_by_episode(settings.task, dataset, episodes)
-        lesson = replace(lesson, rare=rare_tests(lesson.cards, tests, dataset))
+        lesson = with_tests(lesson, tests, model, dataset)
         names |= lesson.images
     flat = (
         each.id

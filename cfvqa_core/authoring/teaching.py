@@ -11,8 +11,16 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.counterfactuals.prober import NoNaturalEdit
 from cfvqa_core.datasets.dataset import Item
-from cfvqa_core.evaluation.lessons import ask_about, is_clear, is_rare, learn_lesson
+from cfvqa_core.evaluation.lessons import (
+    ask_about,
+    is_clear,
+    is_rare,
+    learn_lesson,
+    looked_at,
+    with_seen,
+)
 from cfvqa_core.evaluation.records import Question, Reply
+from cfvqa_core.evaluation.slices import picture_rules
 from cfvqa_core.models.vqa.answer import about_image
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Panel
@@ -51,7 +59,8 @@ def make_lesson(
         return lesson
 
     def cases_among(items: Sequence[Item]) -> list[Case]:
-        return cases_of(lesson, *ask_about(model, judge, dataset, items, seed))
+        questions, replies = ask_about(model, judge, dataset, items, seed)
+        return cases_of(lesson, looked_at(lesson, questions, model, dataset), replies)
 
     cases = cases_among(unscreened)
     if min(sum(case.right == side for case in cases) for side in (True, False)) < settings.drills:
@@ -64,6 +73,7 @@ def make_lesson(
             "has too few left. Add photos, or lower pool."
         )
     made = _make_drills(panels, settings, lesson, drills + repeats, progress)
+    lesson = with_seen(lesson, (case.question for case, _ in drills + repeats), dataset)
     return replace(lesson, drills=made[: len(drills)], repeats=made[len(drills) :])
 
 
@@ -72,7 +82,12 @@ def cases_of(lesson: Lesson, questions: Sequence[Question], replies: Sequence[Re
         Case(
             question,
             bool(reply.correct),
-            lesson.deciding(question.text, question.truth, is_rare(lesson.cards, question)),
+            lesson.deciding(
+                question.text,
+                question.truth,
+                is_rare(lesson.cards, question),
+                picture_rules(question.seen),
+            ),
         )
         for question, reply in zip(questions, replies, strict=True)
         if is_clear(reply)

@@ -5,7 +5,7 @@ import secrets
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import takewhile
 from operator import eq
@@ -19,9 +19,17 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.formats import check_format, read_manifest, reading
 from cfvqa_core.base.workspace import NAME_RULE, SAMPLE, Workspace, is_name
+from cfvqa_core.datasets.corrections import (
+    VERDICTS,
+    Correction,
+    GivenVerdict,
+    corrections_version,
+    read_corrections,
+)
 from cfvqa_core.datasets.extra_columns import number_notes
 from cfvqa_core.datasets.images import load_map
 from cfvqa_core.datasets.objects import OBJECTS, Detection
+from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import normalise_question
 
 FORMAT = (
@@ -35,7 +43,7 @@ ORIGINS_FILE = "origins.json"
 SKIPPED_FILE = "skipped.csv"
 _STORED = ("id", "image", "question", "answer", "answers", "maps", "accepted", "truth_from")
 TruthFrom = Literal["table", "labels", "detector", "person", ""]
-"""Who gave a true answer. It is empty where there is none."""
+"""Who gave a true answer. It is empty where there is none, unless a person found that there is none."""
 Role = Literal["original", "removed", "sham", "other", ""]
 
 
@@ -76,6 +84,27 @@ class Item:
     """Several answers that are each right, `answer` first. `answers` then holds that one alone."""
     truth_from: TruthFrom = "table"
     about: About = NOTHING_KNOWN
+    verdicts: tuple[GivenVerdict, ...] = ()
+
+    def verdict_on(self, reply: str) -> bool | None:
+        """Whether a person found that reply right, if one has judged it."""
+        given = (each.right for each in self.verdicts if each.is_about(self.answer, reply))
+        return next(given, None)
+
+    def corrected(self, correction: Correction) -> "Item":
+        """An answer that only confirms the true one leaves its votes and any that are also accepted."""
+        item, answer = (
+            replace(self, verdicts=correction.verdicts + self.verdicts),
+            correction.answer,
+        )
+        if answer is None:
+            return item
+        if agreed(self.answers) and normalise(answer) in map(
+            normalise, (self.answer, *self.accepted)
+        ):
+            return replace(item, truth_from="person")
+        votes = (answer,) if answer else ()
+        return replace(item, answer=answer, answers=votes, accepted=(), truth_from="person")
 
     @property
     def photo(self) -> str:
@@ -106,6 +135,15 @@ class Dataset:
     skipped: tuple[Skipped, ...]
     notes: tuple[str, ...] = ()
     """What the user should know of how it was read, such as rows that contradict each other."""
+
+    @property
+    def own_folder(self) -> Path:
+        """Where the workspace keeps what people add. For the sample, that is not its `folder`."""
+        return self.painted_folder.parent
+
+    @cached_property
+    def by_id(self) -> dict[str, Item]:
+        return {item.id: item for item in self.items}
 
     @cached_property
     def by_question(self) -> dict[str, list[Item]]:
@@ -233,6 +271,20 @@ def check_new_name(workspace: Workspace, name: str) -> None:
 
 
 def open_dataset(workspace: Workspace, name: str) -> Dataset:
+    """With the corrections that people have made."""
+    stored = uncorrected_dataset(workspace, name)
+    version = corrections_version(stored.own_folder)
+    return _corrected(stored, version) if version else stored
+
+
+@lru_cache(maxsize=4)
+def _corrected(stored: Dataset, version: tuple[int, ...]) -> Dataset:
+    given = read_corrections(stored.own_folder)
+    items = (item.corrected(given[item.id]) if item.id in given else item for item in stored.items)
+    return replace(stored, items=tuple(items))
+
+
+def uncorrected_dataset(workspace: Workspace, name: str) -> Dataset:
     check_exists(workspace, name)
     folder = SAMPLE if name == "sample" else workspace.datasets / name
     for path in (workspace.datasets / name).glob("painted-v*"):
@@ -265,6 +317,8 @@ def read_items(folder: Path) -> tuple[Item, ...]:
             row["truth_from"] = sys.intern(row.get("truth_from", "table"))
             if "about" in row:
                 row["about"] = About(**row["about"])
+            if "verdicts" in row:
+                row["verdicts"] = VERDICTS.validate_python(row["verdicts"])
             items.append(Item(**row, extra=extras.get(row["id"], {})))
     return tuple(items)
 
@@ -287,6 +341,8 @@ def write_items(folder: Path, items: Iterable[Item]) -> None:
             row = {name: getattr(item, name) for name in _STORED}
             if item.about != NOTHING_KNOWN:
                 row["about"] = asdict(item.about)
+            if item.verdicts:
+                row["verdicts"] = VERDICTS.dump_python(item.verdicts)
             print(json.dumps(row), file=lines)
             if item.extra:
                 print(json.dumps([item.id, item.extra]), file=extras)

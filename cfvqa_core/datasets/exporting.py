@@ -9,6 +9,7 @@ from cfvqa_core.base.csv_files import write_csv
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress
+from cfvqa_core.datasets.corrections import VERDICTS
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import suffix_of, without_metadata
 from cfvqa_core.datasets.objects import OBJECTS
@@ -40,6 +41,7 @@ def write_export(dataset: Dataset, items: Sequence[Item], folder: Path, progress
                 "role": item.about.role,
                 "mask": item.about.mask and _copied(dataset.mask_path(item), folder, "masks"),
                 "labelled_objects": OBJECTS.dump_json(objects).decode() if objects else "",
+                "verdicts": VERDICTS.dump_json(item.verdicts).decode() if item.verdicts else "",
                 "answers": _all_answers(item),
                 "attention": _listed([_copied(path, folder, "attention") for path in maps]),
                 **{titles[title]: cell for title, cell in item.extra.items()},

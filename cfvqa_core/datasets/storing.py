@@ -10,6 +10,7 @@ from cfvqa_core.base.csv_files import csv_bytes
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
+from cfvqa_core.datasets.corrections import GivenVerdict
 from cfvqa_core.datasets.dataset import (
     FORMAT,
     LABELS_FILE,
@@ -50,6 +51,7 @@ class Entry:
     mask: Path | None = None
     objects: tuple[Detection, ...] = ()
     """A team's labels for the image. One of its entries is enough to hold them."""
+    verdicts: tuple[GivenVerdict, ...] = ()
 
 
 def write_dataset(
@@ -133,8 +135,9 @@ class _Asked:
             self.maps,
             self._extra(),
             accepted if len(accepted) > 1 else (),
-            first.truth_from if answers else "",
+            first.truth_from if answers or first.truth_from == "person" else "",
             first.about,
+            first.verdicts,
         )
 
     def _accepted(self) -> tuple[str, ...]:

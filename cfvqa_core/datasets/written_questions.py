@@ -34,6 +34,7 @@ bed, teddy bear, cat, book, suitcase
 person, laptop, keyboard, mouse, tv, cell phone, chair, cup, scissors
 toilet, sink, toothbrush, hair drier
 """
+DETECTOR_CLASSES = frozenset(_SETTINGS.strip().replace("\n", ", ").split(", "))
 _SETTING_WEIGHT = 2  # as much as being seen together in this many photos
 # Small or half hidden as these mostly are, no detection does not show that they are absent.
 _OFTEN_MISSED = {"backpack", "handbag", "book", "bottle", "dining table", "hair drier"}
@@ -114,7 +115,7 @@ def likely_classes(
     """From the classes in each photo. The result ranks those that go with one named photo's."""
     together: dict[str, Counter[str]] = defaultdict(Counter)
     settings = [line.split(", ") for line in _SETTINGS.strip().splitlines()]
-    askable = set(classes or {label for labels in settings for label in labels} - _OFTEN_MISSED)
+    askable = set(classes or DETECTOR_CLASSES - _OFTEN_MISSED)
     alike = [set(group.strip().split(", ")) for group in _ALIKE.split("|") if not classes]
     for labels in (*photos, *settings * _SETTING_WEIGHT):
         for one, other in permutations(labels, 2):

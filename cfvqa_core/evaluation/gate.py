@@ -1,17 +1,27 @@
 """Where a model is clearly worse or better than another on the same questions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import stats
 
-from cfvqa_core.evaluation.records import Question, Reply, Shift
+from cfvqa_core.evaluation.records import Question, Reply, Report, Shift
 from cfvqa_core.evaluation.slices import Slices
 
 FALSE_ALARMS = 0.04  # the chance that an equal model is called worse, and again better
 OVERALL_SHARE = 1 / 3  # of that chance; the slices share the rest
 STILL_SHOWS = 0.01  # the p that a slice needs without the questions of those listed before it
 MOST_LISTED = 5
+
+
+def with_shifts(report: Report, slices: Slices) -> Report:
+    """Each later model against the first, once all have replied."""
+    first, *others = report.results
+    find = partial(find_shifts, report.questions, first.replies)
+    compared = (replace(each, shifts=find(each.replies, slices, len(others))) for each in others)
+    return replace(report, results=(first, *compared))
 
 
 def find_shifts(

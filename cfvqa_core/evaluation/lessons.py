@@ -1,10 +1,10 @@
 """Learn a lesson: the confirmed rules that best predict a pool that is half wrong."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, product
-from typing import NamedTuple, cast
+from typing import NamedTuple, cast, get_args
 
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset, Item
@@ -12,9 +12,11 @@ from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.datasets.text.answers import agreed
 from cfvqa_core.evaluation.answering import as_questions, ask, draw_items
 from cfvqa_core.evaluation.findings import find
+from cfvqa_core.evaluation.pictures import Looker
 from cfvqa_core.evaluation.records import Question, Reply, Slice
-from cfvqa_core.evaluation.slices import rule_slices, rules_of
+from cfvqa_core.evaluation.slices import picture_rules, rule_slices, rules_of
 from cfvqa_core.judging.judge import Judge
+from cfvqa_core.models.siglip import CachedSiglip
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.episodes import Panel, image_name
 from cfvqa_core.study.lesson import (
@@ -22,14 +24,24 @@ from cfvqa_core.study.lesson import (
     Card,
     CardExample,
     Lesson,
+    PictureKind,
     Rule,
     RuleKind,
+    SeenIn,
     Tally,
     best_otherwise,
 )
 
 MOST_QUESTIONS = 1000
 LEAST_CASES = 4
+# A card on these does not state its level, so a lesson has at most one of each.
+_UNSTATED = {"rare-answer", "dark", "blurred", "cluttered", "small-object", "large-object"}
+_TOO_FAINT_TO_SEE = {
+    Slice("dark", "0.35"),
+    Slice("dark", "0.4"),
+    Slice("cluttered", "0.1"),
+    Slice("small-object", "0.1"),
+}
 
 
 class _Case(NamedTuple):
@@ -49,13 +61,48 @@ def learn_lesson(
 ) -> tuple[Lesson, dict[str, bytes]]:
     """A lesson, and the images on its cards by name.
 
-    `allowed` are items on images that the study never screened. `tests`, by episode id,
-    are only told apart by the rarity of their true answers.
+    `allowed` are items on images that the study never screened. Nothing is learnt from `tests`,
+    which are by episode id.
     """
     questions, replies = ask_about(model, judge, dataset, allowed, seed, progress)
-    lesson = choose_cards(questions, replies, seed)
+    questions, looked = _looker(model, dataset, progress).look(questions)
+    lesson = replace(choose_cards(questions, replies, seed), scenes_error=looked.scenes_error)
     lesson, images = with_examples(lesson, questions, replies, dataset)
-    return replace(lesson, rare=rare_tests(lesson.cards, tests, dataset)), images
+    return with_tests(lesson, tests, model, dataset), images
+
+
+def with_tests(
+    lesson: Lesson, tests: Mapping[str, Item], model: CachedModel, dataset: Dataset
+) -> Lesson:
+    """The lesson with what it must know to say which card applies to each test."""
+    questions = looked_at(lesson, as_questions(tests.values(), dataset), model, dataset)
+    rare = (
+        name for name, each in zip(tests, questions, strict=True) if is_rare(lesson.cards, each)
+    )
+    return with_seen(replace(lesson, rare=tuple(sorted(rare))), questions, dataset)
+
+
+def looked_at(
+    lesson: Lesson, questions: Sequence[Question], model: CachedModel, dataset: Dataset
+) -> Sequence[Question]:
+    """With as much of their pictures seen as the cards ask about."""
+    kinds = {card.rule.kind for card in lesson.cards}
+    if kinds.isdisjoint(get_args(PictureKind)):
+        return questions
+    return _looker(model, dataset).look_again(questions, with_scenes="scene" in kinds)
+
+
+def with_seen(lesson: Lesson, questions: Iterable[Question], dataset: Dataset) -> Lesson:
+    seen = list(lesson.seen)
+    for question in questions:
+        if met := [card.rule for card in lesson.cards if card.rule in picture_rules(question.seen)]:
+            name = image_name(as_shown(dataset.image_path(dataset.by_id[question.id])))
+            seen.append(SeenIn(name, question.text, tuple(met)))
+    return replace(lesson, seen=tuple(dict.fromkeys(seen)))
+
+
+def _looker(model: CachedModel, dataset: Dataset, progress: Progress = silent) -> Looker:
+    return Looker(dataset, CachedSiglip(model.workspace, model.workers), progress=progress)
 
 
 def ask_about(
@@ -123,7 +170,12 @@ def _confirmed_cards(
 
     A finding has the threshold with the sharpest gap, where a lesson may do better with a wider one.
     """
-    slices = rule_slices(questions)
+    slices = {
+        name: rows
+        for name, rows in rule_slices(questions).items()
+        # A word in the question says which object is asked about, and needs no translation.
+        if name.kind != "object" and name not in _TOO_FAINT_TO_SEE
+    }
     searches = [find(questions, replies, slices, seed)]
     families = {
         _threshold_family(each.slice) for each in searches[0].weaknesses + searches[0].strengths
@@ -145,7 +197,7 @@ def _confirmed_cards(
 def _threshold_family(name: Slice) -> str | None:
     if name == Slice("question-type", "count"):
         return "count-at-least"
-    return name.kind if name.kind in ("count-at-least", "rare-answer") else None
+    return name.kind if name.kind in ("count-at-least", *_UNSTATED) else None
 
 
 def _cases(questions: Sequence[Question], replies: Sequence[Reply]) -> list[_Case]:
@@ -162,13 +214,6 @@ def is_rare(cards: Sequence[Card], question: Question) -> bool:
     """Whether its true answer is as rare as the card on rarity asks."""
     level = next((int(card.rule.value) for card in cards if card.rule.kind == "rare-answer"), 0)
     return 0 < question.rarity <= level
-
-
-def rare_tests(
-    cards: Sequence[Card], tests: Mapping[str, Item], dataset: Dataset
-) -> tuple[str, ...]:
-    as_asked = zip(tests, as_questions(tests.values(), dataset), strict=True)
-    return tuple(sorted(episode for episode, question in as_asked if is_rare(cards, question)))
 
 
 def _tallies(cards: Sequence[Card], cases: Sequence[_Case]) -> tuple[Tally, ...]:
@@ -192,13 +237,15 @@ def _score(cards: Sequence[Card], tallies: Sequence[Tally]) -> float:
 
 
 def _can_be_taught(cards: Sequence[Card], tallies: Sequence[Tally]) -> bool:
-    """Whether "rare" has one meaning, and each card decides enough cases rightly to show some."""
+    """Whether "rare" and "dark" have one meaning, and each card decides enough cases rightly to show some."""
     borne_out: Counter[Rule] = Counter()
     for tally in tallies:
         if card := tally.decided_by(cards):
             borne_out[card.rule] += tally.right if card.expect else tally.wrong
-    on_rarity = sum(card.rule.kind == "rare-answer" for card in cards)
-    return on_rarity <= 1 and all(borne_out[card.rule] >= LEAST_CASES for card in cards)
+    unstated = [card.rule.kind for card in cards if card.rule.kind in _UNSTATED]
+    return len(unstated) == len(set(unstated)) and all(
+        borne_out[card.rule] >= LEAST_CASES for card in cards
+    )
 
 
 def _repeats_another(card: Card, cards: Sequence[Card], tallies: Sequence[Tally]) -> bool:

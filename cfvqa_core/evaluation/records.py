@@ -14,6 +14,36 @@ SliceKind = RuleKind | Literal["topic", "own-answer", "column", "column-at-most"
 
 
 @dataclass(frozen=True, slots=True)
+class Seen:
+    """What is in a question's picture. The measures are in 0..1, and None where they are unknown."""
+
+    brightness: float | None = None
+    blur: float | None = None
+    """The share of its detail that further blurring leaves."""
+    clutter: float | None = None
+    """The share of its pixels that lie on an edge."""
+    scenes: tuple[str, ...] = ()
+    object: str = ""
+    """The one that is asked about."""
+    size: float | None = None
+    """The share of the picture within that object's largest box."""
+
+
+@dataclass(frozen=True)
+class Looked:
+    """How far the pictures were looked at, and why a model could not, if it could not."""
+
+    photos: int
+    large: int
+    """Those of them that are large enough for SigLIP and the detector."""
+    with_scenes: int = 0
+    with_sizes: int = 0
+    """Questions whose object the detector sized."""
+    scenes_error: str = ""
+    sizes_error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Question:
     id: str
     image: str
@@ -27,6 +57,9 @@ class Question:
     extra: dict[str, str] = field(default_factory=dict)
     truth_from: TruthFrom = "table"
     about: About = NOTHING_KNOWN
+    topics: tuple[str, ...] = ()
+    """Each by its most central question."""
+    seen: Seen = Seen()
 
     @property
     def photo(self) -> str:
@@ -171,6 +204,7 @@ class Report:
     segmenter: dict[str, Any] | None = None
     topics_error: str = ""
     """Why questions could not be grouped by topic, if they could not."""
+    looked: Looked | None = None
     judge: str = ""
     """The model that decided what the rules left open."""
     judge_requests: int = 0

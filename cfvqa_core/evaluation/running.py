@@ -24,17 +24,20 @@ from cfvqa_core.evaluation.answering import (
     draw_items,
 )
 from cfvqa_core.evaluation.findings import find_all
-from cfvqa_core.evaluation.gate import find_shifts
+from cfvqa_core.evaluation.gate import with_shifts
+from cfvqa_core.evaluation.pictures import Looker
 from cfvqa_core.evaluation.probing import MOST_LOOKS, probe, rows_to_probe
-from cfvqa_core.evaluation.records import ModelResult, Report, Request
+from cfvqa_core.evaluation.records import ModelResult, Question, Report, Request
 from cfvqa_core.evaluation.slices import question_slices
 from cfvqa_core.evaluation.store import own_folder, save_report, stored_report, writing
-from cfvqa_core.evaluation.topics import topic_slices
+from cfvqa_core.evaluation.topics import with_topics
 from cfvqa_core.judging.chat import open_judge
 from cfvqa_core.judging.entailment import can_read
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.cache import forget_work
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
+from cfvqa_core.models.segmenting.cached import CachedSegmenter
+from cfvqa_core.models.siglip import CachedSiglip
 from cfvqa_core.models.vqa.answer import ModelError
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import check_distinct
@@ -130,6 +133,7 @@ def make_report(
             run.add_topics()
             for number, model in enumerate(askers):
                 run.examine(number, model)
+            run.look_at_pictures()
             run.finish()
         finally:
             run.save()
@@ -160,8 +164,7 @@ class _Run:
     ) -> None:
         self._workspace, self._workers, self._progress = workspace, workers, progress
         self._judge, self._dataset, self._items, self.report = judge, dataset, items, report
-        self._slices = question_slices(report.questions)
-        self._searched = [0] * len(report.results)  # the replies behind each model's findings
+        self._set_questions(report.questions)
         self._next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
         self._models, self._referee = models, referee
         earlier = stored_report(workspace, report.name)
@@ -176,7 +179,7 @@ class _Run:
             )
 
         try:
-            self._slices |= topic_slices(self.report.questions, embed)
+            self._set_questions(with_topics(self.report.questions, embed))
         except UserError as error:  # the embedder needs a download, which the model itself may not
             self.report = replace(self.report, topics_error=str(error))
 
@@ -189,14 +192,23 @@ class _Run:
             self._check(number, model)
         self._change(number, model=model.record() | {"resumed": model.resumed})
 
+    def look_at_pictures(self) -> None:
+        """After the replies, so that the first figures do not wait for it."""
+        self.save()
+        siglip = CachedSiglip(self._workspace, self._workers)
+        segmenter = CachedSegmenter.of(self._workspace, self._workers)
+        looker = Looker(self._dataset, siglip, segmenter, self._progress)
+        questions, looked = looker.look(self.report.questions)
+        self.report = replace(self.report, looked=looked)
+        self._set_questions(questions)
+
     def finish(self) -> None:
-        first, *others = self.report.results
-        for number, result in enumerate(others, 1):
-            shifts = find_shifts(
-                self.report.questions, first.replies, result.replies, self._slices, len(others)
-            )
-            self._change(number, shifts=shifts)
-        self.report = replace(self.report, finished=True)
+        self.report = replace(with_shifts(self.report, self._slices), finished=True)
+
+    def _set_questions(self, questions: tuple[Question, ...]) -> None:
+        self.report = replace(self.report, questions=questions)
+        self._slices = question_slices(questions)
+        self._searched = [0] * len(self.report.results)  # the replies behind each model's findings
 
     def _check(self, number: int, model: CachedModel) -> None:
         """Whether it repeats itself, looks at the image, and looks at the right thing."""

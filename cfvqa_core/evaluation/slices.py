@@ -1,18 +1,41 @@
 """The slices that might be weaknesses or strengths, each with its rows in a list of questions."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from operator import ge, le
 
 from cfvqa_core.datasets.extra_columns import describing, numbers_in
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.vocabulary import FUNCTION_WORDS
-from cfvqa_core.evaluation.records import Question, Reply, Slice
-from cfvqa_core.study.lesson import Rule, rules_met
+from cfvqa_core.evaluation.records import Question, Reply, Seen, Slice
+from cfvqa_core.study.lesson import Rule, RuleKind, rules_met
 
 Slices = dict[Slice, list[int]]
 TAILS = (1 / 8, 1 / 4, 1 / 2)
 # "Questions with the word 'the'" would tell nobody anything, and the kind of question covers the last few.
 _EMPTY_WORDS = FUNCTION_WORDS | {"color", "colour"}
+# For each kind: the measure, how it compares with a level, and the levels, the plainest case first.
+_LEVELS: dict[RuleKind, tuple[str, Callable[[float, float], bool], tuple[float, ...]]] = {
+    "dark": ("brightness", le, (0.15, 0.2, 0.25, 0.3, 0.35, 0.4)),
+    "blurred": ("blur", ge, (0.6, 0.45, 0.3)),
+    "cluttered": ("clutter", ge, (0.15, 0.125, 0.1)),
+    "small-object": ("size", le, (0.01, 0.03, 0.1)),
+    "large-object": ("size", ge, (0.5, 0.25)),
+}
+
+
+@lru_cache(maxsize=10_000)
+def picture_rules(seen: Seen) -> frozenset[Rule]:
+    """The levels are fixed, so that "dark" means the same in every data set."""
+    rules = {Rule("scene", scene) for scene in seen.scenes}
+    if seen.object:
+        rules.add(Rule("object", seen.object))
+    for kind, (measure, reaches, levels) in _LEVELS.items():
+        if (value := getattr(seen, measure)) is not None:
+            rules |= {Rule(kind, str(level)) for level in levels if reaches(value, level)}
+    return frozenset(rules)
 
 
 def rules_by_question(cases: Sequence[tuple[str, str, int]]) -> list[set[Rule]]:
@@ -26,25 +49,35 @@ def rules_by_question(cases: Sequence[tuple[str, str, int]]) -> list[set[Rule]]:
 
 
 def rules_of(questions: Sequence[Question]) -> list[set[Rule]]:
-    return rules_by_question([(each.text, each.truth, each.rarity) for each in questions])
+    by_text = rules_by_question([(each.text, each.truth, each.rarity) for each in questions])
+    return [
+        rules | picture_rules(each.seen) for rules, each in zip(by_text, questions, strict=True)
+    ]
 
 
 def rule_slices(questions: Sequence[Question]) -> Slices:
-    """What a person can tell from the question and its true answer."""
+    """What a person can tell from the question, its true answer and its picture."""
     slices = defaultdict(list)
     for row, rules in enumerate(rules_of(questions)):
         for rule in rules:
             if rule.kind != "question-word" or rule.value not in _EMPTY_WORDS:
                 slices[Slice(rule.kind, rule.value)].append(row)
+    for kind, (_, _, levels) in _LEVELS.items():
+        for plainer, wider in reversed(list(pairwise(Slice(kind, str(each)) for each in levels))):
+            if slices.get(wider) == slices.get(plainer):
+                slices.pop(wider, None)
     return dict(sorted(slices.items(), key=lambda pair: (pair[0].kind, pair[0].value)))
 
 
 def question_slices(questions: Sequence[Question]) -> Slices:
-    """Every slice that needs no model: the user's own columns, the rules, and open questions."""
+    """Every slice that is the same for all models: the user's columns, topics and the rules."""
     slices: Slices = {}
     for column in describing(dict.fromkeys(name for q in questions for name in q.extra)):
         cells = {row: q.extra[column] for row, q in enumerate(questions) if column in q.extra}
         slices.update(_column_slices(column, cells))
+    for row, question in enumerate(questions):
+        for topic in question.topics:
+            slices.setdefault(Slice("topic", topic), []).append(row)
     open_ended = [row for row, question in enumerate(questions) if question.kind == "other"]
     return slices | rule_slices(questions) | {Slice("question-type", "other"): open_ended}
 

@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cfvqa_core.counterfactuals.question_index import cluster
 from cfvqa_core.datasets.text.questions import normalise_question
-from cfvqa_core.evaluation.records import Question, Slice
-from cfvqa_core.evaluation.slices import Slices
+from cfvqa_core.evaluation.records import Question
 
 QUESTIONS_A_TOPIC = (120, 40)  # broad topics, and narrow ones
 MOST_TOPICS = 60
 LEAST_SIMILARITY = 0.5  # to its cluster's centre: below this, a question is not "like" the others
 
 
-def topic_slices(questions: Sequence[Question], embed: Callable[[list[str]], np.ndarray]) -> Slices:
-    """Each is named by its most central question. `embed` gives normalised questions' unit vectors."""
+def with_topics(
+    questions: Sequence[Question], embed: Callable[[list[str]], np.ndarray]
+) -> tuple[Question, ...]:
+    """`embed` gives normalised questions' unit vectors."""
     rows_by_text = defaultdict(list)
     for row, question in enumerate(questions):
         rows_by_text[normalise_question(question.text)].append(row)
@@ -25,9 +27,9 @@ def topic_slices(questions: Sequence[Question], embed: Callable[[list[str]], np.
         min(len(questions) // size, len(texts) // 2, MOST_TOPICS) for size in QUESTIONS_A_TOPIC
     }
     if max(counts) < 2:
-        return {}
+        return tuple(questions)
     vectors = embed(texts)
-    slices: Slices = {}
+    topics: dict[str, list[int]] = {}
     for count in sorted(counts - {0, 1}):
         similarities, nearest = cluster(vectors, count)
         members: dict[int, list[int]] = defaultdict(list)
@@ -35,5 +37,9 @@ def topic_slices(questions: Sequence[Question], embed: Callable[[list[str]], np.
             if similarities[place, 0] >= LEAST_SIMILARITY:
                 members[nearest[place, 0]] += rows_by_text[texts[place]]
         for rows in members.values():
-            slices.setdefault(Slice("topic", questions[rows[0]].text), sorted(rows))
-    return slices
+            topics.setdefault(questions[rows[0]].text, rows)
+    by_row = defaultdict(list)
+    for topic, rows in topics.items():
+        for row in rows:
+            by_row[row].append(topic)
+    return tuple(replace(each, topics=tuple(by_row[row])) for row, each in enumerate(questions))

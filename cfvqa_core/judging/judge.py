@@ -13,6 +13,7 @@ from cfvqa_core.judging import numbers, reading, replies
 from cfvqa_core.judging.replies import Reading
 from cfvqa_core.models.vqa.answer import Answer, Failure
 
+PERSON = "person"
 _STORED_YES_NO = {"1": "yes", "y": "yes", "0": "no", "n": "no"}
 
 
@@ -22,7 +23,7 @@ class Verdict:
     """The reply is right, or the two replies say the same."""
     sure: bool
     by: str
-    """The rule or the model that decided."""
+    """The rule, model or person that decided."""
     read: str = ""
     """The answer that was read from the reply."""
     failure: Failure | None = None
@@ -62,6 +63,8 @@ class Judge:
         """The verdict on a model's reply to a data set's question."""
         if said.failure:
             return Verdict(False, True, "no reply", failure=said.failure)
+        if (right := item.verdict_on(said.answer)) is not None:
+            return Verdict(right, True, PERSON)
         verdict = self.right(item.question, said.answer, item.accepted or (item.answer,))
         if verdict.holds or verdict.failure:
             return verdict

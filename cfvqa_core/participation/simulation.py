@@ -180,7 +180,8 @@ class Learner:
             return None
         test, reminder = screen["test"], screen.get("reminder", {})
         is_rare = self._rare in (test.get("rarity"), reminder.get("rarity"))
-        card = lesson.deciding(test["question"], test["truth"], is_rare)
+        seen = lesson.seen_in(test["image"].rpartition("/")[2], test["question"])
+        card = lesson.deciding(test["question"], test["truth"], is_rare, seen)
         grasp = self._grasp[lesson.number_of(card)]
         if self._rng.random() >= (WITH_REMINDER if reminder else grasp):
             return None

@@ -45,7 +45,8 @@ def caption(example: Panel, source: str, words: Words) -> str:
 def condition(rule: Rule, words: Words) -> str:
     if rule.kind == "question-type":
         return words.say(f"lesson.question_types.{rule.value}")
-    return words.say(f"lesson.rules.{rule.kind}", value=rule.value)
+    value = words.say(f"scenes.{rule.value}") if rule.kind == "scene" else rule.value
+    return words.say(f"lesson.rules.{rule.kind}", value=value)
 
 
 def _edit_caption(edit: Edit, words: Words) -> str:

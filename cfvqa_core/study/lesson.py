@@ -1,6 +1,6 @@
 """A lesson: cards on where the model fails and succeeds, and drills, as facts to be worded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,7 +8,12 @@ from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.questions import normalise_question, question_type
 from cfvqa_core.study.episodes import Episode, Panel
 
-RuleKind = Literal["question-type", "question-word", "answer", "count-at-least", "rare-answer"]
+PictureKind = Literal[
+    "dark", "blurred", "cluttered", "scene", "object", "small-object", "large-object"
+]
+RuleKind = Literal[
+    "question-type", "question-word", "answer", "count-at-least", "rare-answer", PictureKind
+]
 MAX_CARDS = 4
 LARGEST_THRESHOLD = 6  # of "count-at-least"
 
@@ -20,7 +25,7 @@ class Rule:
     kind: RuleKind
     value: str = ""
     """The type of question, the word, the true answer, the least count, or the most times that a
-    rare answer is true in the data set."""
+    rare answer is true in the data set. For a picture, the scene, the object or a measure's level."""
 
 
 def rules_met(question: str, truth: str) -> set[Rule]:
@@ -72,6 +77,15 @@ class Drill:
 
 
 @dataclass(frozen=True)
+class SeenIn:
+    """The cards' rules that a test or a drill meets by what its picture shows."""
+
+    image: str
+    question: str
+    rules: tuple[Rule, ...]
+
+
+@dataclass(frozen=True)
 class Tally:
     """Of the questions that a lesson was learnt from, those that met just these of its rules."""
 
@@ -106,6 +120,10 @@ class Lesson:
     drills: tuple[Drill, ...] = ()
     repeats: tuple[Drill, ...] = ()
     """Further drills, in order. Each is asked only of someone who has missed its card."""
+    seen: tuple[SeenIn, ...] = ()
+    """Participants are never told these: they must see them for themselves."""
+    scenes_error: str = ""
+    """Why no card could be about a scene, if SigLIP could not run."""
 
     @property
     def panels(self) -> list[Panel]:
@@ -124,10 +142,22 @@ class Lesson:
         return any(card.rule.kind == "rare-answer" for card in self.cards)
 
     def card_for(self, episode: Episode) -> Card | None:
-        return self.deciding(episode.test.question, episode.truth or "", episode.id in self.rare)
+        test, is_rare = episode.test, episode.id in self.rare
+        seen = self.seen_in(test.image, test.question)
+        return self.deciding(test.question, episode.truth or "", is_rare, seen)
 
-    def deciding(self, question: str, truth: str, is_rare: bool) -> Card | None:
-        met = rules_met(question, truth)
+    def card_for_drill(self, drill: Drill) -> Card | None:
+        seen = self.seen_in(drill.panel.image, drill.panel.question)
+        return self.deciding(drill.panel.question, drill.truth, drill.rare, seen)
+
+    def seen_in(self, image: str, question: str) -> tuple[Rule, ...]:
+        found = (each for each in self.seen if (each.image, each.question) == (image, question))
+        return next((each.rules for each in found), ())
+
+    def deciding(
+        self, question: str, truth: str, is_rare: bool, seen: Iterable[Rule] = ()
+    ) -> Card | None:
+        met = rules_met(question, truth).union(seen)
         if is_rare:
             met |= {card.rule for card in self.cards if card.rule.kind == "rare-answer"}
         return next((card for card in self.cards if card.rule in met), None)

@@ -5,10 +5,14 @@ from blocks import with_blocks
 from planted import THINGS, made_up_questions, replies_to
 
 from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.datasets.images import load_image
 from cfvqa_core.evaluation.lessons import choose_cards, learn_lesson
+from cfvqa_core.evaluation.records import Seen
 from cfvqa_core.judging.judge import RULES
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
+from cfvqa_core.participation.catalogue import words_in
+from cfvqa_core.participation.wording import card_text
 from cfvqa_core.study.episodes import image_name
 from cfvqa_core.study.lesson import Rule
 
@@ -109,3 +113,46 @@ def test_cards_show_only_allowed_images(learnt):
     sources = {each.panel.source for card in lesson.cards for each in card.examples}
     assert sources <= {item.image for item in allowed}
     assert lesson.images == set(images) == set(map(image_name, images.values()))
+
+
+@pytest.mark.parametrize(
+    ("faulty", "texts"),
+    [
+        (
+            Seen(0.1),
+            ["If the photo is dark,", "Wenn das Foto dunkel ist,", "Si la foto es oscura,"],
+        ),
+        (
+            Seen(0.5, scenes=("snow",)),
+            [
+                "If it is a photo in snow,",
+                "Wenn es ein Foto im Schnee ist,",
+                "Si es una foto en la nieve,",
+            ],
+        ),
+        (Seen(0.39), []),
+    ],
+)
+def test_a_fault_that_a_person_can_see_makes_a_card_in_each_language(faulty, texts, tmp_path):
+    questions = [
+        replace(question, seen=faulty if row // 4 % 5 == 0 else Seen(0.5))
+        for row, question in enumerate(QUESTIONS)
+    ]
+    cards = lesson_for(lambda q: 0.4 if q.seen == faulty else 0.9, questions).cards
+    worded = [
+        card_text(card, words_in(each, tmp_path)) for card in cards for each in ("en", "de", "es")
+    ]
+    assert [text[: text.index(",") + 1] for text in worded] == texts
+
+
+def test_a_built_lesson_knows_which_tests_and_drills_are_dark(blocks, build):
+    dataset = open_dataset(blocks, "blocks")
+    dark = sorted(dataset.by_image)[::2]
+    for name in dark:
+        path = dataset.image_path(dataset.by_image[name][0])
+        load_image(path).point(lambda level: level / 5).save(path)
+    study = build(model="planted:sharp_eyed", groups=["CG-NoExp", "EX-Training"], pool=4, drills=4)
+    lesson = study.manifest.lesson
+    assert lesson.cards[0].rule.kind == "dark" and lesson.drills
+    assert all(lesson.predicts(each) == each.outcome for each in study.by_id.values())
+    assert all(bool(lesson.card_for_drill(each)) != each.outcome for each in lesson.drills)

@@ -5,7 +5,7 @@ from planted import made_up_questions, replies_to
 from cfvqa_core.counterfactuals.question_index import QuestionIndex
 from cfvqa_core.evaluation.findings import find
 from cfvqa_core.evaluation.slices import question_slices
-from cfvqa_core.evaluation.topics import topic_slices
+from cfvqa_core.evaluation.topics import with_topics
 
 WEATHER = [
     "Is it raining?",
@@ -24,8 +24,10 @@ def test_a_weak_topic_with_no_word_in_common_is_found(workspace, workers):
         replace(q, text=WEATHER[row % 8]) if q.kind == "yes/no" and row % 3 == 0 else q
         for row, q in enumerate(made_up_questions())
     ]
-    slices = question_slices(questions) | topic_slices(
-        questions, lambda texts: QuestionIndex(workspace, workers, texts).vectors(texts)
+    slices = question_slices(
+        with_topics(
+            questions, lambda texts: QuestionIndex(workspace, workers, texts).vectors(texts)
+        )
     )
     replies = replies_to(questions, lambda q: 0.3 if q.text in WEATHER else 0.85)
     first = find(questions, replies, slices).weaknesses[0]

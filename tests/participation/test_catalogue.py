@@ -84,7 +84,11 @@ def test_a_table_has_an_entry_for_each_name_and_no_other(table, names):
 
 def test_every_source_rule_and_level_has_its_words():
     needed = {f"examples.{group.examples}.about" for group in GROUPS.values()}
-    needed |= {f"lesson.rules.{kind}" for kind in get_args(RuleKind) if kind != "question-type"}
+    needed |= {
+        f"lesson.rules.{kind}"
+        for kind in get_args(RuleKind)
+        if kind not in ("question-type", "object")
+    }
     needed |= {f"page.confidence.{level}" for level in CONFIDENCE_LEVELS}
     assert needed <= set(english_strings())
 

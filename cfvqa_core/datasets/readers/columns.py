@@ -23,7 +23,16 @@ Chosen = Mapping[str, Sequence[str]]
 """The headers that the user named for some of the columns. None for the answers says that it has none."""
 REQUIRED = ("image", "question", "answer")
 CHOOSABLE = (*REQUIRED, "attention")
-EXPORTED = ("truth_from", "object", "object_size", "pair", "role", "mask", "labelled_objects")
+EXPORTED = (
+    "truth_from",
+    "object",
+    "object_size",
+    "pair",
+    "role",
+    "mask",
+    "labelled_objects",
+    "verdicts",
+)
 """What `data export` adds. In a table without truth_from, these are the user's own columns."""
 _BOOKKEEPING = re.compile(r"(question|q)?(id|index|number)|split")  # never the true answers
 _IMAGE = "(image|img|photo|picture|pic|file)s?"

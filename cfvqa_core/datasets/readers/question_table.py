@@ -11,6 +11,7 @@ from typing import cast, get_args
 
 from cfvqa_core.base.csv_files import unguarded
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.datasets.corrections import VERDICTS
 from cfvqa_core.datasets.dataset import About, Role, Skipped, TruthFrom
 from cfvqa_core.datasets.objects import OBJECTS
 from cfvqa_core.datasets.readers.answers import (
@@ -169,8 +170,11 @@ class _Rows:
         try:
             size = float(said["object_size"]) if said["object_size"] else None
             objects = OBJECTS.validate_json(said["labelled_objects"] or "[]")
+            verdicts = VERDICTS.validate_json(said["verdicts"] or "[]")
         except ValueError:
-            raise UserError("Its object_size or labelled_objects is damaged. Empty it.") from None
+            raise UserError(
+                "Its object_size, labelled_objects or verdicts is damaged. Empty it."
+            ) from None
         return replace(
             entry,
             # An answer that was typed into an exported table is that table's.
@@ -178,6 +182,7 @@ class _Rows:
             about=About(said["object"], size, said["pair"], cast(Role, said["role"])),
             mask=self._map(said["mask"]) if said["mask"] else None,
             objects=objects,
+            verdicts=verdicts,
         )
 
     def _answers(self, cells: Cells) -> tuple[list[str], bool]:

@@ -49,7 +49,7 @@ def drill_explanation(visit: Visit, lesson: Lesson, drill: Drill) -> Screen:
     """The card that applied, and the edit that changes the answer, where there are such."""
     told: Screen = {}
     if lesson.cards:
-        card = lesson.deciding(drill.panel.question, drill.truth, drill.rare)
+        card = lesson.card_for_drill(drill)
         told["card"] = {
             "number": lesson.number_of(card),
             "text": _text(visit, card) if card else lesson_ending(lesson, visit.words),

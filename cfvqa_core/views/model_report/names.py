@@ -7,6 +7,7 @@ from typing import Any
 from cfvqa_core.evaluation.records import Finding, Report, Slice, SliceKind
 from cfvqa_core.evaluation.scores import Estimate
 from cfvqa_core.models.vqa.answer import Failure
+from cfvqa_core.participation.catalogue import english_strings
 from cfvqa_core.views.wording import count_of
 
 KINDS = {
@@ -31,9 +32,17 @@ _SLICES: dict[SliceKind, str] = {
     "rare-answer": "When the true answer is rare (up to {value} times in the data set)",
     "topic": "Questions like \u201c{value}\u201d",
     "own-answer": "When it answers \u201c{value}\u201d",
+    "object": "Questions about this object: {value}",
     "column": "Where {column} is \u201c{value}\u201d",
     "column-at-most": "Where {column} is {value} or less",
     "column-at-least": "Where {column} is {value} or more",
+}
+_MEASURES: dict[SliceKind, str] = {
+    "dark": "Dark photos (brightness {level:.0%} or less)",
+    "blurred": "Blurred photos (blur {level:.0%} or more)",
+    "cluttered": "Cluttered photos (edges cover {level:.1%} or more)",
+    "small-object": "When the object asked about is small ({level:.0%} of the photo or less)",
+    "large-object": "When the object asked about is large ({level:.0%} of the photo or more)",
 }
 
 
@@ -49,6 +58,10 @@ def shortened(text: str) -> str:
 def slice_name(of: Slice) -> str:
     if of.kind == "question-type":
         return KINDS[of.value]
+    if of.kind == "scene":
+        return f"Photos {english_strings()[f'scenes.{of.value}']}"
+    if of.kind in _MEASURES:
+        return _MEASURES[of.kind].format(level=float(of.value))
     if of == Slice("rare-answer", "1"):
         return "When the true answer is rare (once in the data set)"
     return _SLICES[of.kind].format(value=shortened(of.value), column=of.column)
@@ -85,6 +98,12 @@ def model_labels(report: Report) -> list[str]:
 
 def report_title(report: Report) -> str:
     return f"{' and '.join(model_labels(report))} on {report.request.dataset}"
+
+
+def report_label(report: Report) -> str:
+    """For a list. The name's end tells apart two reports of one day, such as on two checkpoints."""
+    size, end = in_questions(len(report.questions)), f"#{report.name[-4:]}"
+    return " · ".join([report_title(report), size, report.made_on, end])
 
 
 def made_with(report: Report) -> str:

@@ -1,5 +1,6 @@
 """The sections on how good a model is: its accuracy, weaknesses, strengths and confidence."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
@@ -79,7 +80,7 @@ def _outcome_figures(pairs: Sequence[Answered], counts: scores.Counts) -> Iterat
         yield Figure(
             f"To check: {count_of(counts.unsure, 'unsure verdict')}",
             "These count as they were judged, but a person might disagree, so no study tests them. "
-            "In the report's rows they have \u201csure\u201d set to false.",
+            "Settle them on the Checking page.",
             cards=gallery((pair for pair in scored if not pair[1].sure), 2 * GALLERY),
         )
     if counts.set_apart:
@@ -88,6 +89,23 @@ def _outcome_figures(pairs: Sequence[Answered], counts: scores.Counts) -> Iterat
             "These have no true answer, or people disagree about it, so they count for no model.",
             cards=gallery(pair for pair in pairs if pair[1].correct is None),
         )
+
+
+def to_check(report: Report) -> str:
+    """What in a report waits for a person, such as "3 unsure verdicts". Empty if nothing does."""
+    unsure = {
+        (question.id, reply.answer)
+        for result in report.results
+        for question, reply in scores.answered(report.questions, result.replies)
+        if not reply.sure
+    }
+    sources = Counter(question.truth_from for question in report.questions)
+    parts = {
+        count_of(len(unsure), "unsure verdict"): len(unsure),
+        f"{count_of(sources['detector'], 'true answer')} by the detector": sources["detector"],
+        f"{in_questions(sources[''])} with no true answer": sources[""],
+    }
+    return ", ".join(text for text, count in parts.items() if count)
 
 
 def weaknesses_section(report: Report, result: ModelResult) -> Section:

@@ -1,8 +1,12 @@
 """A report's sections in order, and the notes that go with the whole of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cfvqa_core.evaluation.records import Report
+from cfvqa_core.evaluation.pictures import LEAST_PHOTOS
+from cfvqa_core.evaluation.records import Looked, Report
+from cfvqa_core.judging.judge import PERSON
+from cfvqa_core.models import siglip
 from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
 from cfvqa_core.views.document import Overview, Section
 from cfvqa_core.views.methods import how_asked
@@ -88,6 +92,8 @@ def notices(report: Report) -> list[str]:
             "another language. There it knows a reply by its wording alone, so the score may be wrong. "
             "Name a chat model that reads the language as the judge, with --judge."
         )
+    if report.looked and (error := report.looked.scenes_error):
+        found.append(f"No weakness was sought by scene, because SigLIP could not run. {error}")
     for label, result in zip(model_labels(report), report.results, strict=True):
         if unknown := result.unknown_rows:
             found.append(
@@ -127,6 +133,30 @@ def method(report: Report) -> str:
         sentences.append(f"The judge took {count_of(report.judge_requests, 'request')}.")
     if report.topics_error:
         sentences.append(f"Questions were not grouped by topic. {report.topics_error}")
+    sentences += [*_pictures_note(report.looked), *_corrections_note(report)]
     if has_votes and any(result.model["name"] == DEFAULT_MODEL for result in report.results):
         sentences.append(BLIP_NOTE)
     return " ".join([*sentences, made_with(report)])
+
+
+def _pictures_note(looked: Looked | None) -> Iterator[str]:
+    if not looked:
+        return
+    if looked.large < LEAST_PHOTOS:
+        yield (
+            f"Scenes were not named, and no object was sized by the detector: that takes {LEAST_PHOTOS} "
+            f"photos of {siglip.SIDE} pixels or more, and there are {looked.large:,}."
+        )
+    if looked.with_scenes:
+        yield f"{siglip.MODEL} named the scenes of {looked.with_scenes:,} of the {looked.photos:,} photos."
+    if looked.with_sizes:
+        yield f"The detector sized the object of {in_questions(looked.with_sizes)}."
+    if looked.sizes_error:
+        yield f"No object was sized by the detector. {looked.sizes_error}"
+
+
+def _corrections_note(report: Report) -> Iterator[str]:
+    answers = sum(question.truth_from == "person" for question in report.questions)
+    verdicts = sum(reply.judged_by == PERSON for each in report.results for reply in each.replies)
+    if answers or verdicts:
+        yield f"A person gave {count_of(answers, 'true answer')} and {count_of(verdicts, 'verdict')}."

@@ -6,10 +6,11 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from cfvqa_core.api.checking import current_report
 from cfvqa_core.api.guides import report_guide
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.evaluation.store import open_report
 from cfvqa_core.views.model_report.files import file_bytes
+from cfvqa_core.web.models import page_workers
 from cfvqa_core.web.server import access, site
 
 
@@ -38,7 +39,7 @@ def _download(request: Request) -> Response:
     if file not in _FORMS:
         return PlainTextResponse(f"There is no such download. Try {', '.join(_FORMS)}.", 404)
     try:
-        report = open_report(site.workspace(), name)
+        report = current_report(site.workspace(), name, page_workers())
         if file == "guide.html":
             return HTMLResponse(report_guide(site.workspace(), report), headers=site.PAGE_HEADERS)
         data = file_bytes(site.workspace(), report, file)

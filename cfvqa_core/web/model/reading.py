@@ -1,5 +1,7 @@
 """Lay out a report: the short answers first, and then a tab for each."""
 
+import math
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode
 
@@ -8,22 +10,34 @@ import tomlkit
 
 from cfvqa_core.api.models import name_for_a_link
 from cfvqa_core.evaluation.records import Question, Report
+from cfvqa_core.evaluation.scores import answered
 from cfvqa_core.models.vqa.spec import NamedModel, names_code
 from cfvqa_core.views.document import Figure, Section
+from cfvqa_core.views.model_report.figures import reply_card
 from cfvqa_core.views.model_report.files import with_pictures
+from cfvqa_core.views.model_report.performance import to_check
 from cfvqa_core.views.model_report.sections import chapters, method
 from cfvqa_core.web.figures import draw_figure
 from cfvqa_core.web.organiser.form import start_study
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import Unavailable, plain
 
+PAGE = 8  # cards
+
 
 def show_contents(report: Report) -> None:
     found = chapters(report)
     labels = [each.label for each in found]
     chapter = found[labels.index(_pick_chapter(labels))]
-    model = report.request.models[chapter.model or 0]
+    model = chapter.model or 0
     st.html(chapter.overview.html)
+    if reasons := to_check(report):
+        st.page_link(
+            "pages/checking.py",
+            label=f"Check {reasons}",
+            icon=":material/rule:",
+            query_params={"dataset": report.request.dataset, "report": report.name},
+        )
     detailed = [section for section in chapter.sections if section.figures]
     if len(detailed) > 1:
         names = [section.tab for section in detailed]
@@ -62,17 +76,40 @@ def _pick_chapter(labels: list[str]) -> str:
     return label
 
 
-def _show_section(report: Report, model: NamedModel, section: Section) -> None:
+def _show_section(report: Report, model: int, section: Section) -> None:
     for number, figure in enumerate(section.figures):
         _show_figure(report, model, figure, f"{section.tab}-{number}")
 
 
-def _show_figure(report: Report, model: NamedModel, figure: Figure, key: str) -> None:
+def _show_figure(report: Report, place: int, figure: Figure, key: str) -> None:
+    """`place` is that of the figure's model in the report."""
+    model = report.request.models[place]
     name = name_for_a_link(site.workspace(), model)
     link = partial(_generator_link, report.request.dataset, name)
-    draw_figure(with_pictures(figure, site.workspace(), report, link), key)
-    if not figure.study_items:
-        return
+    drawn = st.container()
+    if figure.study_items:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _offer_study(report, model, name, figure, key)
+            figure = _browsed(report, place, figure, key)
+    with drawn:
+        draw_figure(with_pictures(figure, site.workspace(), report, link), key)
+
+
+def _browsed(report: Report, place: int, figure: Figure, key: str) -> Figure:
+    """With a page of all its questions as its cards, if the viewer asks. Mistakes come first."""
+    wanted, key = set(figure.study_items), key.lower()
+    if not st.toggle(f"Browse all {len(wanted):,}", key=f"all-{key}", bind="query-params"):
+        return figure
+    pairs = answered(report.questions, report.results[place].replies)
+    cases = sorted(
+        (pair for pair in pairs if pair[0].id in wanted), key=lambda pair: bool(pair[1].correct)
+    )
+    page = st.pagination(math.ceil(len(cases) / PAGE), key=f"page-{key}", bind="query-params")
+    shown = cases[(page - 1) * PAGE : page * PAGE]
+    return replace(figure, cards=[reply_card(asked, {"Model": reply}) for asked, reply in shown])
+
+
+def _offer_study(report: Report, model: NamedModel, name: str, figure: Figure, key: str) -> None:
     if names_code(model):
         settings = {"name": "pilot", "dataset": report.request.dataset, "model": name}
         st.download_button(

@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cfvqa_core.api import jobs
+from cfvqa_core.api.checking import current_report
 from cfvqa_core.api.jobs import Job
 from cfvqa_core.api.reports import needs_command_line, report_jobs, requested, start_report
 from cfvqa_core.base.errors import UserError
@@ -11,10 +12,14 @@ from cfvqa_core.base.markup import render
 from cfvqa_core.datasets.dataset import dataset_names
 from cfvqa_core.evaluation import store
 from cfvqa_core.evaluation.records import Report, Request
-from cfvqa_core.views.model_report.names import in_questions, model_labels, report_title
+from cfvqa_core.views.model_report.names import (
+    model_labels,
+    report_label,
+)
 from cfvqa_core.views.model_report.sections import notices
 from cfvqa_core.web.model.downloads import download_links
 from cfvqa_core.web.model.reading import show_contents
+from cfvqa_core.web.models import page_workers
 from cfvqa_core.web.organiser.data_contents import export_button
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import plain
@@ -45,13 +50,9 @@ def pick_report() -> str | None:
 
 def _label(name: str) -> str:
     try:
-        report = store.open_report(site.workspace(), name)
+        return report_label(store.open_report(site.workspace(), name))
     except UserError:  # shown in full when this one is chosen
         return name
-    # The name's end tells apart two reports of the same day, such as on two checkpoints.
-    return " · ".join(
-        [report_title(report), in_questions(len(report.questions)), report.made_on, f"#{name[-4:]}"]
-    )
 
 
 def show_report(name: str, heading: DeltaGenerator) -> None:
@@ -64,7 +65,8 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
             st.write("The answers of a model with a revision are kept for its next report.")
             label = f"Remove {plain(name)}"
             st.button(label, key=f"once-remove-{name}", on_click=_remove, args=(name, job))
-    report = store.open_report(workspace, name) if saved_at else None
+    with st.spinner("Applying the corrections"):
+        report = current_report(workspace, name, page_workers()) if saved_at else None
     with st.container():
         if running:
             _follow(name, saved_at)
