@@ -102,7 +102,7 @@ def draw_sheets(pairs: Dataset, folder: Path) -> None:
                 (2, 2), caption, "yellow", font_size=13, stroke_width=2, stroke_fill="black"
             )
             sheet.paste(picture, (at[1] * CELL[0], at[0] * CELL[1]))
-        sheet.save(folder / f"{start // 2 + 1:03}.jpg", quality=90)
+        sheet.save(folder / f"{start // 2 + 1:03}.png")
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ No VQA model is asked, so that one set of pairs serves every model.
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from math import log
 from operator import or_
 
 from cfvqa_core.base.box import Box
@@ -13,13 +14,24 @@ from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals import masks
 from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
 from cfvqa_core.counterfactuals.scene import Scene, Subject
-from cfvqa_core.datasets.objects import TRACE, Detection, instances, present, size_of
+from cfvqa_core.datasets.objects import (
+    OFTEN_MISSED,
+    TRACE,
+    Detection,
+    alike,
+    instances,
+    present,
+    size_of,
+)
 from cfvqa_core.datasets.text import nouns
 from cfvqa_core.models.segmenting.segments import BACKDROPS, FAINT, SURE
 
-SMALLEST, LARGEST = 0.004, 0.25  # of the photo, in the boxes of what is removed
+SMALLEST, BEST, LARGEST = 0.004, 0.03, 0.2  # of the photo, in the boxes of what is removed
+SMALLEST_CUT = 0.08  # the same, for what the photo's edge cuts off
+EDGE = 0.005  # of the photo's side
 GONE = 0.1  # a detection of the class with this score is a trace of it
 TOUCHED = 0.1  # of an object's outline; with more in the hole, it is not the object that it was
+MOST_REMOVED = 3  # of a crowd, someone is always missed
 MOST_TRIES = 2  # on one photo
 NEAR = 0.03  # of the photo's side
 
@@ -85,21 +97,47 @@ def make_pair(
 
 
 def _plans(objects: Sequence[Detection]) -> list[_Plan]:
-    """Counts come first, since few photos allow one. Then the smallest hole, which fills best."""
-    plans = []
-    for label, detections in present(objects).items():
-        if label in BACKDROPS or not (every := instances(detections)):
-            continue
-        size = size_of(every)
-        plans.append(_Plan(Asked(label, nouns.is_there(label), "yes", size), "no", every, ()))
-        apart = [one for one in every if sum(_are_near(one, other, 0) for other in every) == 1]
-        if apart and len(every) > 1 and nouns.is_countable(label):
-            one = min(apart, key=lambda each: each.share)
-            asked = Asked(label, nouns.how_many(label), str(len(every)), size)
-            rest = [each for each in every if each is not one]
-            plans.append(_Plan(asked, str(len(rest)), [one], rest))
-    fitting = [plan for plan in plans if SMALLEST <= _share(plan.going) <= LARGEST]
-    return sorted(fitting, key=lambda plan: (not plan.staying, _share(plan.going)))
+    """Counts come first, since few photos allow one. Then the hole that is nearest the best size."""
+    plans = [
+        plan
+        for label, detections in present(objects).items()
+        for plan in (_all_gone(label, detections, objects), _one_fewer(label, detections))
+        if plan and label not in BACKDROPS and _is_plain(plan.going)
+    ]
+    return sorted(plans, key=lambda plan: (not plan.staying, abs(log(_share(plan.going) / BEST))))
+
+
+def _all_gone(
+    label: str, detections: Sequence[Detection], objects: Sequence[Detection]
+) -> _Plan | None:
+    """Unless a far instance, or something that is taken for one, would leave the "no" in doubt."""
+    going = [each for each in detections if each.score >= SURE]
+    suspects = [each for each in detections if each.score >= GONE]
+    if not all(any(_are_near(each, one, 0) for one in going) for each in suspects):
+        return None
+    is_disputed = any(each.label in alike(label) and each.score >= SURE for each in objects)
+    if going[0].score < 1 and (is_disputed or label in OFTEN_MISSED):
+        return None
+    return _Plan(Asked(label, nouns.is_there(label), "yes", size_of(going)), "no", going, ())
+
+
+def _one_fewer(label: str, detections: Sequence[Detection]) -> _Plan | None:
+    every = instances(detections)
+    apart = [one for one in every if sum(_are_near(one, other, 0) for other in every) == 1]
+    if not (apart and len(every) > 1 and nouns.is_countable(label)):
+        return None
+    one = min(apart, key=lambda each: each.share)
+    rest = [each for each in every if each is not one]
+    asked = Asked(label, nouns.how_many(label), str(len(every)), size_of(every))
+    return _Plan(asked, str(len(rest)), [one], rest)
+
+
+def _is_plain(going: Sequence[Detection]) -> bool:
+    """Whether anyone would see it at first, and its place can be filled. A small corner of it will not do."""
+    main = max(going, key=lambda each: each.share)
+    is_cut = min(main.bounds) < EDGE or max(main.bounds) > 1 - EDGE
+    is_seen = main.share >= (SMALLEST_CUT if is_cut else SMALLEST)
+    return is_seen and _share(going) <= LARGEST and len(going) <= MOST_REMOVED
 
 
 def _share(detections: Sequence[Detection]) -> float:
@@ -128,9 +166,11 @@ def _to_outline(objects: Sequence[Detection], going: Sequence[Detection]) -> lis
 def _subject(scene: Scene, plan: _Plan, objects: Sequence[Detection]) -> Subject | None:
     """What is to be filled, unless it is clear beforehand that the class would still be seen."""
     ours = [each for each in scene.named if each.label == plan.asked.label]
-    if len(ours) != len(plan.going) + len(plan.staying):
+    if not ours or (plan.staying and len(ours) != len(plan.staying) + 1):
         return None
-    going = [max(ours, key=lambda each: _likeness(each.region, found)) for found in plan.going]
+    going = ours
+    if plan.staying:
+        going = [max(ours, key=lambda each: _likeness(each.region, plan.going[0]))]
     subject = reduce(or_, map(scene.subject, going))
     if any(
         masks.inside(each.region, subject.region) > TOUCHED for each in ours if each not in going

@@ -13,6 +13,13 @@ RIVAL_OF_ONE = 0.1  # single objects are plenty, so fainter doubts can rule them
 TRACE = 0.01  # a class is said to be absent only if nothing scores this much
 SMALLEST_COUNTED = 0.005  # of the photo; beside smaller instances there tend to be missed ones
 MOST_COUNTED = 10
+# Small or half hidden as these mostly are, no detection does not show that they are absent.
+OFTEN_MISSED = {"backpack", "handbag", "book", "bottle", "dining table", "hair drier"}
+OFTEN_MISSED |= {"fork", "knife", "spoon"}
+# People and the detector both take one of these for another.
+_ALIKE = """car, truck, bus | bicycle, motorcycle | kite, umbrella | skis, snowboard | chair, couch, bench
+| couch, bed | cake, donut | sandwich, hot dog | cup, wine glass, bowl, vase | tv, laptop
+| remote, cell phone | oven, microwave | vase, potted plant | cow, sheep, horse"""
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,12 @@ class Detection:
 
 
 OBJECTS = TypeAdapter(tuple[Detection, ...])
+
+
+def alike(label: str) -> set[str]:
+    """The detector's other classes that this one is taken for."""
+    groups = (group.strip().split(", ") for group in _ALIKE.split("|"))
+    return {other for group in groups if label in group for other in group} - {label}
 
 
 def present(detections: Iterable[Detection]) -> dict[str, list[Detection]]:

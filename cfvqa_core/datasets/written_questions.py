@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import About, TruthFrom
-from cfvqa_core.datasets.objects import Detection, instances, present, size_of
+from cfvqa_core.datasets.objects import OFTEN_MISSED, Detection, alike, instances, present, size_of
 from cfvqa_core.datasets.storing import Entry
 from cfvqa_core.datasets.text import nouns
 
@@ -36,13 +36,6 @@ toilet, sink, toothbrush, hair drier
 """
 DETECTOR_CLASSES = frozenset(_SETTINGS.strip().replace("\n", ", ").split(", "))
 _SETTING_WEIGHT = 2  # as much as being seen together in this many photos
-# Small or half hidden as these mostly are, no detection does not show that they are absent.
-_OFTEN_MISSED = {"backpack", "handbag", "book", "bottle", "dining table", "hair drier"}
-_OFTEN_MISSED |= {"fork", "knife", "spoon"}
-# People and the detector both take one of these for another.
-_ALIKE = """car, truck, bus | bicycle, motorcycle | kite, umbrella | skis, snowboard | chair, couch, bench
-| couch, bed | cake, donut | sandwich, hot dog | cup, wine glass, bowl, vase | tv, laptop
-| remote, cell phone | oven, microwave | vase, potted plant | cow, sheep, horse"""
 
 Found = Mapping[Path, Sequence[Detection]]
 
@@ -115,8 +108,7 @@ def likely_classes(
     """From the classes in each photo. The result ranks those that go with one named photo's."""
     together: dict[str, Counter[str]] = defaultdict(Counter)
     settings = [line.split(", ") for line in _SETTINGS.strip().splitlines()]
-    askable = set(classes or DETECTOR_CLASSES - _OFTEN_MISSED)
-    alike = [set(group.strip().split(", ")) for group in _ALIKE.split("|") if not classes]
+    askable = set(classes or DETECTOR_CLASSES - OFTEN_MISSED)
     for labels in (*photos, *settings * _SETTING_WEIGHT):
         for one, other in permutations(labels, 2):
             if other in askable:
@@ -128,7 +120,7 @@ def likely_classes(
             total = together[label].total()
             for other, count in together[label].items():
                 odds[other] = odds.get(other, 0) + count / total
-        unlike = set(odds).difference(*(group for group in alike if not group.isdisjoint(labels)))
+        unlike = set(odds) if classes else set(odds).difference(*map(alike, labels))
         return sorted(unlike, key=lambda label: (-odds[label], digest(photo, label)))
 
     return likely_beside
