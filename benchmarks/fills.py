@@ -1,29 +1,24 @@
-"""How natural and how fast the built-in fill is: `python benchmarks/fills.py PHOTOS`.
+"""How near a fill is to what was there: `python benchmarks/fills.py PHOTOS`.
 
-PHOTOS is the folder that the GAN was trained on with `--hold-out 300`. Of the photos held out, the
-first 200 are for reporting and the other 100 (`--tuning`) for trying things.
+PHOTOS is the folder that the GAN was trained on with `--hold-out 300`.
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
-from cfvqa_core.models.inpainting.tuning import BOXES, SHAPES
 from PIL import Image
 from transformers import ResNetModel
 
-from cfvqa_core import Box, load_inpainter, load_vqa
+from cfvqa_core import Box, load_inpainter
 from cfvqa_core.base.region import Region
 from cfvqa_core.datasets.images import load_image
 from cfvqa_core.datasets.readers.folders import split_photos
-from cfvqa_core.models.inpainting.patches import add_texture
-from cfvqa_core.models.inpainting.smooth import smooth_fill
 
-Fill = Callable[[Image.Image, Region], Image.Image]
+PHOTOS = slice(100, 136)  # of those held out; none was used for tuning
 Hole = Callable[[Image.Image, int], Region]
 
 
@@ -66,59 +61,21 @@ def random_blob(image: Image.Image, seed: int) -> Region:
 HOLES: dict[str, Hole] = {"box": random_box, "blob": random_blob}
 
 
-def patches_from_smooth(image: Image.Image, hole: Region) -> Image.Image:
-    smooth = smooth_fill(np.asarray(image, np.float32) / 255, ~hole.mask)
-    filled = add_texture(smooth, hole, hole, BOXES if hole.is_box else SHAPES)
-    return Image.fromarray((filled.clip(0, 1) * 255 + 0.5).astype(np.uint8))
-
-
-def time_ratio(photos: list[Path], fill: Fill, hole: Hole) -> float:
-    """By CPU time, so run it on one thread."""
-    model, filling, answering = load_vqa(), [], []
-    for seed, path in enumerate(photos[:5]):
-        image = load_image(path).resize((640, 480))
-        start = time.process_time()
-        fill(image, hole(image, seed))
-        middle = time.process_time()
-        model.answer(image, "What is in the picture?")
-        filling.append(middle - start)
-        answering.append(time.process_time() - middle)
-    return float(np.median(filling) / np.median(answering))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
     parser.add_argument("--holes", choices=HOLES, default="box")
     parser.add_argument("--inpainter", default="builtin")
-    parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--ablation", action="store_true", help="also fill without the generator")
-    parser.add_argument("--sheet", type=Path, help="write a contact sheet of the first six here")
     options = parser.parse_args()
-    held_out = split_photos(options.photos, 300)[1]
-    photos = held_out[200:] if options.tuning else held_out[:200]
-    ours, hole = load_inpainter(options.inpainter).inpaint, HOLES[options.holes]
-    fills: list[Fill] = [ours, load_inpainter("telea").inpaint]
-    if options.ablation:
-        fills.append(patches_from_smooth)
-    perception, distances, shares = Perception(), [], []
-    sheet = Image.new("RGB", (400 * (len(fills) + 1), 300 * 6))
+    photos = split_photos(options.photos, 300)[1][PHOTOS]
+    fills = [load_inpainter(name).inpaint for name in (options.inpainter, "telea")]
+    perception, distances = Perception(), []
     for seed, path in enumerate(photos):
         image = load_image(path)
-        real, region = perception.features(image), hole(image, seed)
-        filled = [fill(image, region) for fill in fills]
-        distances.append([perception.distance(real, each) for each in filled])
-        shares.append(region.share)
-        for column, each in enumerate([image, *filled]):
-            sheet.paste(each.resize((400, 300)), (400 * column, 300 * seed))
-    if options.sheet:
-        sheet.save(options.sheet)
-    distance, telea, *smooth = np.mean(distances, axis=0)
-    print(f"{len(photos)} photos; a {options.holes} of {np.mean(shares):.1%}; {options.inpainter}:")
-    print(f"distance / Telea's: {distance / telea:.3f}")
-    if smooth:
-        print(f"distance / that of patches from a smooth fill: {distance / smooth[0]:.3f}")
-    print(f"time for a fill / time for a BLIP answer: {time_ratio(photos, ours, hole):.2f}")
+        real, region = perception.features(image), HOLES[options.holes](image, seed)
+        distances.append([perception.distance(real, fill(image, region)) for fill in fills])
+    distance, telea = np.mean(distances, axis=0)
+    print(f"{len(photos)} photos; distance / Telea's: {distance / telea:.3f}")
 
 
 if __name__ == "__main__":

@@ -148,9 +148,9 @@ def by_sureness(pairs: Iterable[Answered]) -> tuple[Estimate, Estimate] | None:
     return (less, more) if less and more else None
 
 
-def change_rate(edited: Sequence[Panel]) -> Estimate | None:
+def change_rate(edited: Sequence[Panel], photos: Sequence[str]) -> Estimate | None:
     changed = [bool(each.edit and each.edit.changed) for each in edited]
-    return share(changed, [each.source for each in edited])
+    return share(changed, photos)
 
 
 def answered_alike(pairs: Iterable[Answered]) -> list[list[Answered]]:

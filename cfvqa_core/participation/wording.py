@@ -1,10 +1,10 @@
 """Word the facts that a study stores: its lesson's cards, and what was done to an example."""
 
-import re
-from functools import cache
+from collections import Counter
 
+from cfvqa_core.counterfactuals.record import EditRecord
 from cfvqa_core.participation.catalogue import Words, english_strings, words_in
-from cfvqa_core.study.episodes import Edit, Panel
+from cfvqa_core.study.episodes import Panel
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.lesson import Card, Lesson, Rule
 from cfvqa_core.study.texts import in_language
@@ -37,8 +37,8 @@ def lesson_ending(lesson: Lesson, words: Words) -> str:
 
 def caption(example: Panel, source: str, words: Words) -> str:
     """What was done to an example, whose group takes its examples from `source`."""
-    if example.edit:
-        return _edit_caption(example.edit, words)
+    if example.object_edit:
+        return _edit_caption(example.object_edit, words)
     return words.say(f"examples.{source}.caption")
 
 
@@ -49,32 +49,17 @@ def condition(rule: Rule, words: Words) -> str:
     return words.say(f"lesson.rules.{rule.kind}", value=value)
 
 
-def _edit_caption(edit: Edit, words: Words) -> str:
-    """Its subject is in English, such as "dog", "people" or "cat, dog and frisbees"."""
-    names, entries = re.split(", | and ", edit.subject), _subject_entries()
-    if not all(name in entries for name in names):
+def _edit_caption(edit: EditRecord, words: Words) -> str:
+    counts = Counter(edit.labels)
+    if not counts or not all(f"subjects.{label}" in english_strings() for label in counts):
         return words.say(f"edits.{edit.kind}.unnamed")
-    *others, subject = [_translated(*entries[name], words) for name in names]
+    *others, subject = [_translated(label, count > 1, words) for label, count in counts.items()]
     if others:
         subject = words.say("edits.list", others=", ".join(others), last=subject)
-    _, is_plural = entries[names[0]]
-    if others or is_plural or names[0] in _ALWAYS_PLURAL:
-        return words.say(f"edits.{edit.kind}.several", subject=subject)
-    return words.say(f"edits.{edit.kind}.one", subject=subject)
+    several = len(edit.labels) > 1 or edit.labels[0] in _ALWAYS_PLURAL
+    return words.say(f"edits.{edit.kind}.{'several' if several else 'one'}", subject=subject)
 
 
 def _translated(label: str, is_plural: bool, words: Words) -> str:
     forms = words.say(f"subjects.{label}").split("/")
     return forms[-1 if is_plural else 0].strip()
-
-
-@cache
-def _subject_entries() -> dict[str, tuple[str, bool]]:
-    """By an English name, its label in the catalogue and whether it is the plural form."""
-    entries = {}
-    for key, forms in english_strings().items():
-        table, _, label = key.partition(".")
-        if table == "subjects":
-            entries[forms.split("/")[-1].strip()] = (label, True)
-            entries[label] = (label, False)
-    return entries

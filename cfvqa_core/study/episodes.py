@@ -100,6 +100,3 @@ class Episodes:
 
 def image_name(data: bytes) -> str:
     return f"{digest(data)}.jpg"
-
-
-Edit = EditRecord

@@ -126,18 +126,18 @@ def _alike_figure(group: Sequence[Answered]) -> Figure:
     )
 
 
-def change_rates(result: ModelResult) -> tuple[Estimate | None, Estimate | None, Estimate | None]:
+def change_rates(report: Report, result: ModelResult) -> list[Estimate | None]:
     """On removing the object that matters most, random objects, and the least attended one."""
-    return (
-        scores.change_rate([probe.most for probe in result.probes]),
-        scores.change_rate([probe.at_random for probe in result.probes if probe.at_random]),
-        scores.change_rate([probe.least for probe in result.probes]),
-    )
+    photos, rates = [report.questions[probe.row].photo for probe in result.probes], []
+    for side in ("most", "at_random", "least"):
+        edited = [getattr(probe, side) for probe in result.probes]
+        rates.append(scores.change_rate(edited, photos) if all(edited) else None)
+    return rates
 
 
 def objects_section(report: Report, result: ModelResult) -> Section:
     tab, title = "Objects", "Does it look at the right thing?"
-    most, at_random, least = change_rates(result)
+    most, at_random, least = change_rates(report, result)
     passed_over = (
         f" Photos passed over, because their edits would show: {result.passed_over}."
         if result.passed_over

@@ -53,7 +53,7 @@ def _model_summary(report: Report, result: ModelResult) -> Row:
     pairs = scores.answered(report.questions, result.replies)
     accuracy, counts = scores.accuracy(pairs), scores.count_outcomes(pairs)
     by_votes = scores.vqa_scores(result.replies)
-    most, at_random, least = change_rates(result)
+    most, at_random, least = change_rates(report, result)
     return {
         "model": result.model["name"],
         "revision": result.model["revision"],
