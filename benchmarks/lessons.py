@@ -16,13 +16,14 @@ from cfvqa_core.base.progress import silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.retrieval import Retriever
 from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.evaluation import answering
 from cfvqa_core.evaluation.lessons import learn_lesson
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 from cfvqa_core.models.workers import start_workers
-from cfvqa_core.study.episodes import Episode, Panel
+from cfvqa_core.study.episodes import Episode, Panel, image_name
 
 
 def screen(model, dataset, retriever, usable, size, seed):
@@ -38,7 +39,8 @@ def screen(model, dataset, retriever, usable, size, seed):
     search = RealTestSearch(dataset, model, retriever.judge, allocation, tally, dropped=())
     tests, pool = {item.id: item for item in search.tests(size, 0)}, []
     for item in tests.values():
-        test = Panel("", item.question, "", None, item.image)
+        name = image_name(as_shown(dataset.image_path(item)))
+        test = Panel(name, item.question, "", None, item.image)
         pool.append(Episode(item.id, "", test, {}, test, search.outcomes[item], item.answer))
     return pool, tests, [item for item in usable if item.image not in tally.images]
 

@@ -1,5 +1,6 @@
 """Give true answers and verdicts, list what is left to check, and open reports as they now stand."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
@@ -91,8 +92,12 @@ def current_report(workspace: Workspace, name: str, workers: Workers) -> Report:
 def _revised(
     workspace: Workspace, name: str, saved_at: int | None, dataset: Dataset, workers: Workers
 ) -> Report:
-    """A judge that was named may cost money or be code, so what it would decide is left unsure."""
+    """What the rules leave open is left unsure, unless the local judge made the report and can run.
+
+    A judge that was named may cost money or be code, so opening a report never asks it.
+    """
     report = store.open_report(workspace, name)
-    return revised(
-        report, dataset, RULES if report.request.judge else local_judge(workspace, workers)
-    )
+    if not report.request.judge:
+        with suppress(UserError):
+            return revised(report, dataset, local_judge(workspace, workers))
+    return revised(report, dataset, RULES)

@@ -18,7 +18,7 @@ function inWords(check, value) {
 
 async function call(address, options) {
   const response = await fetch(address, options).catch(() => {
-    throw new Error("The server cannot be reached, so this was not saved. Try again.");
+    throw new Error("The server cannot be reached. Try again, or reload the page.");
   });
   if (!response.ok) throw new Error(await response.text());
   return response;
@@ -28,7 +28,7 @@ class Checking {
   constructor({ route, query, wanted }) {
     Object.assign(this, { route, query, wanted, queue: [], history: [], left: 0, busy: false });
     this.stage = el("div", { class: "stage" });
-    this.form = el("div", { class: "form" }, el("p", {}, "Finding what to check…"));
+    this.form = el("div", { class: "form" });
     this.status = el("p", { class: "status", role: "status" });
     this.root = el("div", { class: "checking", tabindex: "-1", onkeydown: (event) => this.press(event) },
       this.stage, el("div", {}, this.form, this.status));
@@ -53,6 +53,8 @@ class Checking {
   }
 
   async fetchMore() {
+    this.keys = new Map();
+    this.form.replaceChildren(el("p", {}, "Finding what to check…"));
     const seen = new Set(this.history.map(({ check }) => nameOf(check)));
     const { total, checks } = await (await call(`${this.route}?${this.query}&passed=${seen.size}`)).json();
     this.queue = checks.filter((check) => !seen.has(nameOf(check)));
@@ -156,7 +158,7 @@ class Checking {
     if (!isUndo && (event.ctrlKey || event.metaKey || event.altKey)) return;
     const key = isUndo ? "←" : ({ ArrowLeft: "←", ArrowRight: "→" }[event.key] ?? event.key.toUpperCase());
     const isTyping = event.target === this.field && (this.field.value || /^\w$/.test(key));
-    if (isTyping || !this.keys?.has(key)) return;
+    if (isTyping || !this.keys.has(key)) return;
     event.preventDefault();
     event.stopPropagation();
     if (!event.repeat) this.keys.get(key)();
