@@ -24,9 +24,12 @@ def scene(number, ball=True, sham=False):
 
 def pair_folder(folder, photos):
     folder.mkdir()
+    Image.new("L", (200, 150)).save(folder / "mask.png")
     with (folder / "metadata.csv").open("w", newline="") as file:
         table = csv.writer(file)
-        table.writerow(["file_name", "question", "answer", "truth_from", "object", "pair", "role"])
+        table.writerow(
+            ["file_name", "question", "answer", "truth_from", "object", "pair", "role", "mask"]
+        )
         for number in range(photos):
             for name, role, question, answer in (
                 ("original", "original", ASKED, "yes"),
@@ -37,8 +40,11 @@ def pair_folder(folder, photos):
             ):
                 image = f"{number}-{name}.png"
                 scene(number, name != "removed", name == "sham").save(folder / image)
+                mask = "" if name == "original" else "mask.png"
                 about = question.split()[3]
-                table.writerow([image, question, answer, "detector", about, f"p{number}", role])
+                table.writerow(
+                    [image, question, answer, "detector", about, f"p{number}", role, mask]
+                )
     return folder
 
 

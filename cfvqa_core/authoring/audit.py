@@ -74,6 +74,11 @@ def audit(study: Study) -> Audit:
         for rule, score in trivial.items()
         if score >= TOO_EASY
     ]
+    if detected := sum(each.detected_truth for each in pool):
+        warnings.append(
+            f"A detector wrote the true answer in {detected} of the episodes. "
+            "Look at their tests, and drop any where it is not plain to see."
+        )
     if manifest.passed_over:
         warnings.append(
             f"Photos passed over, because their edits would show: {manifest.passed_over}. "

@@ -73,7 +73,7 @@ def _check_needs_no_asking(settings: BuildSettings, tests_an_edit: bool, table: 
 
 
 def _check_size(pool: int, spare: int, dataset: Dataset) -> None:
-    needed, images = pool + PRACTICE + spare, len(dataset.by_image)
+    needed, images = pool + PRACTICE + spare, dataset.photos
     if images < needed:
         fits = images - PRACTICE - spare
         fix = f"Add images, or lower pool to {fits}." if fits >= 2 else "Add images."
@@ -85,7 +85,7 @@ def _check_size(pool: int, spare: int, dataset: Dataset) -> None:
 def _check_tests_from(ids: list[str], pool: int, dataset: Dataset) -> None:
     if not ids:
         return
-    image_of = {item.id: item.image for item in dataset.items}
+    image_of = {item.id: item.photo for item in dataset.items}
     if unknown := set(ids) - set(image_of):
         raise UserError(
             f"tests_from has {min(unknown)!r}, which is no question of {dataset.name}. Take it out."

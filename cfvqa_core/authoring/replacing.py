@@ -1,6 +1,6 @@
 """Replace a study's dropped episodes, and keep the others as they were reviewed."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from cfvqa_core.authoring.panels import PanelMaker
@@ -10,7 +10,7 @@ from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.study.build_settings import BuildSettings
-from cfvqa_core.study.episodes import PRACTICE, Episode, Episodes
+from cfvqa_core.study.episodes import PRACTICE, Episode, Episodes, Panel
 from cfvqa_core.study.frozen import Study
 
 
@@ -42,7 +42,9 @@ class Replacer:
         for place in [place for place, each in enumerate(episodes) if each.id in dropped]:
             staying = [each for each in episodes if each.id not in dropped]
             new = episodes[place] = self._in_place_of(episodes[place], staying)
-            for shows_it in (each for each in staying if new.test.source in _sources([each])):
+            for shows_it in (
+                each for each in staying if self._photos([new.test]) <= self._photos(each.panels)
+            ):
                 episodes[episodes.index(shows_it)] = self._with_other_images(shows_it, episodes)
         return Episodes(tuple(episodes[:PRACTICE]), tuple(episodes[PRACTICE:]))
 
@@ -61,15 +63,18 @@ class Replacer:
         """The best first. Only the last are on images that another episode would have to give up."""
         dataset, allowed = self.panels.dataset, set(self.settings.tests_from)
         dropped = items_by_episode(self.settings.task, dataset, self.settings.dropped)
-        barred = {each.test.source for each in staying} | {item.image for item in dropped.values()}
+        barred = self._photos(each.test for each in staying) | {
+            item.photo for item in dropped.values()
+        }
         if lesson := self.study.manifest.lesson:
-            barred |= {panel.source for panel in lesson.panels}
-        shown, asked = _sources(staying), {normalise_question(e.test.question) for e in staying}
+            barred |= self._photos(lesson.panels)
+        shown = self._photos(panel for each in staying for panel in each.panels)
+        asked = {normalise_question(e.test.question) for e in staying}
         tiers: tuple[list[Item], ...] = [], [], []
         for item in dataset.items:
-            if item.image not in barred and (not allowed or item.id in allowed):
+            if item.photo not in barred and (not allowed or item.id in allowed):
                 repeats = normalise_question(item.question) in asked
-                tiers[2 if item.image in shown else 1 if repeats else 0].append(item)
+                tiers[2 if item.photo in shown else 1 if repeats else 0].append(item)
         return filter(None, tiers)
 
     def _with_other_images(self, episode: Episode, episodes: Sequence[Episode]) -> Episode:
@@ -87,6 +92,5 @@ class Replacer:
         task = task_named(self.settings.task)
         return task.draw_one(self.settings, self.panels, self.progress, like, tests, reserved)
 
-
-def _sources(episodes: Sequence[Episode]) -> set[str]:
-    return {panel.source for each in episodes for panel in each.panels}
+    def _photos(self, panels: Iterable[Panel]) -> set[str]:
+        return {self.panels.dataset.photo_of(panel.source) for panel in panels}

@@ -51,7 +51,7 @@ def make_lesson(
     model, judge, dataset, seed = panels.model, panels.judge, panels.dataset, settings.seed
     ids = {each.id for each in episodes}
     tests = {item.id: item for item in dataset.items if item.id in ids}
-    seen = {dataset.by_image[image][0].photo for image in screened}
+    seen = {dataset.photo_of(image) for image in screened}
     unscreened = [item for item in dataset.items if item.photo not in seen]
     lesson, on_cards = learn_lesson(model, judge, dataset, unscreened, tests, seed, progress)
     panels.images.update(on_cards)

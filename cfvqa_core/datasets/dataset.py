@@ -112,6 +112,16 @@ class Item:
         return self.about.pair or self.image
 
     @property
+    def is_edited(self) -> bool:
+        """A pair's other object is asked about before and after, and only its mask tells which."""
+        return self.about.role in ("removed", "sham") or bool(self.about.mask)
+
+    @property
+    def can_be_test(self) -> bool:
+        """In the correctness task. Of a pair, only the picture without the object is one."""
+        return self.about.role in ("", "removed") and agreed(self.answers)
+
+    @property
     def shown_answer(self) -> str:
         """The true answer in words for an organiser, which say so if the detector wrote it."""
         mark = " (by the detector)" if self.truth_from == "detector" else ""
@@ -162,6 +172,14 @@ class Dataset:
 
     def __contains__(self, item: Item) -> bool:
         return item in self.by_image.get(item.image, ())
+
+    @cached_property
+    def photos(self) -> int:
+        return len(set(map(self.photo_of, self.by_image)))
+
+    def photo_of(self, image: str) -> str:
+        """A study may name an image that is no longer here."""
+        return self.by_image[image][0].photo if image in self.by_image else image
 
     @cached_property
     def pairs(self) -> dict[str, list[Item]]:

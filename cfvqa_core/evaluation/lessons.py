@@ -9,7 +9,6 @@ from typing import NamedTuple, cast, get_args
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.datasets.images import as_shown
-from cfvqa_core.datasets.text.answers import agreed
 from cfvqa_core.evaluation.answering import as_questions, ask, draw_items
 from cfvqa_core.evaluation.findings import find
 from cfvqa_core.evaluation.pictures import Looker
@@ -114,7 +113,7 @@ def ask_about(
     progress: Progress = silent,
 ) -> tuple[Sequence[Question], list[Reply]]:
     """As many of the questions that count as a lesson needs."""
-    items = draw_items((item for item in allowed if agreed(item.answers)), MOST_QUESTIONS, seed)
+    items = draw_items((item for item in allowed if item.can_be_test), MOST_QUESTIONS, seed)
     replies = []
     for reply in ask(model, judge, dataset, items):
         replies.append(reply)

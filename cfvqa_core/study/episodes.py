@@ -71,6 +71,8 @@ class Episode:
     original_correct: bool | None = None
     notes: dict[str, tuple[Note, ...]] = field(default_factory=dict)
     """By group, for those whose examples come from the organiser's function."""
+    detected_truth: bool = False
+    """Whether a detector wrote the true answer."""
 
     def changes(self, panel: Panel) -> bool:
         """Whether this is an edit on which the model's answer is not the original's."""

@@ -1,12 +1,12 @@
 """A methods paragraph, from a study's manifest."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.models.vqa.cached import RESUMED_NOTE
-from cfvqa_core.study.episodes import PRACTICE
+from cfvqa_core.study.episodes import PRACTICE, Episode
 from cfvqa_core.study.frozen import Manifest, Study
 from cfvqa_core.study.settings import Settings
 from cfvqa_core.views.wording import count_of, in_sentence
@@ -19,6 +19,7 @@ def methods(study: Study) -> str:
     sentences = [
         f"Following Alipour et al. (2021), participants predicted {task.predicts}.",
         *_materials(study.manifest),
+        *_written_truth(study.episodes.pool),
         f"The groups were {groups}.",
         *_lesson(study.manifest),
         *_procedure(settings),
@@ -69,6 +70,11 @@ def _materials(manifest: Manifest) -> Iterator[str]:
     if manifest.attention:
         attention = manifest.attention.replace("human", manifest.maps_by)
         yield f"The tested regions were {manifest.settings.regions}, ranked by {attention} attention."
+
+
+def _written_truth(pool: Sequence[Episode]) -> Iterator[str]:
+    if detected := sum(each.detected_truth for each in pool):
+        yield f"An object detector wrote the true answers of {detected} of the tests."
 
 
 def _lesson(manifest: Manifest) -> Iterator[str]:

@@ -22,10 +22,12 @@ class Candidate(NamedTuple):
 
 
 class EditQueue:
-    """Every item with every rank of region, in seeded order."""
+    """Every unedited item with every rank of region, in seeded order."""
 
     def __init__(self, items: Iterable[Item], seed: int) -> None:
-        candidates = [Candidate(item, rank) for item in items for rank in BOXES]
+        candidates = [
+            Candidate(item, rank) for item in items if not item.is_edited for rank in BOXES
+        ]
         candidates.sort(key=lambda each: digest(seed, each.item.id, each.rank))
         self._untried = dict.fromkeys(candidates)
         self.repeating = False

@@ -8,7 +8,6 @@ from functools import cache, partial
 
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset, Item
-from cfvqa_core.datasets.text.answers import agreed
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.judging.judge import Judge
 
@@ -24,7 +23,7 @@ class EpisodeItems:
 
 
 class ImageAllocation:
-    """The tests so far. It takes another only if every test still gets images that are no test's.
+    """The tests so far. It takes another only if every test still gets photos that are no test's.
 
     Each test gets its alternatives whatever the groups, so that choosing groups changes no draw.
     """
@@ -45,19 +44,22 @@ class ImageAllocation:
         Only what is `editable` can be an original. That is slow to tell, so only `take` asks.
         """
         self._editable = editable
-        self._reserved = frozenset(reserved)
+        self._reserved = frozenset(map(dataset.photo_of, reserved))
         self._dataset, self._seed, self._tests_from = dataset, seed, frozenset(tests_from)
         self._mapped = {item.id for item in dataset.mapped_items()} if need_maps else None
         self._family = cache(
-            lambda text: sorted(family(text), key=lambda item: digest(seed, item.id))
+            lambda text: sorted(
+                (item for item in family(text) if item.about.role != "sham"),
+                key=lambda item: digest(seed, item.id),
+            )
         )
         self._differ = cache(partial(_differ, judge))
         self._is_varied = cache(self._has_alternatives)
-        self._by_test_image: dict[str, EpisodeItems] = {}
+        self._by_test_photo: dict[str, EpisodeItems] = {}
         self._asked: Counter[str] = Counter()
 
     def __len__(self) -> int:
-        return len(self._by_test_image)
+        return len(self._by_test_photo)
 
     def candidates(self, repeats: int) -> Iterator[list[Item]]:
         """In seeded order, each image's items that could be a test when they are reached."""
@@ -73,22 +75,22 @@ class ImageAllocation:
         """Add a test, unless its question is in more than `repeats` tests or the images run out."""
         changed = self._reallocate(test, repeats, self._editable)
         if changed:
-            self._by_test_image |= changed
+            self._by_test_photo |= changed
             self._asked[normalise_question(test.question)] += 1
         return bool(changed)
 
     def items_for(self, test: Item) -> EpisodeItems:
-        return self._by_test_image[test.image]
+        return self._by_test_photo[test.photo]
 
     def random_examples(self, drawn: EpisodeItems) -> list[Item]:
         """Two items on other images, with other questions where the data has them."""
         rng = random.Random(digest(self._seed, drawn.test.id))
-        used, found = {*self._by_test_image, *self._reserved, drawn.original.image}, []
+        used, found = {*self._by_test_photo, *self._reserved, drawn.original.photo}, []
         topic = {item.id for item in self._relatives(drawn.test)}
         for tries in range(1_000_000):
             item = rng.choice(self._dataset.items)
-            if item.image not in used and (item.id not in topic or tries > 200):
-                used.add(item.image)
+            if item.photo not in used and (item.id not in topic or tries > 200):
+                used.add(item.photo)
                 found.append(item)
                 if len(found) == 2:
                     break
@@ -102,36 +104,36 @@ class ImageAllocation:
     ) -> dict[str, EpisodeItems]:
         """The new test's items, and those of tests that lose an image to it; nothing if any go short."""
         if (
-            test.image in self._by_test_image
+            test.photo in self._by_test_photo
             or self._asked[normalise_question(test.question)] > repeats
-            or not agreed(test.answers)
+            or not test.can_be_test
             or (self._tests_from and test.id not in self._tests_from)
         ):
             return {}
         displaced = [
             drawn.test
-            for drawn in self._by_test_image.values()
-            if any(item.image == test.image for item in (drawn.original, *drawn.alternatives))
+            for drawn in self._by_test_photo.values()
+            if any(item.photo == test.photo for item in (drawn.original, *drawn.alternatives))
         ]
         changed = {}
         for each in (test, *displaced):
-            if not (drawn := self._draw(each, test.image, editable)):
+            if not (drawn := self._draw(each, test.photo, editable)):
                 return {}
-            changed[each.image] = drawn
+            changed[each.photo] = drawn
         return changed
 
     def _draw(
-        self, test: Item, new_test_image: str, editable: Callable[[Item], bool] | None
+        self, test: Item, new_test_photo: str, editable: Callable[[Item], bool] | None
     ) -> EpisodeItems | None:
         if not self._is_varied(normalise_question(test.question)):
             return None
         relatives = self._relatives(test)
         start = int(digest(self._seed, test.id), 16) % max(1, len(relatives))
-        taken = {*self._by_test_image, *self._reserved, new_test_image}
-        free = [item for item in relatives[start:] + relatives[:start] if item.image not in taken]
+        taken = {*self._by_test_photo, *self._reserved, new_test_photo}
+        free = [item for item in relatives[start:] + relatives[:start] if item.photo not in taken]
         unlike = cache(partial(self._first_unlike, test.question, free))
         for original in free:
-            if self._mapped is None or original.id in self._mapped:
+            if not original.is_edited and (self._mapped is None or original.id in self._mapped):
                 others = [item for item in unlike(original.answer) if item.image != original.image]
                 if len(others) >= 2 and (not editable or editable(original)):
                     return EpisodeItems(test, original, (others[0], others[1]))

@@ -36,7 +36,7 @@ class AnswerChange(Task):
     spare_images = 0
 
     def capacity(self, dataset: Dataset) -> int:
-        return max(0, len(dataset.by_image) - PRACTICE)
+        return max(0, dataset.photos - PRACTICE)
 
     def screening_looks(self, settings: BuildSettings) -> int:
         return LOOKS_A_TEST * settings.screening  # min and mid regions mostly use up the budget

@@ -170,6 +170,7 @@ def _episode(
         test=panels.real(test, question),
         outcome=outcome,
         truth=test.answer,
+        detected_truth=test.truth_from == "detector",
         original_correct=panels.judge.of(panels.said(first), drawn.original).holds,
     )
     unrelated = tuple(allocation.random_examples(drawn))
