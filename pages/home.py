@@ -28,7 +28,9 @@ with st.container(border=True):
             "ignores, then what it needs. A participant sees those, and predicts whether it gets the "
             f"test right. {sample.made_with}."
         )
+        if demo := find_study(site.workspace(), "demo-teaching"):
+            st.link_button("Take the demo training", participant_path(demo), type="primary")
         if demo := find_study(site.workspace(), sample.name):
-            st.link_button("Take the demo study", participant_path(demo), type="primary")
+            st.link_button("Take the demo study", participant_path(demo))
 with explained():
     show_path(overview(site.workspace()))

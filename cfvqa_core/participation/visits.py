@@ -94,7 +94,7 @@ class Visits:
         elif group and group not in self._settings.groups:
             screen = self._notice("unknown", language)
         elif person:
-            screen = self._resume(replace(ticket, language=language), person, language)
+            screen = self._resume(ticket, person, language)
         else:
             is_new = not held or held.person != ticket.person
             screen = self._invite(replace(ticket, language=language), is_new)

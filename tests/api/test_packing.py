@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from fakes import fake_study
 from pilots import COMMENT, SMALL, make_pilot, responses, run
+from training import training_study
 from visiting import take
 
 from cfvqa_core.api import archives
@@ -186,3 +187,14 @@ def test_a_damaged_study_is_not_packed(workspace, pack):
     with pytest.raises(UserError, match=min(pilot.images)):
         run(workspace, "pack", "pilot", pack)
     assert not pack.exists()
+
+
+def test_a_training_study_travels_with_its_drills_and_its_gain(workspace, theirs, pack):
+    log = open_log(workspace)
+    simulate(training_study(workspace, log), log, 3)
+    run(workspace, "pack", "training", pack, "--with-responses")
+    run(theirs, "unpack", pack)
+    ours, again = (run(each, "results", "training", "--simulated") for each in (workspace, theirs))
+    assert set(ours["groups"][0]["gain"]) == {"estimate", "low", "high"}
+    assert again["groups"][0]["gain"] == pytest.approx(ours["groups"][0]["gain"])
+    assert not open_study(theirs, "training").damaged_images()

@@ -21,7 +21,7 @@ class LessonCards(Reading):
 
     def content(self, visit: Visit) -> Screen:
         return {
-            "how": visit.words.say("lesson.how_drilled" if self.drilled else "lesson.how"),
+            "drilled": self.drilled,
             "cards": [_card(visit, card) for card in self.lesson.cards],
             "ending": lesson_ending(self.lesson, visit.words),
         }

@@ -113,7 +113,7 @@ function episodeView(screen, visit, ending, revealed) {
 function feedbackView({ feedback, practice, part, lesson }, visit, go) {
   const { asked, card } = feedback;
   const startsStudy = asked.practice && !practice && !part && !lesson;
-  const verdict = `${feedback.right ? t("feedback.right") : t("feedback.wrong")} ${feedback.happened}`;
+  const verdict = `${feedback.right ? t("feedback.predicted") : t("feedback.missed")} ${feedback.happened}`;
   const onward = { class: "primary", "data-start": true, "aria-describedby": "verdict revealed applied", onclick: go };
   const ending = [
     el("p", { class: "prompt", id: "verdict" }, verdict, startsStudy && el("small", {}, t("feedback.last"))),

@@ -35,7 +35,7 @@ READINGS.lesson = ({ lesson }, visit, onward) => {
     el("li", {}, el("h2", {}, `${index + 1}. ${text}`), el("div", { class: "pair" }, examples.map(example)));
   return el("section", { class: "lesson" },
     title(t("lesson.title")),
-    el("p", {}, lesson.how),
+    el("p", {}, lesson.drilled ? t("lesson.how_drilled") : t("lesson.how")),
     el("ol", { class: "cards" }, lesson.cards.map(card)),
     el("p", { class: "prompt" }, lesson.ending),
     actions(onward));
