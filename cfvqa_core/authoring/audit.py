@@ -9,6 +9,7 @@ from cfvqa_core.authoring.references import pool_score, reference_warnings, triv
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.study.episodes import BOXES, Episode, Panel
 from cfvqa_core.study.frozen import Screened, Study
+from cfvqa_core.study.lesson import Lesson
 
 TOO_EASY = 0.65
 SMALLEST_POOL = 4 * len(BOXES)  # two episodes of each outcome in each box
@@ -84,8 +85,20 @@ def audit(study: Study) -> Audit:
             f"Photos passed over, because their edits would show: {manifest.passed_over}. "
             "The originals are therefore plainer than the data set's photos."
         )
+    if manifest.lesson:
+        warnings += _lesson_warnings(manifest.lesson, study.settings.drills)
     warnings += reference_warnings(manifest.references, manifest.lesson, pool)
     return Audit(boxes, example_changes(pool), len(overlapping), trivial, flags, warnings)
+
+
+def _lesson_warnings(lesson: Lesson, drills: int) -> Iterator[str]:
+    if lesson.scenes_error:
+        yield f"No card could be about a scene. {lesson.scenes_error}"
+    if 0 < len(lesson.drills) < drills:
+        yield (
+            f"There are {len(lesson.drills)} drills in place of {drills}, because too few fitting "
+            "questions were left. Add photos, or lower pool."
+        )
 
 
 def _count_outcomes(pool: Sequence[Episode], screened: Mapping[str, Screened]) -> list[BoxAudit]:

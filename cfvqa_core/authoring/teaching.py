@@ -155,15 +155,15 @@ def _make_drills(
     panels: PanelMaker, settings: BuildSettings, lesson: Lesson, chosen: Chosen, progress: Progress
 ) -> tuple[Drill, ...]:
     items, spec = {item.id: item for item in panels.dataset.items}, panels.model.spec
-    attention = []
+    attention = ""
     if spec.can_be_asked:
-        attention = [settings.attention if settings.attention in spec.methods else spec.methods[0]]
+        attention = settings.attention if settings.attention in spec.methods else spec.methods[0]
 
     def drill(each: tuple[Case, Rule | None]) -> Drill:
         (question, right, _), rule = each
         item = items[question.id]
-        panel = panels.real(item, item.question, attention)
-        edited = _counterfactual(panels, panel, *attention, settings.regions) if attention else None
+        panel = panels.real(item, item.question, [attention] if attention else [])
+        edited = _counterfactual(panels, panel, attention, settings.regions) if attention else None
         rare = is_rare(lesson.cards, question)
         return Drill(item.id, panel, item.answer, right, rule, rare, edited)
 

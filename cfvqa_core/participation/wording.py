@@ -57,7 +57,8 @@ def _edit_caption(edit: EditRecord, words: Words) -> str:
     if others:
         subject = words.say("edits.list", others=", ".join(others), last=subject)
     several = len(edit.labels) > 1 or edit.labels[0] in _ALWAYS_PLURAL
-    return words.say(f"edits.{edit.kind}.{'several' if several else 'one'}", subject=subject)
+    number = "several" if several else "one"
+    return words.say(f"edits.{edit.kind}.{number}", subject=subject)
 
 
 def _translated(label: str, is_plural: bool, words: Words) -> str:

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 from blocks import CHANGE
 from fakes import fake_study
+from training import training_study
 
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.counterfactuals.record import EditRecord
+from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.episodes import Episodes
 
 
@@ -45,3 +47,8 @@ def test_a_map_with_no_signal_is_not_passed_off_as_attention(build):
     flat = {each.id for each in study.by_id.values() if "toy" in each.original.question}
     assert flat and set(study.manifest.flat_maps) == flat
     assert "the attention map has no signal" in " ".join(audit(study).warnings)
+
+
+def test_too_few_drills_are_warned_of(workspace):
+    study = training_study(workspace, open_log(workspace), drills=6)
+    assert any("4 drills in place of 6" in warning for warning in audit(study).warnings)
