@@ -8,7 +8,7 @@ from cfvqa_core import Region, UserError
 from cfvqa_core.base.workspace import SAMPLE, Workspace
 from cfvqa_core.counterfactuals.choosing import object_at
 from cfvqa_core.counterfactuals.editor import Editor
-from cfvqa_core.counterfactuals.edits import REMOVE
+from cfvqa_core.counterfactuals.edits import REMOVE, remove
 from cfvqa_core.counterfactuals.masks import likeness
 from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
@@ -22,6 +22,12 @@ ON_THE_CUP = Click(0.57, 0.8)
 def editor(tmp_path_factory, workers):
     workspace = Workspace(tmp_path_factory.mktemp("segmenting"))
     return Editor.of(CachedInpainter.named(workspace, workers, "builtin"))
+
+
+@pytest.fixture(autouse=True)
+def any_fill_will_do(monkeypatch):
+    """No fill restores a chequered cloth, and the detector is asked only about one that may pass."""
+    monkeypatch.setattr(remove, "MOST_RISK", 1)
 
 
 def found(editor, label):
