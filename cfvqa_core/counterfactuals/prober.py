@@ -203,7 +203,7 @@ class Prober:
             if each.region.overlap(least.region) <= APART * min(each.region.area, least.region.area)
         }
         # The top object goes first, so that falling back on it costs no further question.
-        first = {top: ranking.promise.get(top, 0.0)}
+        first = {top: max(ranking.promise.values(), default=0.0)}
         last_resort = not strict and not ranking.passes(wanted)
         if found := self._search(first | others | first, edit, BUDGET - last_resort):
             return found

@@ -128,6 +128,34 @@ def test_a_click_removes_the_object_and_a_second_click_puts_it_back(visit):
     expect(page.get_by_text("Click an object in the picture")).to_be_visible()
 
 
+def test_edits_add_up_with_undo_and_earlier_ones_stay_and_are_downloaded(visit):
+    page = visit(edit="recolour")
+    page.mouse.click(*at(page, ON_THE_BLOCK))
+    expect(answer(page, "After")).to_have_text("blue", **SLOW)
+    expect(page.get_by_text("What was edited mattered")).to_be_visible()
+    page.get_by_role("combobox", name="Recolour to").click()
+    page.get_by_role("option", name="Orange").click()
+    expect(answer(page, "After")).to_have_text("red")
+    page.get_by_role("radio", name="Remove").click()
+    expect(page.get_by_role("combobox", name="Recolour to")).to_be_hidden()
+    drag(page, (0.1, 0.1), (0.2, 0.15))
+    expect(page.get_by_text("Recolour: a part \u00b7 Remove: a part")).to_be_visible()
+    expect(page.locator(".cf-card", has_text="Edit ")).to_have_count(2)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    assert {"own.jpg", "own-1.jpg", "own-2-mask.png"} < set(downloaded(page).namelist())
+    press(page, "Undo")
+    expect(page.locator(".cf-said", has_text="After")).to_contain_text("Recoloured")
+
+
+def test_an_empty_question_is_asked_for_and_not_replaced(visit):
+    page = visit()
+    expect(answer(page, "Before")).to_have_text("red", **SLOW)
+    page.get_by_label("Question", exact=True).fill("")
+    press(page, "Ask")
+    expect(page.get_by_text("Type a question above")).to_be_visible()
+    expect(page.get_by_label("Question", exact=True)).to_have_value("")
+
+
 def test_the_keyboard_alone_recolours_an_object(visit):
     page = visit(edit="recolour")
     page.locator(".surface").focus()
@@ -225,6 +253,13 @@ def test_searching_from_a_result_replaces_the_results(visit):
     page.get_by_role("button", name="Search from it").first.click()
     expect(titles.filter(has_text="green")).to_have_count(0)
     expect(titles.filter(has_text="red").first).to_be_visible()
+
+
+def test_retrieval_counts_what_it_shows_and_says_why_that_is_nothing(visit):
+    page = visit("retrieval", wrong="True", only="blue")
+    expect(page.get_by_text("Alternatives that the model gets wrong: 0")).to_be_visible(**SLOW)
+    expect(page.get_by_text("The model gets none of the 3 wrong")).to_be_visible()
+    expect(page.locator(".cf-card", has_text="Starting from")).to_contain_text("What color is it?")
 
 
 def test_retrieval_takes_its_question_and_model_to_the_generator(visit, toys, endpoint):
