@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cfvqa_core.api.demo import shipped_study, telling_episode
+from cfvqa_core.api.demo import example_study
 from cfvqa_core.api.links import participant_path
 from cfvqa_core.api.overview import overview
 from cfvqa_core.participation.log.identity import find_study
@@ -19,9 +19,9 @@ st.write(
     "explanation teaches people to predict that. One is the **counterfactual**: the same picture, with "
     "an object removed."
 )
-sample = shipped_study("correctness")
+sample = example_study()
 with st.container(border=True):
-    st.html(episode_html(sample.image, *telling_episode(sample)))
+    st.html(episode_html(sample.image, sample.episodes.pool[0], sample.settings.groups[0]))
     with st.container(horizontal=True, vertical_alignment="center"), explained():
         st.caption(
             "Under each picture is the model's answer and how sure it is. The examples remove what it "
@@ -30,7 +30,7 @@ with st.container(border=True):
         )
         if demo := find_study(site.workspace(), "demo-teaching"):
             st.link_button("Take the demo training", participant_path(demo), type="primary")
-        if demo := find_study(site.workspace(), sample.name):
+        if demo := find_study(site.workspace(), "demo-correctness"):
             st.link_button("Take the demo study", participant_path(demo))
 with explained():
     show_path(overview(site.workspace()))

@@ -19,7 +19,12 @@ def shipped_study(task: TaskName) -> Study:
     return read_study(folder if folder.exists() else SAMPLE / "studies" / "demo-correctness")
 
 
-def telling_episode(study: Study) -> tuple[Episode, str]:
+def example_study() -> Study:
+    """One episode that shows the idea, for one group."""
+    return read_study(SAMPLE / "example")
+
+
+def _telling_episode(study: Study) -> tuple[Episode, str]:
     """The episode and group that best show the idea: only the max edit changes a right answer."""
     group = most_telling(study.settings.group_table.values()).code
 
@@ -36,7 +41,7 @@ def illustration(group: Group) -> tuple[Study, tuple[Panel, ...]]:
     """Pictures like those that the group sees: from the demo's nearest group."""
     study = shipped_study(group.task)
     shipped = study.settings.group_table
-    episode, edits = telling_episode(study)
+    episode, edits = _telling_episode(study)
     alike = [code for code, each in shipped.items() if each.examples == group.examples]
     if source_of(group).inpaints:
         alike.append(edits)
