@@ -42,13 +42,14 @@ from cfvqa_core.models.vqa.answer import ModelError
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import check_distinct
 from cfvqa_core.models.vqa.meter import Budget
-from cfvqa_core.models.vqa.names import is_predictions
+from cfvqa_core.models.vqa.names import is_endpoint, is_predictions
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.models.workers import Workers
 
 MOST_QUESTIONS = 100_000
 MOST_EDITS = 1_000
 MOST_MODELS = 8
+OPTION_TRIALS = 20  # requests that may go to learning which options a server refuses
 SECONDS_BETWEEN_SAVES = 4
 SAVING_SHARE = 0.02  # of the time, however large the report grows
 
@@ -68,7 +69,7 @@ def check_request(request: Request) -> None:
 
 def blank_checks(questions: int) -> int:
     """How many of the questions, which come in a shuffled order, are asked with a blank image too."""
-    return min(questions, max(40, min(questions // 10, 500)))
+    return min(questions, max(40, min(questions // 12, 500)))
 
 
 def repeat_checks(questions: int) -> int:
@@ -81,7 +82,8 @@ def most_requests(questions: int, edits: int, model: str) -> int:
     if is_predictions(model):
         return 0
     checks = blank_checks(questions) + repeat_checks(questions)
-    return questions + checks + min(edits, questions) * MOST_LOOKS
+    trials = OPTION_TRIALS * is_endpoint(model)
+    return questions + checks + trials + min(edits, questions) * MOST_LOOKS
 
 
 def make_report(

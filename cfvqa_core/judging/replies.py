@@ -61,7 +61,7 @@ _DECLINING = re.compile(
     r"|\b(?:i|we) (?:do not|don't) (?:know|have)\b|\bunanswerable\b|\bno (?:idea|comment|way to)\b"
     r"|\b(?:impossible|not possible|unable|hard|difficult) to (?:tell|say|determine|answer|know)"
     r"|\b(?:cannot|can't) (?:be (?:determined|answered)|tell|say|determine)"
-    r"|\b(?:not enough|insufficient) information"
+    r"|\b(?:(?:not|n't) (?:\w+ )?enough|insufficient) information"
     r"|^(?:not sure|unsure|unknown|unclear)\W*$",
     re.IGNORECASE,
 )

@@ -136,6 +136,7 @@ def test_a_wrong_or_hedging_reply_earns_nothing(question, truth, reply):
         (Answer(" \n"), "empty"),
         (Answer("<|im_end|>"), "empty"),
         (Answer("I'm sorry, but I can't help with identifying people."), "refused"),
+        (Answer("The image does not provide enough information."), "refused"),
         (Answer("umbrella", failure="filtered"), "filtered"),
     ],
 )
