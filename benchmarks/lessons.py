@@ -8,9 +8,9 @@ import argparse
 from statistics import fmean
 from unittest import mock
 
+from cfvqa_core.authoring.real_images import ImageAllocation
+from cfvqa_core.authoring.real_tests import STRATUM, RealTestSearch
 from cfvqa_core.authoring.references import lesson_score, observer_score
-from cfvqa_core.authoring.screening.real_images import ImageAllocation
-from cfvqa_core.authoring.screening.real_tests import STRATUM, RealTestSearch
 from cfvqa_core.authoring.tally import Tally
 from cfvqa_core.base.progress import silent
 from cfvqa_core.base.workspace import Workspace

@@ -14,7 +14,7 @@ from cfvqa_core.api.studies import (
     numbered_names,
     revise_draft,
 )
-from cfvqa_core.authoring.building import Build, OnEpisode, build_episodes
+from cfvqa_core.authoring.build import Build, OnEpisode, build_episodes
 from cfvqa_core.authoring.references import lesson_score
 from cfvqa_core.authoring.replacing import items_by_episode
 from cfvqa_core.base.errors import UserError

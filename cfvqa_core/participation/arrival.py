@@ -7,8 +7,8 @@ from typing import Literal
 
 from cfvqa_core.participation.catalogue import Words
 from cfvqa_core.participation.steps.step import Screen
+from cfvqa_core.study.questions import in_language
 from cfvqa_core.study.settings import Settings
-from cfvqa_core.study.texts import in_language
 from cfvqa_core.study.visit_settings import CONSENT
 
 Reason = Literal["unknown", "draft", "closed", "full", "no-id", "declined", "withdrawn"]

@@ -7,7 +7,7 @@ from cfvqa_core.participation.catalogue import Words, english_strings, words_in
 from cfvqa_core.study.episodes import Panel
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.lesson import Card, Lesson, Rule
-from cfvqa_core.study.texts import in_language
+from cfvqa_core.study.questions import in_language
 
 # Names that English treats as plural even for one thing.
 _ALWAYS_PLURAL = ("scissors", "skis")

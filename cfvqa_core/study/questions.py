@@ -1,4 +1,4 @@
-"""The organiser's questions, which participants answer before or after the episodes."""
+"""The organiser's own texts and questions, for everyone or for each language."""
 
 import re
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cfvqa_core.base.spelling import did_you_mean
-from cfvqa_core.study.texts import Text, check_text, in_language
 
+Text = str | dict[str, str]
 MAX_QUESTIONS = 40
 MAX_OPTIONS = 50
 SCALE = tuple("1234567")
@@ -17,6 +17,35 @@ TAKEN_IDS = frozenset(
     """participant arm status responses failed_checks median_ms external_id completion_code comment
     joined_at finished_at excluded excluded_because simulated language failed_understanding""".split()
 )
+
+
+def in_language(text: Text, language: str, default: str) -> str:
+    """A text that lacks `language` is given in the study's `default` one."""
+    if isinstance(text, str):
+        return text
+    return text.get(language) or text.get(default) or next(iter(text.values()), "")
+
+
+def check_text(text: Text, languages: Sequence[str], longest: int, where: str) -> None:
+    """Raise a ValueError that starts with `where`, unless everyone in the study can be shown it."""
+    versions = [text] if isinstance(text, str) else list(text.values())
+    if not all(version.strip() for version in versions):
+        raise ValueError(f"{where}: the text is empty. Write something there.")
+    if any(len(version) > longest for version in versions):
+        raise ValueError(f"{where}: shorten the text to {longest:,} characters.")
+    if isinstance(text, str):
+        return
+    missing = [language for language in languages if language not in text]
+    unused = [language for language in text if language not in languages]
+    if missing and unused:
+        raise ValueError(
+            f"{where}: it has a text in {unused[0]!r}, which is not in languages, and none in "
+            f'{missing[0]!r}. Add {missing[0]} = "...", or correct languages.'
+        )
+    if languages[0] in missing:
+        raise ValueError(
+            f'{where}: add {languages[0]} = "...", since that is the study\'s first language.'
+        )
 
 
 class Question(BaseModel):

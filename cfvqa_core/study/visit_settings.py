@@ -5,8 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from cfvqa_core.study.questions import MAX_QUESTIONS, Question, check_questions
-from cfvqa_core.study.texts import Text, check_text
+from cfvqa_core.study.questions import MAX_QUESTIONS, Question, Text, check_questions, check_text
 
 # Every study without a consent text of its own has this one stored, so it can never change.
 # Its participants are shown the catalogue's text, in their language.

@@ -6,9 +6,8 @@ import pyarrow
 
 from cfvqa_core.analysis.database import Database
 from cfvqa_core.analysis.people import excluded, status_of_people, with_hand
-from cfvqa_core.study.questions import Question
+from cfvqa_core.study.questions import Question, in_language
 from cfvqa_core.study.settings import Settings
-from cfvqa_core.study.texts import in_language
 
 TRIALS_AT_ONCE = 25_000
 # The prefixes keep a spreadsheet from reading an id such as 12e345 as a number.

@@ -10,7 +10,7 @@ from cfvqa_core import UserError
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_dataset
 from cfvqa_core.authoring.audit import audit
-from cfvqa_core.authoring.building import build_episodes
+from cfvqa_core.authoring.build import build_episodes
 from cfvqa_core.authoring.tally import BUILDING
 from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset

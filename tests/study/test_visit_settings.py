@@ -5,8 +5,8 @@ import tomllib
 import pytest
 
 from cfvqa_core import UserError
+from cfvqa_core.study.questions import in_language
 from cfvqa_core.study.settings import parse_settings
-from cfvqa_core.study.texts import in_language
 
 ROLE = {"id": "role", "kind": "choice", "text": "Your role?", "options": ["Design", "Other"]}
 

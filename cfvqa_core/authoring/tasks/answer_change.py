@@ -4,13 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from cfvqa_core.authoring.attention import check_attention, mapped_images
+from cfvqa_core.authoring.edit_tests import LOOKS_A_TEST, Candidate, EditQueue, EditTestSearch
 from cfvqa_core.authoring.examples import Original, looks_for_examples, with_examples
 from cfvqa_core.authoring.panels import PanelMaker
-from cfvqa_core.authoring.screening.edit_queue import Candidate, EditQueue
-from cfvqa_core.authoring.screening.edit_tests import LOOKS_A_TEST, EditTestSearch
 from cfvqa_core.authoring.tally import ROUND, Tally
-from cfvqa_core.authoring.tasks.contract import EARLY_PREVIEWS, Draw, Preview, Task
+from cfvqa_core.authoring.tasks.task import (
+    EARLY_PREVIEWS,
+    Draw,
+    Preview,
+    Task,
+    check_attention,
+    mapped_images,
+)
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress

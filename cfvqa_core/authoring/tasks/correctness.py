@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from cfvqa_core.authoring.attention import check_attention
 from cfvqa_core.authoring.examples import (
     Original,
     edits_objects,
@@ -14,10 +13,10 @@ from cfvqa_core.authoring.examples import (
     with_examples,
 )
 from cfvqa_core.authoring.panels import PanelMaker
-from cfvqa_core.authoring.screening.real_images import Family, ImageAllocation, count_tests
-from cfvqa_core.authoring.screening.real_tests import STRATUM, RealTestSearch
+from cfvqa_core.authoring.real_images import Family, ImageAllocation, count_tests
+from cfvqa_core.authoring.real_tests import STRATUM, RealTestSearch
 from cfvqa_core.authoring.tally import Tally
-from cfvqa_core.authoring.tasks.contract import EARLY_PREVIEWS, Draw, Preview, Task
+from cfvqa_core.authoring.tasks.task import EARLY_PREVIEWS, Draw, Preview, Task, check_attention
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset, Item

@@ -16,8 +16,8 @@ from cfvqa_core.participation.log.writer import Writer
 from cfvqa_core.participation.wording import caption
 from cfvqa_core.study.episodes import Episode, Note, Panel
 from cfvqa_core.study.frozen import Study
+from cfvqa_core.study.questions import Text, in_language
 from cfvqa_core.study.settings import Settings
-from cfvqa_core.study.texts import Text, in_language
 
 Screen = dict[str, Any]
 """The JSON that a browser is sent. Its `stage` names the renderer."""

@@ -9,8 +9,7 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import Rules, study_rules
 from cfvqa_core.analysis.replies import EVERYONE, FEWEST_SHOWN, LANGUAGE, Counts, large_enough
 from cfvqa_core.study.frozen import Study
-from cfvqa_core.study.questions import Question
-from cfvqa_core.study.texts import in_language
+from cfvqa_core.study.questions import Question, in_language
 from cfvqa_core.views import charts
 from cfvqa_core.views.study_report.figures import (
     ResultFigure,

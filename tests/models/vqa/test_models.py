@@ -324,7 +324,7 @@ def test_a_bad_model_name_says_how_to_fix_it(name, fix):
 
 def test_importing_the_package_and_planning_a_build_need_no_torch():
     code = (
-        "from cfvqa_core import *; import cfvqa_core.authoring.building, sys; "
+        "from cfvqa_core import *; import cfvqa_core.authoring.build, sys; "
         "print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

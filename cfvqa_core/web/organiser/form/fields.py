@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+from cfvqa_core.study.questions import Text, in_language
 from cfvqa_core.study.settings import Settings
-from cfvqa_core.study.texts import Text, in_language
 
 Values = dict[str, Any]
 """Settings by key, not yet checked."""

@@ -10,9 +10,8 @@ from cfvqa_core.counterfactuals.record import REGIONS
 from cfvqa_core.models.inpainting.catalogue import LABELS
 from cfvqa_core.participation.catalogue import language_names
 from cfvqa_core.study.groups import ATTENTION_SOURCES
-from cfvqa_core.study.questions import MAX_QUESTIONS, Question
+from cfvqa_core.study.questions import MAX_QUESTIONS, Question, Text
 from cfvqa_core.study.settings import EXCLUSIONS
-from cfvqa_core.study.texts import Text
 from cfvqa_core.views.wording import RULES
 from cfvqa_core.web.organiser.form.fields import Fields, Values
 from cfvqa_core.web.server import site

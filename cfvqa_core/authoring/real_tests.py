@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import count, islice
 
-from cfvqa_core.authoring.screening.real_images import ImageAllocation
+from cfvqa_core.authoring.real_images import ImageAllocation
 from cfvqa_core.authoring.tally import ROUND, Tally
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.judging.judge import Judge

@@ -1,4 +1,4 @@
-"""What every task offers."""
+"""What every task offers, and the checks that tasks share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.tally import Tally
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset, Item
 from cfvqa_core.models.vqa.spec import ModelSpec
@@ -81,3 +82,24 @@ class Task(ABC):
         reserved: Collection[str],
     ) -> Episode | None:
         """An episode on one of `tests`, with the outcome and box of `like`, and no `reserved` image."""
+
+
+def mapped_images(dataset: Dataset) -> int:
+    return len({item.image for item in dataset.mapped_items()})
+
+
+def check_attention(
+    user: str, attention: str, dataset: Dataset, model: ModelSpec, *, maps: int, instead: str
+) -> None:
+    """`user` needs the data set's maps on `maps` images, or the model's method of that name."""
+    if attention == "human":
+        if (have := mapped_images(dataset)) < maps:
+            raise UserError(
+                f"{user} needs human attention maps on at least {maps} of {dataset.name}'s images, "
+                f"and {have} have one. Paint maps on the Attention page, or use the model's attention."
+            )
+    elif attention not in model.methods:
+        raise UserError(
+            f"{user} needs {attention} attention, which {model.name} does not give. "
+            f"Use {instead} instead, which works with any model."
+        )

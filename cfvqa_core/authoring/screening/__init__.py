@@ -1,1 +1,0 @@
-"""The tasks' searches for tests of each outcome."""
