@@ -10,6 +10,7 @@ import argparse
 import csv
 from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -65,8 +66,8 @@ def draw(items, fault, rng):
     return drawn, planted
 
 
-def outcomes(chances, rng):
-    effects = rng.choice([-IMAGE_EFFECT, IMAGE_EFFECT], QUESTIONS // ON_AN_IMAGE)
+def outcomes(chances, rng, effect=IMAGE_EFFECT):
+    effects = rng.choice([-effect, effect], QUESTIONS // ON_AN_IMAGE)
     room = np.minimum(1, np.minimum(chances, 1 - chances) / IMAGE_EFFECT)
     return rng.random(QUESTIONS) < chances + effects.repeat(ON_AN_IMAGE) * room
 
@@ -106,7 +107,7 @@ def fails_gate(dataset, usable, index, lost, rng):
     """Two models disagree on a tenth of 1,000 questions, and the later loses `lost` on those that count."""
     counting = FAULTS["counting questions"]
     kinds = [[item for item in usable if counting(item) == is_count] for is_count in (True, False)]
-    sources = (kinds[row % 8 > 0] for row in rng.permutation(1000))
+    sources = (kinds[row % 8 > 0] for row in rng.permutation(1000).tolist())
     items = [
         replace(source[rng.integers(len(source))], image=str(row // ON_AN_IMAGE))
         for row, source in enumerate(sources)
@@ -121,18 +122,21 @@ def fails_gate(dataset, usable, index, lost, rng):
 
 
 def faulty_photos(dataset):
-    """By the name that a report should give them. The darkest eighth is by another measure than its own."""
-    light = {
-        image: np.median(load_image(dataset.image_path(items[0])).convert("L"))
+    """The darkest eighth by two measures, of which the report uses the first, and each labelled scene."""
+    greys = {
+        image: np.asarray(load_image(dataset.image_path(items[0])).convert("L"))
         for image, items in dataset.by_image.items()
     }
-    faulty = defaultdict(set, dark=set(sorted(light, key=light.get)[: len(light) // 8]))
+    faulty = defaultdict(set)
+    for average in (np.mean, np.median):
+        light = {image: average(grey) for image, grey in greys.items()}
+        faulty["dark", average.__name__] = set(sorted(light, key=light.get)[: len(light) // 8])
     for row in csv.DictReader(Path(__file__).with_name("scene_labels.csv").read_text().split()):
-        faulty[row["scene"]] |= {row["image"]} & light.keys()
+        faulty["scene", row["scene"]] |= {row["image"]} & greys.keys()
     return {name: images for name, images in faulty.items() if len(images) >= SLICE / ON_AN_IMAGE}
 
 
-def run_on_photos(by_image, faulty, accuracy, rng):
+def run_on_photos(by_image, faulty, accuracy, effect, rng):
     """The weaknesses of a model that is worse on the `faulty` photos, if there are any."""
     inside = SLICE // ON_AN_IMAGE if faulty else 0
     images = [
@@ -145,7 +149,7 @@ def run_on_photos(by_image, faulty, accuracy, rng):
         for image in images
         for row in np.resize(rng.permutation(len(by_image[image])), ON_AN_IMAGE)
     ]
-    right = outcomes(accuracy - DROP * (np.arange(QUESTIONS) < inside * ON_AN_IMAGE), rng)
+    right = outcomes(accuracy - DROP * (np.arange(QUESTIONS) < inside * ON_AN_IMAGE), rng, effect)
     replies = [Reply("", None, bool(each)) for each in right]
     return find(questions, replies, question_slices(questions)).weaknesses
 
@@ -154,21 +158,23 @@ def measure_photos(dataset, questions, runs, seed):
     by_image = defaultdict(list)
     for question in questions:
         by_image[question.image].append(question)
-    for number, (name, faulty) in enumerate(faulty_photos(dataset).items()):
-        rng = np.random.default_rng([seed, number])
-        found = [run_on_photos(by_image, faulty, 0.78, rng) for _ in range(runs)]
-        wanted = [
-            any(each.slice.kind == name or each.slice == Slice("scene", name) for each in listed)
+    rng, effects = np.random.default_rng(seed), (0, IMAGE_EFFECT)
+    for ((kind, value), faulty), effect in product(faulty_photos(dataset).items(), effects):
+        found = (run_on_photos(by_image, faulty, 0.78, effect, rng) for _ in range(runs))
+        named = [
+            any(
+                each.slice.kind == kind == "dark" or each.slice == Slice(kind, value)
+                for each in listed
+            )
             for listed in found
         ]
+        print(f"{kind}, {value}, photos ±{effect:.0%}: named in {np.mean(named):.1%}", flush=True)
+    for accuracy, effect in product((0.5, 0.78, 0.95), effects):
+        claimed = [bool(run_on_photos(by_image, set(), accuracy, effect, rng)) for _ in range(runs)]
         print(
-            f"{name}: named in {np.mean(wanted):.1%}, any in {np.mean([*map(bool, found)]):.1%}",
+            f"no fault, {accuracy:.0%} ±{effect:.0%}: a weakness in {np.mean(claimed):.1%}",
             flush=True,
         )
-    for accuracy in (0.5, 0.78, 0.95):
-        rng = np.random.default_rng([seed, round(accuracy * 100)])
-        claimed = [bool(run_on_photos(by_image, set(), accuracy, rng)) for _ in range(runs)]
-        print(f"no fault, {accuracy:.0%} right: a weakness in {np.mean(claimed):.1%}", flush=True)
 
 
 def measure_questions(dataset, index, runs, seed):

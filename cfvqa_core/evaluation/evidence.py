@@ -52,21 +52,26 @@ class Evidence:
         return np.asarray(np.sign(excess) * np.sqrt(deviance.clip(0) / self._inflation))
 
     def _design_effects(self, by_image: sparse.csr_array, on_image: sparse.csr_array) -> np.ndarray:
-        """By how much questions that share an image multiply the variance of each slice's gap."""
+        """By how much questions that share an image multiply the variance of each slice's gap.
+
+        A slice's own gap is taken out first: a fault on some photos is no sign of chance between photos.
+        """
         sizes, total = on_image.sum(axis=0), max(self.judged.sum(), 1)
         residuals = (self.right - self.right.sum() / total) * self.judged
-        squares = (residuals**2).sum()
-        products = ((residuals @ on_image) ** 2).sum() - squares
-        most = (sizes * (sizes - 1)).sum() * squares / total
-        correlation = np.clip(products / most, 0, 1) if most else 0
         share = by_image.sum(axis=1) / total
         spread = (
             by_image.power(2).sum(axis=1)
             - 2 * share * (by_image @ sizes)
             + share**2 * (sizes @ sizes)
         )
-        if_alike = spread / (total * share * (1 - share)).clip(1e-9)
-        return np.asarray(1 + correlation * (if_alike - 1).clip(0))
+        if_independent = (total * share * (1 - share)).clip(1e-9)
+        gap, sums = self.members @ residuals / if_independent, residuals @ on_image
+        squares = residuals @ residuals - gap**2 * if_independent
+        along_slice = by_image @ sums - share * (sizes @ sums)
+        products = sums @ sums - 2 * gap * along_slice + gap**2 * spread - squares
+        most = (sizes * (sizes - 1)).sum() * squares / total
+        correlation = (products / most.clip(1e-9)).clip(0, 1)
+        return np.asarray(1 + correlation * (spread / if_independent - 1).clip(0))
 
 
 def _matrix(rows: Sequence[Sequence[int]] | np.ndarray, width: int) -> sparse.csr_array:

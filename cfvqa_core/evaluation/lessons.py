@@ -36,8 +36,7 @@ LEAST_CASES = 4
 # A card on these does not state its level, so a lesson has at most one of each.
 _UNSTATED = {"rare-answer", "dark", "blurred", "cluttered", "small-object", "large-object"}
 _TOO_FAINT_TO_SEE = {
-    Slice("dark", "0.35"),
-    Slice("dark", "0.4"),
+    *(Slice("dark", str(percent / 100)) for percent in range(32, 100)),
     Slice("cluttered", "0.1"),
     Slice("small-object", "0.1"),
 }

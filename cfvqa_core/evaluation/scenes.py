@@ -6,7 +6,7 @@ import numpy as np
 _RIVALS: tuple[dict[str, tuple[str, ...]], ...] = (
     {
         "snow": ("snow", "a ski slope"),
-        "water": ("a beach", "the sea", "a lake or a river"),
+        "water": ("a beach", "the sea", "a lake or a river", "a surfer on a wave"),
         "street": ("a city street", "a road"),
         "railway": ("a railway",),
         "sky": ("the sky", "an airport"),
@@ -37,14 +37,13 @@ _RIVALS: tuple[dict[str, tuple[str, ...]], ...] = (
             "a train",
             "an airplane",
             "a motorcycle",
-            "a boat",
         ),
         "sport": ("someone playing a sport", "someone skiing", "someone surfing"),
         "people": ("a person", "a group of people", "a child"),
         "text": ("a sign with text", "a document or a chart"),
         "": (
             *("a kitchen", "a bathroom", "a living room", "a bedroom", "an office desk"),
-            *("a city street", "a building", "an object"),
+            *("a city street", "a building", "a boat", "an object"),
         ),
     },
     {
@@ -63,6 +62,7 @@ _SUBJECTS = tuple(
     dict.fromkeys(each for rivals in _RIVALS for subjects in rivals.values() for each in subjects)
 )
 DESCRIPTIONS = tuple(f"a photo of {subject}." for subject in _SUBJECTS)
+LEAST_FIT = 0.03  # a photo that no description fits as well as this has none of those scenes
 
 
 def scenes_of(fits: np.ndarray) -> tuple[str, ...]:
@@ -72,4 +72,4 @@ def scenes_of(fits: np.ndarray) -> tuple[str, ...]:
         max((fit[each], name) for name, subjects in rivals.items() for each in subjects)
         for rivals in _RIVALS
     )
-    return tuple(name for best, name in winners if name and best > 0)
+    return tuple(name for best, name in winners if name and best >= LEAST_FIT)

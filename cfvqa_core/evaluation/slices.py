@@ -18,7 +18,7 @@ TAILS = (1 / 8, 1 / 4, 1 / 2)
 _EMPTY_WORDS = FUNCTION_WORDS | {"color", "colour"}
 # For each kind: the measure, how it compares with a level, and the levels, the plainest case first.
 _LEVELS: dict[RuleKind, tuple[str, Callable[[float, float], bool], tuple[float, ...]]] = {
-    "dark": ("brightness", le, (0.15, 0.2, 0.25, 0.3, 0.35, 0.4)),
+    "dark": ("brightness", le, tuple(percent / 100 for percent in range(16, 42, 2))),
     "blurred": ("blur", ge, (0.6, 0.45, 0.3)),
     "cluttered": ("clutter", ge, (0.15, 0.125, 0.1)),
     "small-object": ("size", le, (0.01, 0.03, 0.1)),

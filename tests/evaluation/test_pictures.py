@@ -61,7 +61,7 @@ def test_the_object_is_the_one_class_that_a_question_names(question, named):
 @pytest.mark.parametrize(
     ("faulty", "name"),
     [
-        (Seen(0.22), "Dark photos (brightness 25% or less)"),
+        (Seen(0.23), "Dark photos (brightness 24% or less)"),
         (Seen(scenes=("snow",)), "Photos in snow"),
         (Seen(object="forklift"), "Questions about this object: forklift"),
         (Seen(size=0.005), "When the object asked about is small (1% of the photo or less)"),
