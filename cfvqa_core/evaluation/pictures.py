@@ -54,7 +54,7 @@ def measure(picture: Image.Image) -> Seen:
     )
     stretched = (softened - softened.min()) * 255 / max(np.ptp(softened), 1)
     clutter = (cv2.Canny(stretched.astype(np.uint8), 40, 100) > 0).mean()
-    return Seen(*(round(float(each), 3) for each in (grey.mean() / 255, blur, clutter)))
+    return Seen(round(float(grey.mean()) / 255, 3), round(float(blur), 3), round(float(clutter), 3))
 
 
 @lru_cache(maxsize=10_000)
