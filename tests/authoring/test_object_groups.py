@@ -1,6 +1,6 @@
 """Builds with the real segmenter, on a few block images."""
 
-from itertools import combinations
+from itertools import combinations, count
 
 import cv2
 import numpy as np
@@ -12,12 +12,19 @@ from protocol import check_protocol
 
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_dataset
+from cfvqa_core.authoring import panels
+from cfvqa_core.authoring.audit import audit
+from cfvqa_core.authoring.building import build_episodes
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import make_report
+from cfvqa_core.judging.judge import RULES
+from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.settings import parse_settings
+from cfvqa_core.views.model_report.looking import objects_section
 
 SETTINGS = BASE | {"pool": 2, "attention": "human"}
 
@@ -47,6 +54,21 @@ def study(build):
 def test_object_groups_follow_the_protocol_and_record_the_segmenter(study):
     check_protocol(study)
     assert "sam2" in str(study.manifest.segmenter) and "detr" in str(study.manifest.segmenter)
+
+
+def test_every_edit_that_is_shown_passes(study):
+    edits = [panel.edit for each in study.by_id.values() for panel in each.panels if panel.edit]
+    assert len(edits) == 6 * len(study.by_id) and not any(each.doubts for each in edits)
+
+
+def test_photos_whose_edits_would_show_are_passed_over_and_counted(study, build, monkeypatch):
+    first = study.episodes.pool[0].original
+    shows = study.image(first.image)
+    monkeypatch.setattr(panels, "has_natural_edits", lambda editor, image: image != shows)
+    other = build(name="other", groups=["CF-Object"])
+    assert first.source not in {each.original.source for each in other.by_id.values()}
+    assert list(other.by_id) == list(study.by_id)
+    assert any("edits would show: 1." in each for each in audit(other).warnings)
 
 
 def test_only_the_object_that_matters_changes_the_answer(study):
@@ -103,3 +125,23 @@ def test_a_cluster_gives_the_same_objects_lesson_and_report(place, workers, tmp_
         episodes, lesson, result = results(with_few_maps(tmp_path / "other"), cluster)
     assert episodes.pool[0].examples["CF-Object"] and lesson.tallies and result.probes
     assert (episodes, lesson, result) == results(place, workers)
+
+
+def test_a_report_sets_max_beside_random_objects_and_says_what_caused_a_change(place, workers):
+    request = Request("blocks", (BASE["model"],), questions=12, edits=2, inpainter="telea")
+    report = make_report(place, workers, request, [describe_model(BASE["model"])])
+    section = objects_section(report, report.results[0])
+    assert "100% of the time. Random objects, with as many tries, change it 100%" in section.summary
+    assert section.figures[1].table == [
+        {"What the controls say": "The object mattered", "Images": "2"}
+    ]
+
+
+def test_a_change_that_a_model_makes_at_random_is_never_a_test(place, workers):
+    def fickle(image, question):
+        return f"{next(turns)}"
+
+    turns, settings = count(), parse_settings(SETTINGS | CHANGE | {"screening": 2})
+    model = CachedModel(place, workers, describe_model(fickle))
+    with pytest.raises(UserError, match="screening found 0 and 0"):
+        build_episodes(model, RULES, settings)

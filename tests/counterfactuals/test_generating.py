@@ -64,7 +64,7 @@ def test_generate_asks_the_judge_that_is_named(generated):
 
 
 def test_generate_recolours_an_object_and_credits_the_segmenter(generated):
-    result = generated(attention="random", edit="recolour")
+    result = generated(edit="recolour")
     most = result["edits"]["max"]
     assert (result["answer"], most["answer"], most["changed"]) == ("red", "blue", True)
     assert most["area"] < 0.05 and "sam2.1" in result["segmenter"]["outliner"]

@@ -5,6 +5,7 @@ from drawn_scenes import QUESTION, Drawing, area, heat
 
 from cfvqa_core.counterfactuals.classes import coloured_thing, concepts
 from cfvqa_core.counterfactuals.edits import EDITS
+from cfvqa_core.counterfactuals.edits.clothing import garment
 from cfvqa_core.counterfactuals.record import Truth
 from cfvqa_core.counterfactuals.scene import Subject
 from cfvqa_core.models.segmenting.segments import Segment
@@ -76,6 +77,12 @@ def test_a_brushed_region_spares_skin(skin):
     brushed = Subject(area(110, 10, 190, 230))
     made = drawing.editor.make(drawing.image, brushed, EDITS["recolour"])
     assert not made.region.overlap(FACE | LEGS) and made.region.overlap(SHIRT)
+
+
+@pytest.mark.parametrize("skin", [(190, 100, 45), (200, 150, 150)])
+def test_a_face_in_coloured_light_is_not_taken_for_a_garment(skin):
+    drawing = dressed(skin)
+    assert not garment([Segment(FACE, 0.99)], FACE | SHIRT | LEGS, drawing.pixels)
 
 
 def test_a_person_in_black_and_white_is_not_tinted():

@@ -26,6 +26,8 @@ BARE = 0.5  # the share of skin tones from which a part is taken for skin
 ANY_SKIN = (-25, 50), (0.08, 0.72)
 # Where nobody was detected, wood and fur are likelier, so only the commonest tones count.
 COMMON_SKIN = (5, 40), (0.18, 0.68)
+LAMPLIT_SKIN = (5, 40), (0.18, 0.85)
+HEAD = 0.1  # of a person's height: a part that starts this near the top may be a face
 
 
 def garments(scene: Scene, person: Region, said: set[str]) -> Iterator[tuple[Segment, set[str]]]:
@@ -44,13 +46,18 @@ def garments(scene: Scene, person: Region, said: set[str]) -> Iterator[tuple[Seg
 
 def garment(readings: Sequence[Segment], person: Region, pixels: np.ndarray) -> Segment | None:
     """The best reading of a click that is a part of the person, and is not bare."""
-    skin = looks_like_skin(pixels)
+    skin, any_skin = _toned(pixels, *LAMPLIT_SKIN), _toned(pixels, *ANY_SKIN)
+
+    def is_bare(part: Region) -> bool:
+        on_the_head = part.box.top < person.box.top + HEAD * person.box.height
+        return masks.inside(part, skin | any_skin if on_the_head else skin) >= BARE
+
     fitting = [
         each
         for each in map(tidied, readings)
         if masks.inside(each.region, person) > 0.7
         and 0.01 * person.area < each.region.area < LARGEST * person.area
-        and masks.inside(each.region, skin) < BARE
+        and not is_bare(each.region)
     ]
     if not fitting:
         return None
@@ -83,7 +90,7 @@ def _bare_parts(pixels: np.ndarray, worn: Region) -> Region:
 
     Cream, red or sunlit cloth has skin's tones too, and would be left in patches.
     """
-    _, labelled = cv2.connectedComponents(looks_like_skin(pixels).mask.astype(np.uint8))
+    _, labelled = cv2.connectedComponents(_toned(pixels, *LAMPLIT_SKIN).mask.astype(np.uint8))
     pieces = np.asarray(labelled, np.intp)
     inside = np.bincount(pieces[worn.mask], minlength=pieces.max() + 1)
     is_bare = inside < 0.6 * np.bincount(pieces.ravel())

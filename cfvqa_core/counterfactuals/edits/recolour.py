@@ -38,7 +38,7 @@ COLOURFUL = 14  # the chroma from which a pixel has a colour, and is not white, 
 EDGE = 0.005  # of the long side: how far the mask's edge may be from the object's
 TOWARDS_PAINT = 0.85  # how far the lightness moves, so that black and white can take a colour
 WIDEST_SHADING = 32  # in lightness either way: a part in bright sun would take no colour
-PATCHY = 0.6  # of the subject: if less takes the colour, it shows
+PATCHY = 0.6  # of the subject: if less is left once skin tones are spared, it shows
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Recolour(Edit):
         opacity = cv2.GaussianBlur(cover, (0, 0), 0.7) * takes_paint * region.mask[window]
         colours = cv2.cvtColor(painted, cv2.COLOR_LAB2RGB) * 255
         pixels[window] = np.rint(pixels[window] + opacity[..., None] * (colours - pixels[window]))
-        if takes_paint[inside].sum() < PATCHY * whole.surface.area:
+        if surface.area < PATCHY * whole.surface.area:
             return Applied(Image.fromarray(pixels), region, ("patchy",))
         truth = Truth(subject.name, "colour", colour) if subject.name else None
         return Applied(Image.fromarray(pixels), region, truth=truth)
@@ -152,7 +152,7 @@ def _painted(
     """
     lightness, chroma = lab[..., 0], np.hypot(lab[..., 1], lab[..., 2])
     coloured = surface & (chroma > COLOURFUL)
-    is_coloured = coloured.sum() > 0.35 * surface.sum()
+    is_coloured = coloured.sum() > 0.2 * surface.sum()
     usual = float(np.median(lightness[coloured if is_coloured else surface]))
     shading = lightness - usual
     if is_cloth:

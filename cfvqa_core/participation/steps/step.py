@@ -138,8 +138,8 @@ def unanswered(visit: Visit, panel: Panel) -> Screen:
     picture: Screen = {"image": f"{visit.images}/{panel.image}", "question": panel.question}
     if not visit.settings.outline:
         return picture | {"box": None}
-    if panel.edit and panel.edit.outline:
-        picture["outline"] = panel.edit.outline
+    if panel.object_edit and panel.outline:
+        picture["outline"] = panel.outline
     return picture | {"box": panel.box}
 
 
