@@ -14,7 +14,7 @@ from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_dataset
 from cfvqa_core.authoring import panels
 from cfvqa_core.authoring.audit import audit
-from cfvqa_core.authoring.building import build_episodes
+from cfvqa_core.authoring.build import build_episodes
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.evaluation.records import Request
