@@ -167,7 +167,11 @@ def check_guide_file(path: Path) -> None:
 def _as_named(given: object, spec: ModelSpec) -> NamedModel:
     if isinstance(given, str | Path):
         return read_model(str(given))
-    return given if isinstance(given, ModelFile) else spec.name
+    if isinstance(given, ModelFile):
+        return given
+    if spec.versioned and not spec.is_local:
+        return declared(spec.named).model_copy(update={"revision": spec.revision})
+    return spec.named
 
 
 def count_requests(workspace: Workspace, request: Request) -> int:
@@ -185,7 +189,7 @@ def count_requests(workspace: Workspace, request: Request) -> int:
 
 def needs_command_line(request: Request) -> bool:
     """A page may not run Python code, and cannot reach a notebook's."""
-    return any(map(names_code, (*request.models, request.judge)))
+    return any(map(names_code, (*request.models, request.judge, request.inpainter)))
 
 
 def start_report(workspace: Workspace, request: Request, name: str | None = None) -> str:

@@ -51,6 +51,11 @@ def audit(study: Study) -> Audit:
         "a detector still finds an object that was removed": [
             each.id for each in study.by_id.values() if still_detected(each)
         ],
+        "a picture is shown with no reply from the model": [
+            each.id
+            for each in study.by_id.values()
+            if not all(panel.answer for panel in each.panels)
+        ],
         "the attention map has no signal, so no region is really the most attended": list(
             manifest.flat_maps
         ),

@@ -10,6 +10,7 @@ from cfvqa_core.authoring.references import reference_scores
 from cfvqa_core.authoring.replacing import Replacer, fits_data, items_by_episode
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.authoring.teaching import make_lesson
+from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.datasets.images import as_shown
@@ -17,6 +18,7 @@ from cfvqa_core.evaluation.lessons import with_tests
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
+from cfvqa_core.models.vqa.names import is_function
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes
 from cfvqa_core.study.frozen import Manifest, Study
@@ -106,6 +108,11 @@ def _replace_dropped(
         chosen["inpainter"] = had.inpainter["file"] or had.inpainter["name"]
     if had.attention:
         chosen["attention"] = had.attention
+    if is_function(named := chosen.get("inpainter", "")) and named != settings.inpainter:
+        raise UserError(  # a pack's manifest is not the user's word, as the settings are
+            f"{earlier.name} was made with the inpainter {named}, which is Python code that its settings "
+            "do not name. To run it, set inpainter to that name and build from the command line."
+        )
     pinned = settings.model_copy(update=chosen)
     panels = _panel_maker(pinned, dataset, model, judge)
     made = Replacer(earlier, pinned, panels, progress).episodes()

@@ -23,10 +23,33 @@ def items_by_episode(task: str, dataset: Dataset, ids: Collection[str]) -> dict[
 
 
 def fits_data(study: Study, dataset: Dataset, dropped: Collection[str]) -> bool:
-    """Whether the data set still has each test that is to stay, with the same true answer."""
+    """Whether all that is to stay is still true, by the data set and by what people have corrected."""
     items = items_by_episode(study.settings.task, dataset, study.by_id)
-    kept = (each for each in study.by_id.values() if each.id not in dropped)
-    return all(each.id in items and each.truth in (None, items[each.id].answer) for each in kept)
+    kept = [each for each in study.by_id.values() if each.id not in dropped]
+    if not all(each.id in items for each in kept):
+        return False
+    told = [
+        (items[each.id], each.test, each.truth, each.outcome)
+        for each in kept
+        if each.truth is not None
+    ]
+    if lesson := study.manifest.lesson:
+        taught = [
+            (each.panel, each.truth, card.expect) for card in lesson.cards for each in card.examples
+        ]
+        taught += [
+            (each.panel, each.truth, each.outcome) for each in lesson.drills + lesson.repeats
+        ]
+        told += [
+            (item, panel, truth, outcome)
+            for panel, truth, outcome in taught
+            for item in dataset.by_image.get(panel.source, ())
+            if item.question == panel.question
+        ]
+    return all(
+        item.answer == truth and item.verdict_on(panel.answer) in (None, outcome)
+        for item, panel, truth, outcome in told
+    )
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class Prober:
         record = replace(
             made.record,
             changed=same.differs and not by_chance,
-            cause="random" if by_chance else None,
+            cause="no-reply" if same.failure else "random" if by_chance else None,
         )
         return replace(
             made,

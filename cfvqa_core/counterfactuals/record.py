@@ -12,7 +12,7 @@ REGIONS = {"objects": "Objects", "boxes": "Boxes (the paper's method)"}
 
 Doubt = Literal["fill", "attached", "detected", "patchy", "skin"]
 """Why an edit may not pass for a photograph."""
-Cause = Literal["object", "damage", "unclear", "random"]
+Cause = Literal["object", "damage", "unclear", "random", "no-reply"]
 """What the controls say of another answer."""
 
 _DONE = {"remove": "Removed", "recolour": "Recoloured"}
@@ -24,6 +24,7 @@ _DOUBTS: dict[Doubt, str] = {
     "skin": "Nothing was recoloured: this looks like skin, which is never tinted.",
 }
 _CAUSES: dict[Cause, str] = {
+    "no-reply": "The model gave no answer before or after the edit, so nothing can be said of a change.",
     "object": "What was edited mattered: the answer also changes when it is edited in a second way, "
     "and holds when the same shape is edited elsewhere.",
     "damage": "Any damage upsets this model: the answer also changes when the same shape is edited "

@@ -12,8 +12,8 @@ from cfvqa_core.evaluation.gate import with_shifts
 from cfvqa_core.evaluation.records import ModelResult, Question, Reply, Report
 from cfvqa_core.evaluation.scores import answered
 from cfvqa_core.evaluation.slices import question_slices
-from cfvqa_core.judging.judge import PERSON, Judge
-from cfvqa_core.models.vqa.answer import Answer
+from cfvqa_core.judging.judge import PERSON, REFUSAL, Judge
+from cfvqa_core.models.vqa.answer import Answer, Failure
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,14 @@ def _replies_by_item(dataset: Dataset, report: Report) -> dict[Item, list[Reply]
     for result in report.results:
         for question, reply in answered(report.questions, result.replies):
             item = dataset.by_id.get(question.id)
-            if item and item.answer and reply.correct is not None and not reply.failure:
+            if item and item.answer and reply.correct is not None and not _lacking(reply):
                 found.setdefault(item, []).append(reply)
     return found
+
+
+def _lacking(reply: Reply) -> Failure | None:
+    """Why there is nothing to judge. A refusal that the judge read can be judged again."""
+    return None if reply.judged_by == REFUSAL else reply.failure
 
 
 def _mixed(doubtful: Sequence[Check], others: Sequence[Check]) -> list[Check]:
@@ -153,5 +158,5 @@ def _judged_again(judge: Judge, reply: Reply, before: Question, item: Item) -> R
     is_same_truth = (before.truth, before.agreed) == (item.answer, agreed(item.answers))
     if is_same_truth and reply.judged_by != PERSON and item.verdict_on(reply.answer) is None:
         return reply
-    said = Answer(reply.answer, reply.confidence, failure=reply.failure)
+    said = Answer(reply.answer, reply.confidence, failure=_lacking(reply))
     return replace(judged(judge, said, item), changed=reply.changed)

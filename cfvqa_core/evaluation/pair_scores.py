@@ -27,9 +27,9 @@ class AnsweredPair:
 
     @property
     def still_sees(self) -> bool:
-        """It gives the answer that was true before. A refusal or a third number is no such thing."""
+        """It gives the answer that was true before. A third number is no such thing."""
         (question, reply), before = self.removed, self.original[0].truth
-        if reply.correct or reply.failure:
+        if reply.correct:
             return False
         return question.kind != "count" or RULES.right(question.text, reply.answer, [before]).holds
 
@@ -44,10 +44,10 @@ class PairScores:
 
 
 def answered_pairs(rows: Iterable[Answered]) -> list[AnsweredPair]:
-    """Without those that lack a reply, or in which a person found the object not gone."""
+    """Without those whose reply is missing or failed, or in which a person found the object not gone."""
     by_pair: dict[str, dict[str, list[Answered]]] = defaultdict(lambda: defaultdict(list))
     for question, reply in judged(rows):
-        if question.about.pair:
+        if question.about.pair and not reply.failure:
             by_pair[question.about.pair][question.about.role].append((question, reply))
     whole = (
         AnsweredPair(roles["original"][0], roles["removed"][0], roles["sham"][0], roles["other"])

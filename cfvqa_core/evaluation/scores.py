@@ -149,8 +149,13 @@ def by_sureness(pairs: Iterable[Answered]) -> tuple[Estimate, Estimate] | None:
 
 
 def change_rate(edited: Sequence[Panel], photos: Sequence[str]) -> Estimate | None:
-    changed = [bool(each.edit and each.edit.changed) for each in edited]
-    return share(changed, photos)
+    """Of the edits that have a reply before and after."""
+    told = [
+        (bool(panel.edit.changed), photo)
+        for panel, photo in zip(edited, photos, strict=True)
+        if panel.edit and panel.edit.cause != "no-reply"
+    ]
+    return share([changed for changed, _ in told], [photo for _, photo in told])
 
 
 def answered_alike(pairs: Iterable[Answered]) -> list[list[Answered]]:

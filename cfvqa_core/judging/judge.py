@@ -13,6 +13,7 @@ from cfvqa_core.judging import numbers, reading, replies
 from cfvqa_core.judging.replies import Reading
 from cfvqa_core.models.vqa.answer import Answer, Failure
 
+REFUSAL = "refusal"  # read in a reply's words, where "no reply" is said by the model's server
 PERSON = "person"
 _STORED_YES_NO = {"1": "yes", "y": "yes", "0": "no", "n": "no"}
 
@@ -91,9 +92,7 @@ class Judge:
             and not _names_any(passages, answers)
         ):
             is_expected = any(map(replies.declines, answers))
-            return Verdict(
-                is_expected, True, "no reply", failure=None if is_expected else "refused"
-            )
+            return Verdict(is_expected, True, REFUSAL, failure=None if is_expected else "refused")
         if not self.referee:
             return Verdict(False, False, "plain comparison", passages[0])
         verdict = self.referee.right(question, reply, answers)

@@ -6,11 +6,10 @@ from functools import lru_cache
 
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.vocabulary import FUNCTION_WORDS, stem
+from cfvqa_core.models.vqa.answer import after_thought
 
 READ_AT_EACH_END = 1500  # characters: an answer comes before its reasons or after them
 
-_THOUGHT_END = re.compile(r"</think(?:ing)?>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>")
-_THOUGHT_START = re.compile(r"<think(?:ing)?>|\[THINK\]|◁think▷")
 _STOP = re.compile(
     r"</s>|<eos>|<end_of_(?:turn|utterance)>|<\|(?:im_end|eot_id|end|endoftext|end_of_text)\|>"
     r"|\n+(?:Question|USER|User|Human|### Human):"
@@ -81,8 +80,7 @@ class Reading:
 @lru_cache(maxsize=10_000)
 def said(reply: str) -> str:
     """The reply without its thought, and without what a model ran on with after it meant to stop."""
-    spoken = _THOUGHT_START.split(_THOUGHT_END.split(reply)[-1])[0]
-    text = next(filter(str.strip, _STOP.split(spoken)), "").strip()
+    text = next(filter(str.strip, _STOP.split(after_thought(reply))), "").strip()
     if len(text) > 2 * READ_AT_EACH_END:
         return f"{text[:READ_AT_EACH_END]}\n{text[-READ_AT_EACH_END:]}"
     return text
@@ -103,7 +101,13 @@ def stated(reply: str) -> str:
 
 def sentences(text: str) -> list[str]:
     parts = (part.strip() for part in _SENTENCE_END.split(without_markup(text)))
-    return [part for part in parts if part]
+    return [each for part in parts if part for each in _hedge_apart(part)]
+
+
+def _hedge_apart(sentence: str) -> list[str]:
+    """A guess still counts after "I am not sure, but"."""
+    parts = re.split(r"[,;]? (?:but|however|though),? ", sentence, maxsplit=1)
+    return parts if declines(parts[0]) else [sentence]
 
 
 @lru_cache(maxsize=10_000)

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from cfvqa_core.authoring.feasibility import largest_pool
 from cfvqa_core.authoring import real_images
+from cfvqa_core.authoring.feasibility import largest_pool
 from cfvqa_core.datasets.dataset import Dataset, Item
 
 

@@ -152,3 +152,15 @@ def test_edits_add_up():
     changes = [(EDITS["remove"], kite), (edit_named("recolour-red"), bus)]
     pixels = np.asarray(drawing.editor.make_all(drawing.image, changes).image)
     assert [pixels[each.mask].mean(0).argmax() for each in (BUS, KITE)] == [0, 1]
+
+
+def test_a_refusal_after_an_edit_is_neither_a_change_nor_an_answer_that_held():
+    drawing = street("kite")
+    looks = drawing.needing(KITE, BUS)
+
+    def model(image, question):
+        return "yes" if looks(image, question)[1] > 0.65 else "I cannot tell."
+
+    made = drawing.editor.make(drawing.image, drawing.scene.removable[1])
+    record = drawing.prober(model).ask(made).record
+    assert (record.changed, record.cause) == (False, "no-reply")

@@ -50,6 +50,8 @@ RIGHT = [
     ("What is the total?", "23", "Adding 11 and 12, we get 23."),
     (DOG, "yes", "Yes, a poodle. So no, it is not a cat."),
     (DOG, "yes", "yes\n\nQuestion: Is there a cat? Answer: no"),
+    (HOLDING, "kite", "I'm not sure, but it is a kite."),
+    (CUPS, "3", "It is hard to tell, but there are 3."),
     (PLATE, "a pear", '{"answer": "B"}'),
     (PLATE, "a pear", "Of (A), (B) and (C), the one that fits is (B)."),
     ("How many of the 5 cups are red?", "2", "Of the 5 cups, 2 are red."),

@@ -12,7 +12,13 @@ from cfvqa_core.base.errors import UserError
 Failure = Literal["empty", "refused", "filtered", "too-long", "missing"]
 LONGEST_REPLY = 200_000  # characters
 LONGEST_QUOTE = 300
-THOUGHT_MARKS = (("<think>", "</think>"), ("[THINK]", "[/THINK]"))
+THOUGHT_MARKS = (
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
+)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 TIME_VARIABLE = "CFVQA_MODEL_TIMEOUT"

@@ -27,6 +27,7 @@ CAUSES: dict[Cause, str] = {
     "damage": "Any damage upsets this model",
     "unclear": "It is unclear",
     "random": "The model gives another answer with no edit too, so this is no change",
+    "no-reply": "It gave no answer, so these are left out of the rates",
 }
 NOT_ASKED = (
     "This was not tested, since a table of predictions cannot be asked about another picture."

@@ -110,18 +110,29 @@ def _browsed(report: Report, place: int, figure: Figure, key: str) -> Figure:
 
 
 def _offer_study(report: Report, model: NamedModel, name: str, figure: Figure, key: str) -> None:
-    if names_code(model):
-        settings = {"name": "pilot", "dataset": report.request.dataset, "model": name}
+    """With the report's own weights and judge."""
+    asked = report.request
+    judge = name_for_a_link(site.workspace(), asked.judge)
+    stated = {
+        "model": name,
+        "revision": asked.revision,
+        "precision": asked.precision,
+        "judge": judge,
+    }
+    settings = {each: value for each, value in stated.items() if value} | {
+        "tests_from": list(figure.study_items)
+    }
+    if names_code(model) or names_code(asked.judge):
         st.download_button(
             "Study these questions",
-            tomlkit.dumps(settings | {"tests_from": list(figure.study_items)}),
+            tomlkit.dumps({"name": "pilot", "dataset": asked.dataset} | settings),
             "study.toml",
             key=key,
             icon=":material/download:",
-            help="This model is Python code, so build the study with `cfvqa build study.toml`.",
+            help="This model or its judge is Python code, so build the study with `cfvqa build study.toml`.",
         )
     elif st.button("Study these questions", key=key, icon=":material/science:"):
-        start_study(dataset=report.request.dataset, model=name, tests_from=figure.study_items)
+        start_study(asked.dataset, **settings)
 
 
 def _generator_link(dataset: str, model: str, question: Question) -> str:

@@ -10,8 +10,6 @@ from cfvqa_core.api.demo import illustration
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
-from cfvqa_core.models.vqa.spec import NamedModel, read_model
 from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, PAPERS_GROUPS, Group
 from cfvqa_core.study.settings import parse_settings
@@ -56,11 +54,9 @@ MINUTES = 15
 TOPICS = ("Design", "Participants", "Questions", "Recruiting", "Analysis", "Building")
 
 
-def start_study(
-    dataset: str, model: NamedModel = DEFAULT_MODEL, tests_from: Sequence[str] = ()
-) -> None:
+def start_study(dataset: str, **settings: object) -> None:
     """Open the form from any page, filled in with these."""
-    _start_anew({"dataset": dataset, "model": model, "tests_from": list(tests_from)})
+    _start_anew({"dataset": dataset, **settings})
     st.session_state.update(dataset=dataset, next_tab=NEW_STUDY)
     st.switch_page("pages/studies.py")
 
