@@ -1,6 +1,7 @@
 """Pairs that are drawn, in an export's layout, and planted models to answer them."""
 
 import csv
+import json
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -45,6 +46,31 @@ def pair_folder(folder, photos):
                 table.writerow(
                     [image, question, answer, "detector", about, f"p{number}", role, mask]
                 )
+    return folder
+
+
+def labelled_photos(folder):
+    """One with a ball, and one with two."""
+    folder.mkdir()
+    twice = scene(2)
+    twice.paste(twice.crop((20, 30, 70, 80)), (140, 0))
+    boxes = [(0, 0, BALL_AT), (0, 1, MAT_AT), (1, 0, BALL_AT), (1, 0, (150, 10, 180, 40))]
+    for number, image in enumerate([scene(0), twice]):
+        image.save(folder / f"{number}.png")
+    labels = {
+        "categories": [{"id": 0, "name": "ball"}, {"id": 1, "name": "mat"}],
+        "images": [{"id": n, "file_name": f"{n}.png", "width": 200, "height": 150} for n in (0, 1)],
+        "annotations": [
+            {
+                "image_id": image,
+                "category_id": kind,
+                "bbox": [left, top, right - left, bottom - top],
+                "segmentation": [[left, top, right, top, right, bottom, left, bottom]],
+            }
+            for image, kind, (left, top, right, bottom) in [*boxes, (1, 1, MAT_AT)]
+        ],
+    }
+    (folder / "labels.json").write_text(json.dumps(labels))
     return folder
 
 

@@ -12,7 +12,9 @@ from operator import or_
 from cfvqa_core.base.box import Box
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals import masks
+from cfvqa_core.counterfactuals.classes import PERSON
 from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
+from cfvqa_core.counterfactuals.edits.remove import Remove
 from cfvqa_core.counterfactuals.scene import Scene, Subject
 from cfvqa_core.datasets.objects import (
     OFTEN_MISSED,
@@ -27,13 +29,25 @@ from cfvqa_core.datasets.text import nouns
 from cfvqa_core.models.segmenting.segments import BACKDROPS, FAINT, SURE
 
 SMALLEST, BEST, LARGEST = 0.004, 0.03, 0.2  # of the photo, in the boxes of what is removed
-SMALLEST_CUT = 0.08  # the same, for what the photo's edge cuts off
+SMALLEST_CUT = 0.08  # the same, for a person whom the photo's edge cuts off
 EDGE = 0.005  # of the photo's side
 GONE = 0.1  # a detection of the class with this score is a trace of it
 TOUCHED = 0.1  # of an object's outline; with more in the hole, it is not the object that it was
 MOST_REMOVED = 3  # of a crowd, someone is always missed
 MOST_TRIES = 2  # on one photo
+# These come in heaps or in parts, or shade into things of other names.
+_NEVER_PLAINLY_GONE = OFTEN_MISSED | {"apple", "banana", "orange", "broccoli", "carrot"}
+_NEVER_PLAINLY_GONE |= {"bowl", "cup", "vase", "potted plant", "chair", "cell phone"}
 NEAR = 0.03  # of the photo's side
+
+
+class _RemoveForPair(Remove):
+    """Its truth must be plain, but its fill may show a little, since the sham's shows as much."""
+
+    largest, most_risk = 0.15, 0.9
+
+
+_REMOVE = _RemoveForPair()
 
 
 @dataclass(frozen=True)
@@ -80,9 +94,9 @@ def make_pair(
         why = "Its objects cannot be removed without leaving a trace."
         scene = editor.scene(image)
         subject = _subject(scene, plan, objects)
-        if not subject or not editor.may_pass(image, subject):
+        if not subject or not editor.may_pass(image, subject, _REMOVE):
             continue
-        removed = editor.make(image, subject)
+        removed = editor.make(image, subject, _REMOVE)
         after = editor.segmenter.detect(removed.file, TRACE)
         if not removed.passes or _is_found_again(plan, after, removed.region):
             continue
@@ -116,7 +130,7 @@ def _all_gone(
     if not all(any(_are_near(each, one, 0) for one in going) for each in suspects):
         return None
     is_disputed = any(each.label in alike(label) and each.score >= SURE for each in objects)
-    if going[0].score < 1 and (is_disputed or label in OFTEN_MISSED):
+    if going[0].score < 1 and (is_disputed or label in _NEVER_PLAINLY_GONE):
         return None
     return _Plan(Asked(label, nouns.is_there(label), "yes", size_of(going)), "no", going, ())
 
@@ -136,6 +150,8 @@ def _is_plain(going: Sequence[Detection]) -> bool:
     """Whether anyone would see it at first, and its place can be filled. A small corner of it will not do."""
     main = max(going, key=lambda each: each.share)
     is_cut = min(main.bounds) < EDGE or max(main.bounds) > 1 - EDGE
+    if is_cut and main.label != PERSON:
+        return False
     is_seen = main.share >= (SMALLEST_CUT if is_cut else SMALLEST)
     return is_seen and _share(going) <= LARGEST and len(going) <= MOST_REMOVED
 

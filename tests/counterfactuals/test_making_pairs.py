@@ -1,13 +1,12 @@
-"""From bare or labelled photos to questions and pairs, with the real detector."""
+"""From bare or labelled photos to questions and pairs, with the real detector on Dask."""
 
 import filecmp
-import json
 import shutil
 
 import numpy as np
 import pytest
-from drawn_pairs import BALL_AT, MAT_AT, looks, scene
-from harness import cfvqa
+from drawn_pairs import labelled_photos, looks
+from harness import cfvqa, dask_cluster
 from PIL import Image
 
 from cfvqa_core import UserError, add_data, export_data, make_pairs
@@ -16,41 +15,22 @@ from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import load_image
 
 
-def labelled_photos(folder):
-    """One with a ball, and one with two."""
-    folder.mkdir()
-    twice = scene(2)
-    twice.paste(twice.crop((20, 30, 70, 80)), (140, 0))
-    boxes = [(0, 0, BALL_AT), (0, 1, MAT_AT), (1, 0, BALL_AT), (1, 0, (150, 10, 180, 40))]
-    for number, image in enumerate([scene(0), twice]):
-        image.save(folder / f"{number}.png")
-    labels = {
-        "categories": [{"id": 0, "name": "ball"}, {"id": 1, "name": "mat"}],
-        "images": [{"id": n, "file_name": f"{n}.png", "width": 200, "height": 150} for n in (0, 1)],
-        "annotations": [
-            {
-                "image_id": image,
-                "category_id": kind,
-                "bbox": [left, top, right - left, bottom - top],
-                "segmentation": [[left, top, right, top, right, bottom, left, bottom]],
-            }
-            for image, kind, (left, top, right, bottom) in [*boxes, (1, 1, MAT_AT)]
-        ],
-    }
-    (folder / "labels.json").write_text(json.dumps(labels))
-    return folder
-
-
 @pytest.fixture(scope="module")
 def place(tmp_path_factory):
     return Workspace(tmp_path_factory.mktemp("pairs"))
 
 
 @pytest.fixture(scope="module")
-def pairs(place):
+def cluster(place):
+    with dask_cluster(place.root) as (address, _):
+        yield address
+
+
+@pytest.fixture(scope="module")
+def pairs(place, cluster):
     folder = labelled_photos(place.root / "photos")
     cfvqa(place, "data", "add", "mine", folder, "--labels", folder / "labels.json")
-    assert cfvqa(place, "data", "pairs", "mine", "pairs", "--workers", 1)["pairs"] == 2
+    assert cfvqa(place, "data", "pairs", "mine", "pairs", "--cluster", cluster)["pairs"] == 2
     return open_dataset(place, "pairs")
 
 
@@ -97,13 +77,15 @@ def test_pairs_are_not_made_of_pairs(place, pairs):
         make_pairs("pairs", "more", workspace=place.root)
 
 
-def test_bare_photos_get_questions_and_a_plea_for_labels_where_little_is_found(place, tmp_path):
+def test_bare_photos_get_questions_and_a_plea_for_labels_where_little_is_found(
+    place, cluster, tmp_path
+):
     sample = open_dataset(place, "sample")
     shutil.copy(SAMPLE / "images" / sample.items[0].image, tmp_path)
     for name in ("grey", "white"):
         Image.new("RGB", (64, 64), name).save(tmp_path / f"{name}.png")
     (tmp_path / "broken.jpg").write_text("not a photo")
-    dataset = add_data("bare", tmp_path, workspace=place.root, workers=1)
+    dataset = add_data("bare", tmp_path, workspace=place.root, cluster=cluster)
     assert {item.truth_from for item in dataset.items} == {"detector"}
     assert {"yes", "no"} <= {item.answer for item in dataset.items}
     assert "only 1 of 3 photos" in dataset.notes[0] and "--labels" in dataset.notes[0]

@@ -24,6 +24,7 @@ MOST_RISK = 0.22
 class Remove(Edit):
     name, label = "remove", "Remove"
     largest, erases = 0.25, True
+    most_risk = MOST_RISK
 
     def candidates(
         self, scene: Scene, attention: Attention, question: str, answer: str
@@ -45,7 +46,7 @@ class Remove(Edit):
             hole |= scene.bystanders(small).resized(region.size)
         filled = Image.composite(fill(hole), picture, Image.fromarray(region.mask))
         doubts: list[Doubt] = ["attached"] if subject.hanging else []
-        if not subject.is_box and risk(signs(scene, small, filled)) > MOST_RISK:
+        if not subject.is_box and risk(signs(scene, small, filled)) > self.most_risk:
             doubts.append("fill")
         return Applied(filled, region, tuple(doubts), _count_left(scene, subject))
 

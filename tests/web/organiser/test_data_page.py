@@ -2,8 +2,10 @@
 
 import re
 import shutil
+import zipfile
 
 import pytest
+from drawn_pairs import labelled_photos
 from fakes import block_table
 from playwright.sync_api import expect
 
@@ -38,6 +40,28 @@ def test_a_zip_of_photos_and_a_table_with_its_own_headers_are_added(server, new_
     assert [item.accepted for item in open_dataset(server.workspace, "mine").items] == [
         ("yes", "it is")
     ]
+
+
+def test_labelled_photos_become_questions_then_pairs_then_a_download(server, new_page, tmp_path):
+    page = new_page(height=1000)
+    page.goto(f"{server.url}/data")
+    page.get_by_label("Name for the data set").fill("balls")
+    page.locator("input[type=file]").set_input_files(
+        sorted(labelled_photos(tmp_path / "in").iterdir())
+    )
+    expect(page.get_by_text("Questions for 2 photos")).to_be_visible()
+    page.get_by_text("My own labels").click()
+    expect(page.get_by_text("Is there a ball in the picture?").first).to_be_visible()
+    page.get_by_label("Questions of your own").fill("Is it tidy?")
+    page.keyboard.press("Tab")
+    page.get_by_role("button", name="Add data set").click()
+    expect(page).to_have_url(f"{server.url}/data?dataset=balls", timeout=60_000)
+    assert "is it tidy" in open_dataset(server.workspace, "balls").by_question
+    page.get_by_role("button", name="Make pairs").click()
+    expect(page.get_by_text("Without the object")).to_be_visible(timeout=180_000)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").click()
+    assert "balls-pairs/0-removed.jpg" in zipfile.ZipFile(download.value.path()).namelist()
 
 
 def test_choices_are_shown_on_lines_of_their_own(server, new_page, tmp_path):
