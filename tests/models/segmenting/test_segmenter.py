@@ -27,7 +27,7 @@ def editor(tmp_path_factory, workers):
 @pytest.fixture(autouse=True)
 def any_fill_will_do(monkeypatch):
     """No fill restores a chequered cloth, and the detector is asked only about one that may pass."""
-    monkeypatch.setattr(remove, "MOST_RISK", 1)
+    monkeypatch.setattr(remove.Remove, "most_risk", 1)
 
 
 def found(editor, label):
