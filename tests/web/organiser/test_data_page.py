@@ -51,7 +51,7 @@ def test_labelled_photos_become_questions_then_pairs_then_a_download(server, new
     )
     expect(page.get_by_text("Questions for 2 photos")).to_be_visible()
     page.get_by_text("My own labels").click()
-    expect(page.get_by_text("Is there a ball in the picture?").first).to_be_visible()
+    expect(page.get_by_text("How many balls are in the picture?").first).to_be_visible()
     page.get_by_label("Questions of your own").fill("Is it tidy?")
     page.keyboard.press("Tab")
     page.get_by_role("button", name="Add data set").click()
