@@ -12,7 +12,7 @@ from cfvqa_core.datasets.dataset import open_dataset
 
 def vague_about_green(image, question):
     colour = sharp_eyed(image, question)
-    return "red or green" if colour == "green" else colour
+    return "It is red, with a green side." if colour == "green" else colour
 
 
 @pytest.fixture(scope="module")
