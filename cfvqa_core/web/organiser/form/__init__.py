@@ -10,6 +10,7 @@ from cfvqa_core.api.demo import illustration
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
+from cfvqa_core.models.vqa.spec import read_model
 from cfvqa_core.participation.arrival import minutes_for
 from cfvqa_core.study.groups import DEFAULT_GROUPS, GROUPS, PAPERS_GROUPS, Group
 from cfvqa_core.study.settings import parse_settings
