@@ -60,7 +60,8 @@ def read_labelled(
     with_labels = _distinct([photo for photo in photos if photo in matched][:most], into)
     found = _known({photo: _objects(photo, matched[photo]) for photo in with_labels}, into)
     classes = {each.label for objects in found.values() for each in objects}
-    written = write_questions(found, classes) | {p: [] for p in photos if p not in matched}
+    written = write_questions(found, classes)
+    written.update((photo, []) for photo in photos if photo not in matched)
     _add(written, "It has no labels that a question can be written from.", has_own, into)
 
 
