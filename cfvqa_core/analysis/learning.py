@@ -9,8 +9,11 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import Rules, included_trials
 
 KNOWN = 0.8  # from this score before the lesson, a card had little left to teach
+ALIKE = 2 / 3
 CardStatus = Literal["learnt", "known already", "not clearly learnt", "not tested"]
-TrustChange = Literal["doubts wrong", "believes right", "less", "more", "worse", "unclear"]
+TrustChange = Literal[
+    "doubts wrong", "believes right", "less", "more", "shifted", "worse", "unclear"
+]
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,10 @@ def _change(score: Gain, overall: Gain, fall_on_wrong: float, rise_on_right: flo
         return "doubts wrong" if fall_on_wrong >= rise_on_right / 2 else "believes right"
     if score.direction < 0:
         return "worse"
-    if overall.direction:
-        return "less" if overall.direction < 0 else "more"
-    return "unclear"
+    if not overall.direction:
+        return "unclear"
+    # A gain that is not clear may still be real, so "merely" also needs both shares to move alike.
+    smaller, larger = sorted((abs(fall_on_wrong), abs(rise_on_right)))
+    if fall_on_wrong * rise_on_right >= 0 or smaller < larger * ALIKE:
+        return "shifted"
+    return "less" if overall.direction < 0 else "more"

@@ -24,7 +24,7 @@ from cfvqa_core.study.lesson import Lesson
 
 AT_ONCE = 200
 # The chance of following a card once it has been read, with it in view, and at the most.
-AFTER_READING, WITH_REMINDER, AT_BEST = 0.4, 0.7, 0.95
+AFTER_READING, WITH_REMINDER, AT_BEST = 0.6, 0.8, 0.95
 Call = Callable[[str, dict[str, Any]], Screen]
 
 
@@ -163,7 +163,7 @@ class Learner:
 
     def __init__(self, lesson: Lesson | None, rare: str, rng: random.Random) -> None:
         self._lesson, self._rare, self._rng = lesson, rare, rng
-        self._rate = rng.uniform(0.1, 0.5)
+        self._rate = rng.uniform(0.3, 0.7)
         self._grasp: dict[int, float] = {}
         """By card's number, the chance of following it."""
 

@@ -12,6 +12,7 @@ _TRUST: dict[TrustChange, str] = {
     "believes right": "People gained mainly by trusting more of the right answers.",
     "less": "People merely trusted less, with no clear gain in telling right from wrong.",
     "more": "People merely trusted more, with no clear gain in telling right from wrong.",
+    "shifted": "People's trust moved, and it is not clear whether they tell right from wrong better.",
     "worse": "People got worse at telling right answers from wrong ones.",
     "unclear": "There is no clear change in what people trusted.",
 }

@@ -119,6 +119,21 @@ def test_merely_trusting_less_is_no_gain_and_learns_no_card(workspace):
     assert "merely trusted less" in summary.learning["Trust"]
 
 
+def test_a_gain_that_is_only_unclear_is_not_called_merely_trusting_less(workspace, tmp_path):
+    doubted = {
+        "before": (),
+        "after": (0, 2, 4, 6, 8, 10, 1, 3, 5),
+    }  # six wrong answers, three right
+    rows = [
+        f"{person},A,{episode},{episode % 2},{int(episode not in doubted[phase])},{phase}"
+        for person in range(6)
+        for phase in doubted
+        for episode in range(20)
+    ]
+    summary = trials_results(workspace, tmp_path, "\n".join([f"{HEADER},phase", *rows]))
+    assert summary.groups[0].gain.direction == 0 and summary.trust[0].change == "shifted"
+
+
 def test_an_export_read_back_gives_the_same_gain_and_counts_places_in_each_test(
     workspace, tmp_path
 ):

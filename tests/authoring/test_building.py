@@ -171,7 +171,7 @@ def test_too_few_repeated_questions_are_counted(build, blocks):
         build(dataset="few")
 
 
-@pytest.mark.parametrize("name", ["demo-correctness", "demo-answer-change"])
+@pytest.mark.parametrize("name", ["demo-correctness", "demo-answer-change", "demo-teaching"])
 def test_the_shipped_studies_follow_the_protocol(name):
     study = read_study(SAMPLE / "studies" / name)
     check_protocol(study)

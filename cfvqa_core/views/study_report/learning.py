@@ -21,7 +21,7 @@ def gain_figure(results: Sequence[GroupResult], labels: Mapping[str, str]) -> Re
     return ResultFigure(
         "How much each group gained",
         "The after-test less the before-test, in points of normalized accuracy. Bars are 95% "
-        "intervals, which allow for other people and other episodes. Grey ones include no gain.",
+        "intervals, which allow for other people and other episodes. Grey ones could be chance.",
         charts.intervals(tuple(labels.values()), "Gain in points", "+.1f", 0).of(rows),
     )
 
