@@ -1,5 +1,6 @@
 """Work out what is at a path, and read it: a table in any known layout, or photos alone."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,6 +31,7 @@ from cfvqa_core.datasets.readers.question_table import (
 )
 from cfvqa_core.datasets.readers.records import Header, Record, Table
 from cfvqa_core.datasets.readers.tables import open_tables
+from cfvqa_core.datasets.readers.text_files import MAX_BYTES
 from cfvqa_core.datasets.readers.vqa_v2 import question_files, read_vqa_v2
 from cfvqa_core.datasets.storing import Entry, check_text
 from cfvqa_core.datasets.text.questions import check_question
@@ -143,7 +145,7 @@ class Opened:
             return False
         if any(path.suffix.lower() not in _SELDOM_TABLES for path in found):
             return False
-        return not any(self._columns_in(path) > 1 for path in _largest(found))
+        return not any(self._columns_in(path) > 1 or _is_broken(path) for path in _largest(found))
 
     def _official_files(self, named: Path | None) -> list[Path]:
         if named is None:
@@ -245,6 +247,19 @@ def read_frame(
     found = settle_columns(table.name, table.header, columns)
     read_questions(table.records, found, kind, OwnFiles(), scratch, reading)
     return reading
+
+
+def _is_broken(path: Path) -> bool:
+    """JSON that cannot be read may be the table, and reading it as one says what is wrong."""
+    if path.suffix.lower() != ".json":
+        return False
+    if path.stat().st_size > MAX_BYTES:
+        return True
+    try:
+        json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        return True
+    return False
 
 
 def _largest(paths: list[Path]) -> list[Path]:
