@@ -26,6 +26,7 @@ from test_released_formats import contents  # noqa: E402
 from visit_studies import EVERYTHING, varied_study  # noqa: E402
 from visiting import take  # noqa: E402
 
+from cfvqa_core.api.checking import give_answer, give_verdict  # noqa: E402
 from cfvqa_core.base.workspace import Workspace  # noqa: E402
 from cfvqa_core.datasets.dataset import open_dataset  # noqa: E402
 from cfvqa_core.participation.log import schema  # noqa: E402
@@ -89,6 +90,17 @@ def visit(workspace, name):
     return {"token": person(8, turns=3), "share": run(workspace.root, "share", name)["path"]}
 
 
+def teach(workspace, scratch):
+    """A study with a before-test and drills, which two scripts have taken."""
+    run(workspace.root, "data", "add", "more", block_table(scratch / "more", images=48, maps=48))
+    settings = (
+        'name = "teach"\ngroups = ["EX-Training"]\nbefore = 2\nepisodes = 2\npool = 4\ndrills = 4\n'
+    )
+    (scratch / "study.toml").write_text(settings + COMMON.replace("blocks", "more"))
+    run(workspace.root, "build", scratch / "study.toml")
+    run(workspace.root, "simulate", "teach", "--participants", 2)
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         workspace, links = Workspace(Path(scratch, "workspace")), {}
@@ -105,11 +117,17 @@ def main():
         for name in (*STUDIES, "varied"):
             links[name] = visit(workspace, name)
             run(workspace.root, "simulate", name, "--participants", 2)
+        teach(workspace, Path(scratch))
         run(workspace.root, "evaluate", "blocks", "--model", "fakes:block_model")
+        first, second, *_ = open_dataset(workspace, "blocks").items
+        give_answer(workspace, "blocks", first.id, "crimson")
+        give_verdict(workspace, "blocks", second.id, second.answer, "red", False)
         kept = Path(scratch, "kept")
         run(workspace.root, "pack", "right", kept / "right.zip", "--with-responses")
         for folder in ("datasets", "studies", "reports"):
             shutil.copytree(workspace.data / folder, kept / "data" / folder)
+        for name in ("log.json", "erased.txt"):
+            shutil.copy(workspace.data / name, kept / "data")
         sqlite3.connect(workspace.data / "responses.sqlite").execute(
             "VACUUM INTO ?", [str(kept / "data" / "responses.sqlite")]
         )
