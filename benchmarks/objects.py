@@ -65,7 +65,6 @@ def measure(data: Path, workspace: Workspace) -> None:
     print(f"max changes the answer: {sum(each.changed for each in most)}", flush=True)
     causes = Counter(p.explained(made).cause for p, made in zip(chosen, most, strict=True))
     print(f"causes: {dict(causes)}", flush=True)
-    print(f"min changes the answer: {sum(ranked(each, 'min').changed for each in chosen)}")
     print(f"random objects change it: {sum(each.at_random().changed for each in chosen)}")
 
 
