@@ -1,4 +1,4 @@
-"""The server under load: `python benchmarks/serving.py PART...` (latency, building, cpu, memory).
+"""The server under load: `python benchmarks/serving.py PART...` (latency, cpu).
 
 Participants say how sure each guess is, and reply to three questions.
 The cpu part needs `--otree PATH`, the `otree` command of an environment of its own.
@@ -11,13 +11,12 @@ import shutil
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from pathlib import Path
 from urllib.parse import urljoin
 
 import psutil
 import urllib3
-from running import CFVQA, cfvqa, demo_copy, free_port, server, started
+from running import cfvqa, demo_copy, free_port, server, started
 from viewers import dashboards
 
 from cfvqa_core.base.workspace import SAMPLE, Workspace
@@ -43,31 +42,18 @@ def cpu_seconds(process: psutil.Process) -> float:
     return sum(process.cpu_times()[:2])
 
 
-def latency(workspace: Workspace, building: bool) -> None:
+def latency(workspace: Workspace) -> None:
     study = demo_copy(workspace, "load", **ASKING)
     cfvqa(workspace, "simulate", "load", "--participants", 20)
-    (toml := workspace.root / "study.toml").write_text(
-        'name = "built"\ndataset = "sample"\ninpainter = "builtin"'
-    )
-    build = (
-        started([*CFVQA, "build", str(toml), "--workspace", str(workspace.root)])
-        if building
-        else nullcontext()
-    )
     with (
-        build as builder,
         server(workspace) as (url, process),
         dashboards(url, open_log(workspace).share(study), 10) as charts,
     ):
-        time.sleep(15 * building)
         result = cfvqa(
             workspace, "simulate", "load", "--participants", 200, "--url", url, "--think", 3
         )
-        assert not builder or builder.poll() is None, "the build ended too soon"
         memory = process.memory_info().rss / 1e6
-    print(
-        f"{'during a build' if building else 'idle'}: {result}; {sum(charts)} charts sent; {memory:.0f} MB"
-    )
+    print(f"{result}; {sum(charts)} charts sent; {memory:.0f} MB")
 
 
 def cpu(workspace: Workspace, otree: str, people: int = 50) -> None:
@@ -117,58 +103,17 @@ def cpu(workspace: Workspace, otree: str, people: int = 50) -> None:
     )
 
 
-def memory(workspace: Workspace, viewers: int) -> None:
-    """50,000 answers without their images."""
-    study, log = demo_copy(workspace, "memory", participants=100_000), open_log(workspace)
-    log.set_state(study, "open")
-    http = urllib3.PoolManager(
-        maxsize=4, headers={"Authorization": f"Bearer {log.secret('organiser_key')}"}
-    )
-    with (
-        server(workspace) as (url, process),
-        dashboards(url, log.share(study), viewers),
-        ThreadPoolExecutor(4) as threads,
-    ):
-
-        def post(action: str, **body: object) -> dict:
-            return http.request("POST", f"{url}/api/studies/memory/{action}", json=body).json()
-
-        def play(number: int) -> None:
-            token = post("arrive")["token"]
-            screen = post("join", token=token)
-            while screen["stage"] == "step":
-                screen = post(
-                    "answer",
-                    token=token,
-                    turn=screen["turn"],
-                    guess=(number + screen["turn"]) % 3 > 0,
-                    ms=3000,
-                )
-
-        for part in range(1, 6):
-            list(threads.map(play, range(455)))
-            print(
-                f"after {part * 455 * 22:,} answers: {process.memory_info().rss / 1e6:.0f} MB",
-                flush=True,
-            )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["latency", "building", "cpu", "memory"])
+    parser.add_argument("parts", nargs="+", choices=["latency", "cpu"])
     parser.add_argument("--otree", default="otree")
-    parser.add_argument(
-        "--dashboards", type=int, default=0, help="how many are open in the memory part"
-    )
     options = parser.parse_args()
     for part in options.parts:
         with tempfile.TemporaryDirectory() as folder:
             if part == "cpu":
                 cpu(Workspace(Path(folder)), options.otree)
-            elif part == "memory":
-                memory(Workspace(Path(folder)), options.dashboards)
             else:
-                latency(Workspace(Path(folder)), building=part == "building")
+                latency(Workspace(Path(folder)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Make the episode that Home and the README show: `python scripts/sample/make_example.py WORKSPACE`.
+"""Make the episode that Home and the manual show: `python scripts/sample/make_example.py WORKSPACE`.
 
 It needs Chromium on the PATH, to draw docs/episode.jpg.
 """
