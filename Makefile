@@ -3,13 +3,11 @@ BIN := .venv/bin
 # On Linux, torch's usual build brings CUDA libraries. Set this to nothing to take it all the same.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-# The longest test files: whole journeys in a browser, real segmenters, and kills. CI runs them too.
-SLOW := tests/web/explorer/test_explorer_browser.py tests/web/organiser/test_organiser_browser.py \
-	tests/web/model/test_model_browser.py tests/web/participant/test_server.py \
-	tests/web/participant/test_participant_browser.py tests/web/server/test_roles_browser.py \
-	tests/web/participant/test_access_browser.py tests/web/participant/test_mishaps_browser.py \
+# The longest journeys of their kinds: in a browser, on a cluster and in a notebook. CI runs them too.
+SLOW := tests/web/explorer/test_explorer_browser.py tests/web/model/test_model_browser.py \
+	tests/web/participant/test_participant_browser.py tests/web/participant/test_access_browser.py \
 	tests/authoring/test_object_groups.py tests/authoring/test_stopped_builds.py \
-	tests/api/test_kills.py tests/notebook/test_example_notebook.py
+	tests/notebook/test_example_notebook.py
 
 .PHONY: run test test-slow test-install lint
 

@@ -1,4 +1,4 @@
-"""The idea in one picture, and where the workspace is on the path from data to results."""
+"""The three steps with the workspace's place on them, and the idea in one picture."""
 
 import streamlit as st
 
@@ -15,10 +15,10 @@ from cfvqa_core.web.widgets import explained
 require_organiser()
 st.title("Do people understand your model?", anchor=False)
 st.write(
-    "A model answers questions about pictures. cfvqa finds where it fails, and measures which "
-    "explanation teaches people to predict that. One is the **counterfactual**: the same picture, with "
-    "an object removed."
+    "Find where a model that answers questions about pictures fails, and teach your team to predict it."
 )
+with explained():
+    show_path(overview(site.workspace()))
 sample = example_study()
 with st.container(border=True):
     st.html(episode_html(sample.image, sample.episodes.pool[0], sample.settings.groups[0]))
@@ -29,8 +29,6 @@ with st.container(border=True):
             f"test right. {sample.made_with}."
         )
         if demo := find_study(site.workspace(), "demo-teaching"):
-            st.link_button("Take the demo training", participant_path(demo), type="primary")
+            st.link_button("Take the demo training", participant_path(demo))
         if demo := find_study(site.workspace(), "demo-correctness"):
             st.link_button("Take the demo study", participant_path(demo))
-with explained():
-    show_path(overview(site.workspace()))

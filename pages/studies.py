@@ -1,8 +1,7 @@
-"""From a folder of images to a shared link."""
+"""The third step: build a study, review it, and send its link."""
 
 import streamlit as st
 
-from cfvqa_core.web.organiser.data_sets import data_sets
 from cfvqa_core.web.organiser.form import study_form
 from cfvqa_core.web.organiser.job_list import TABS, job_list
 from cfvqa_core.web.organiser.managing import workspace_tools
@@ -16,7 +15,7 @@ job_list()
 if "next_tab" in st.session_state:
     st.session_state.studies_tab = st.session_state.pop("next_tab")
 tabs = st.tabs(TABS, key="studies_tab", on_change="rerun")
-for tab, show in zip(tabs, (your_studies, study_form, data_sets, workspace_tools), strict=True):
+for tab, show in zip(tabs, (your_studies, study_form, workspace_tools), strict=True):
     if tab.open:
         with tab, explained():
             show()

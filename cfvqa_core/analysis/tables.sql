@@ -17,6 +17,6 @@ FROM changed;
 -- Both tests. The table `tests` has the phase of each kind of answer, and its first turn in each group.
 CREATE OR REPLACE VIEW scored AS
 SELECT participant, "group", episode, outcome, guess, box, question_type, ms, answered_at, confidence,
-    turn - first_turn + 1 AS position, phase, card, taught
+    (turn - first_turn + 1)::INTEGER AS position, phase, card, taught
 FROM answers JOIN tests USING (kind, "group") JOIN episodes USING (episode);
 CREATE OR REPLACE VIEW trials AS FROM scored WHERE phase = 'after';

@@ -307,8 +307,8 @@ def describe_loss(workspace: Workspace, name: str) -> str:
     )
     return (
         f"Removing {name} erases {held}.{maps} What models said about them goes from the cache. "
-        "The files that it was added from stay. So do its reports and studies, with the pictures "
-        "and questions in them, but their episodes can no longer be replaced."
+        "The files that it was added from stay. So do its studies, whose episodes can no longer be "
+        "replaced, and its reports, without the photos: download a report first to keep those."
     )
 
 

@@ -20,13 +20,9 @@ class Overview:
     """Real people, in all of those studies."""
 
     @property
-    def stage(self) -> str:
-        """What to do next: the stage after the furthest that was reached."""
-        if self.finished:
-            return "results"
-        if self.studies or self.reports:
-            return "study"
-        return "model" if self.datasets else "data"
+    def next_step(self) -> int:
+        """0 to add photos, 1 to test a model and 2 to run a study: that after the furthest reached."""
+        return 2 if self.studies or self.reports else 1 if self.datasets else 0
 
 
 def overview(workspace: Workspace) -> Overview:

@@ -1,56 +1,59 @@
-"""The product's one path, from data to results, with the workspace's place on it."""
+"""The product's one path, from photos to colleagues who can predict the model, with the workspace's place on it."""
 
 from dataclasses import dataclass
 
 import streamlit as st
 
 from cfvqa_core.api.overview import Overview
+from cfvqa_core.views.wording import count_of
 
 
 @dataclass(frozen=True)
 class Stage:
-    name: str
+    title: str
     about: str
-    links: dict[str, str]
-    """Labels, by page."""
+    page: str
+    action: str
 
 
 STAGES = (
-    Stage("data", "Bring photos and a table of questions.", {"data": "Add your data"}),
-    Stage("model", "Find where it fails, before anyone is asked.", {"model": "Check a model"}),
     Stage(
-        "examples",
-        "Remove an object, or find real counter-examples.",
-        {"generator": "Open the generator", "retrieval": "Find real images"},
+        "Photos",
+        "A folder is enough: the questions are written for you.",
+        "data",
+        "Add your photos",
     ),
-    Stage("study", "Send a link, and let people predict it.", {"studies": "Make a study"}),
-    Stage("results", "See which explanation taught them.", {"results": "See the results"}),
+    Stage(
+        "Where the model fails",
+        "Get a report of its weaknesses, with pictures.",
+        "model",
+        "Test a model",
+    ),
+    Stage(
+        "Colleagues who can predict it",
+        "Send a link that teaches them, and see what they learnt.",
+        "studies",
+        "Make a study",
+    ),
 )
 
 
 def show_path(reached: Overview) -> None:
-    done = {
-        "data": _counted(reached.datasets, "data set", "data sets"),
-        "model": _counted(reached.reports, "report", "reports"),
-        "study": _counted(reached.studies, "study", "studies"),
-        "results": _counted(reached.finished, "person has finished", "people have finished"),
-    }
-    for number, (stage, column) in enumerate(zip(STAGES, st.columns(len(STAGES)), strict=True), 1):
-        is_next = stage.name == reached.stage
-        with column.container(
-            border=True,
-            height="stretch",
-            gap="xsmall",
-            key=f"path-{'next' if is_next else stage.name}",
-        ):
-            badge = " :blue-badge[You are here]" if is_next else ""
-            st.markdown(f"**{number}. {stage.name.capitalize()}**{badge}  \n{stage.about}")
-            if done.get(stage.name):
-                st.caption(f":material/check: {done[stage.name]}")
+    done = (
+        reached.datasets and count_of(reached.datasets, "data set"),
+        reached.reports and count_of(reached.reports, "report"),
+        reached.studies and count_of(reached.studies, "study", "studies"),
+    )
+    for place, (stage, column) in enumerate(zip(STAGES, st.columns(len(STAGES)), strict=True)):
+        is_next = place == reached.next_step
+        key = f"path-{'next' if is_next else stage.page}"
+        with column.container(border=True, height="stretch", gap="xsmall", key=key):
+            st.markdown(f"**{place + 1}. {stage.title}**  \n{stage.about}")
             st.space("stretch")
-            for page, label in stage.links.items():
-                st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
-
-
-def _counted(count: int, one: str, several: str) -> str:
-    return f"{count:,} {one if count == 1 else several}" if count else ""
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if st.button(stage.action, type="primary" if is_next else "secondary"):
+                    st.switch_page(f"pages/{stage.page}.py")
+                if stage is STAGES[-1] and reached.finished:
+                    st.page_link("pages/results.py", label="See the results")
+                elif done[place]:
+                    st.caption(f":material/check: {done[place]}")

@@ -11,13 +11,13 @@ from cfvqa_core.participation.visits import Visits
 def test_the_demo_is_no_progress(workspace, monkeypatch):
     monkeypatch.setattr(demo, "simulate", lambda *_: None)
     demo.install_demo(workspace).join()
-    assert overview(workspace) == Overview(0, 0, 0, 0) and overview(workspace).stage == "data"
+    assert overview(workspace) == Overview(0, 0, 0, 0) and overview(workspace).next_step == 0
 
 
 def test_the_stage_follows_the_work(workspace):
     log = open_log(with_blocks(workspace.root))
-    stages = [overview(workspace).stage]
+    stages = [overview(workspace).next_step]
     study = fake_study(workspace, log, pool=4)
-    stages.append(overview(workspace).stage)
+    stages.append(overview(workspace).next_step)
     take(Visits(study, log))
-    assert [*stages, overview(workspace).stage] == ["model", "study", "results"]
+    assert stages == [1, 2] and overview(workspace).finished == 1

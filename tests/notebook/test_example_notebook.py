@@ -29,7 +29,7 @@ def test_the_example_goes_from_a_data_frame_to_a_working_link_and_a_chart(worksp
     nbclient.execute(notebook, cwd=str(workspace.root), timeout=600)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     pages = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
-    assert "<h3" in pages and "vega" in pages and "Simulated" in pages
+    assert "<h1>" in pages and "cf-card" in pages and "vega" in pages and "Simulated" in pages
     assert "key=" not in str(outputs)
     assert server_address(workspace) is None
 

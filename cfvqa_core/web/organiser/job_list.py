@@ -9,8 +9,8 @@ from cfvqa_core.jobs.builds import closing_note
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
 
-STUDIES, NEW_STUDY, DATA_SETS = "Your studies", "New study", "Data sets"
-TABS = STUDIES, NEW_STUDY, DATA_SETS, "Hand over and back up"
+STUDIES, NEW_STUDY = "Your studies", "New study"
+TABS = STUDIES, NEW_STUDY, "Hand over and back up"
 
 
 def go_to(tab: str, **choices: object) -> None:
@@ -24,7 +24,7 @@ def choose_when_added(dataset: str) -> None:
     st.session_state["awaited-dataset"] = dataset
 
 
-def job_list(kinds: Collection[str] = ("build", "add", "get")) -> None:
+def job_list(kinds: Collection[str] = ("build",)) -> None:
     _jobs(kinds, running_builds())
 
 
@@ -71,7 +71,8 @@ def _done(job: jobs.Job) -> None:
         jobs.dismiss(site.workspace(), job)
         if job.study:
             go_to(STUDIES, study=job.made, just_built=(job.made, message))
-        go_to(DATA_SETS, dataset=job.made)
+        state["dataset"] = job.made
+        st.rerun()
     _dismiss_button(job)
 
 

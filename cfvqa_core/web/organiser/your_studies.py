@@ -18,7 +18,7 @@ from cfvqa_core.study.groups import most_telling
 from cfvqa_core.study.settings import parse_settings
 from cfvqa_core.views.cards import episode_html
 from cfvqa_core.web.organiser import managing
-from cfvqa_core.web.organiser.job_list import DATA_SETS, NEW_STUDY, go_to, running_builds
+from cfvqa_core.web.organiser.job_list import NEW_STUDY, go_to, running_builds
 from cfvqa_core.web.organiser.managing import study_menu
 from cfvqa_core.web.organiser.review import review
 from cfvqa_core.web.results.downloads import live_results
@@ -57,7 +57,7 @@ def _invite() -> None:
     if buttons.button("Make a study", type="primary"):
         go_to(NEW_STUDY)
     if buttons.button("Add your images"):
-        go_to(DATA_SETS)
+        st.switch_page("pages/data.py")
 
 
 SHOWN = 2

@@ -225,8 +225,10 @@ def test_a_model_in_a_link_is_not_asked_until_it_is_accepted(server, new_page, e
 
 
 def test_a_damaged_link_says_so_and_leaves_the_page_working(visit):
-    page = visit(marks="o5", edit="none", regions="none", attention="none")
-    expect(page.get_by_text("marks in this address are damaged")).to_be_visible(**SLOW)
+    page = visit(marks="o5", edit="none")
+    expect(page.get_by_text("the edit 'none', which is not on offer")).to_be_visible()
+    page.get_by_role("button", name="Use remove").click()
+    expect(page.get_by_text("marks in this address are damaged")).to_be_visible()
     expect(answer(page, "Before")).to_have_text("red", **SLOW)
 
 

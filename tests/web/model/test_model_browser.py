@@ -109,7 +109,7 @@ def test_a_lessons_card_is_reworded_and_then_dropped(server, place, workers, new
     }
 
     page.get_by_role("button", name=re.compile(r"^Drop( expand_more)?$")).click()
-    page.get_by_role("button", name="Drop this card").click()
+    page.get_by_role("button", name="Drop card 1").click()
     expect(page.get_by_text("could confirm none")).to_be_visible()
     assert open_study(place, "s").manifest.references["lesson"] is None
 
