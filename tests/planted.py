@@ -59,3 +59,8 @@ def chatty(image, question):
     if colour == "blue" and "toy" in question:
         return ""
     return f"As far as I can see, it is {colour.replace('green', 'blue')}."
+
+
+def rewording(image, question):
+    """Says yes either way, and in other words once the block is gone."""
+    return "Yes, it is bright." if sharp_eyed(image, question) == "white" else "Yes, it is day."

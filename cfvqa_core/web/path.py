@@ -1,4 +1,4 @@
-"""The product's one path, from photos to colleagues who can predict the model, with the workspace's place on it."""
+"""The product's one path, in three steps, with the workspace's place on it."""
 
 from dataclasses import dataclass
 

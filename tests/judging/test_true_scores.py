@@ -4,6 +4,7 @@ import json
 import pytest
 from blocks import with_blocks
 from fakes import block_image
+from harness import cfvqa
 from hypothesis import given
 from hypothesis import strategies as st
 from planted import sharp_eyed
@@ -133,3 +134,15 @@ def test_a_report_from_the_old_scoring_opens_as_out_of_date(place):
     path = own_folder(place, name) / "report.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format": 1}))
     assert as_text(open_report(place, name)).startswith("This report is out of date.")
+
+
+def test_a_rewording_shows_where_the_model_looks_but_is_no_change(blocks, tmp_path):
+    block_image(0)[0].save(tmp_path / "block.png")
+    given = ("--model", "planted:rewording", "--regions", "boxes", "--inpainter", "telea")
+    made = cfvqa(
+        blocks, "generate", tmp_path / "block.png", "Is it day?", *given, "--out", tmp_path / "out"
+    )
+    assert (made["edits"]["max"]["answer"], made["edits"]["max"]["changed"]) == (
+        "Yes, it is bright.",
+        False,
+    )

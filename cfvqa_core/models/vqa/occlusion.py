@@ -21,6 +21,7 @@ CENTRES = (SIDE / 2, 0.5, 1 - SIDE / 2)
 ASPECTS = (1, 0.45, 2.2, 0.22, 4.5)  # width to height, of the windows that take a closer look
 SURE = 0.6  # a changed answer with this lead needs no closer look
 UNMOVED = 0.08  # nor does one that no window shakes by this share of its confidence
+REWORDED = 0.05  # the same answer in other words: a slight sign that the model looked there
 OCCLUSION_LOOKS = len(CENTRES) ** 2 + len(ASPECTS)  # at most
 
 Same = Callable[[Answer, Answer], bool]
@@ -43,7 +44,7 @@ class _Window:
 
 
 def same_words(first: Answer, second: Answer) -> bool:
-    """For a model that is asked with no judge at hand."""
+    """It also stands for the judge where a model is asked with none at hand."""
     words = [after_thought(each.answer).casefold().rstrip(".").split() for each in (first, second)]
     return words[0] == words[1]
 
@@ -65,7 +66,8 @@ def occlusion_map(
         if after.failure:
             return 0
         if same(before, after):
-            return max(0, 1 - (after.confidence or 1) / (before.confidence or 1))
+            lost = 1 - (after.confidence or 1) / (before.confidence or 1)
+            return max(lost, 0 if same_words(before, after) else REWORDED)
         confidence = after.confidence or 1
         return 1 + (confidence if left is None else max(0, 1 - left / confidence))
 
