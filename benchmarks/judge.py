@@ -12,13 +12,18 @@ true would accept the other. The judge's thresholds were set with these pairs in
 
 import argparse
 import json
+import time
 from pathlib import Path
 
 import pandas as pd
 
+from cfvqa_core import load_vqa
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.datasets.images import load_image
 from cfvqa_core.datasets.text.choices import split_choices
-from cfvqa_core.judging.entailment import local_judge
+from cfvqa_core.evaluation.answering import draw_items, judged
+from cfvqa_core.judging.entailment import loaded_judge, local_judge
 from cfvqa_core.models.workers import start_workers
 
 
@@ -35,11 +40,31 @@ def accepted(row):
     return [choices.get(answer, answer) for answer in json.loads(row.accepted)]
 
 
+def cost(name, questions):
+    """The judge's CPU time as a share of BLIP's, in one process with both loaded."""
+    dataset, model, judge = open_dataset(Workspace.find(), name), load_vqa(), loaded_judge()
+    judge.right("What is it?", "sofa", ["couch"])
+    answering = judging = 0
+    for item in draw_items(dataset.items, questions):
+        image, started = load_image(dataset.image_path(item)), time.process_time()
+        said = model.answer(image, item.question)
+        answered = time.process_time()
+        judged(judge, said, item)
+        answering += answered - started
+        judging += time.process_time() - answered
+    print(f"Judging took {judging / answering:.1%} of BLIP's time on {questions} questions.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", type=Path)
     parser.add_argument("--show", action="store_true", help="Print each disagreement.")
+    parser.add_argument(
+        "--cost", metavar="DATASET", help="Only time it beside BLIP, on a data set."
+    )
     given = parser.parse_args()
+    if given.cost:
+        return cost(given.cost, questions=150)
     print(f"{'':34}{'rows':>6}{'agreement':>14}{'unsure':>14}{'sure, wrong':>14}")
     with start_workers() as workers:
         judge = local_judge(Workspace.find(), workers)
