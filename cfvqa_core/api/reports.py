@@ -18,6 +18,7 @@ from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.evaluation import store
 from cfvqa_core.evaluation.records import Report, Request
 from cfvqa_core.evaluation.running import (
     MOST_QUESTIONS,
@@ -41,6 +42,7 @@ from cfvqa_core.views.model_report import tables
 from cfvqa_core.views.model_report.files import check_destination, report_document, save_as
 from cfvqa_core.views.model_report.sections import as_text
 
+ENOUGH_TO_GO_BY = 100  # replies
 _REQUEST = TypeAdapter(Request)
 
 
@@ -185,6 +187,22 @@ def count_requests(workspace: Workspace, request: Request) -> int:
     # A judge is asked of each reply, and a blank image's reply is also compared with the real one.
     judged = sum(max(count, questions) + blank_checks(questions) for count in each)
     return sum(each) + (judged if request.judge else 0)
+
+
+def photos_with_mistakes(workspace: Workspace, dataset: str, model: NamedModel) -> int | None:
+    """About how many of a data set's photos a model surely gets wrong, if a report of ours has shown it."""
+    for name in store.report_names(workspace):
+        report = store.stored_report(workspace, name) if store.is_own(workspace, name) else None
+        if not report or report.request.dataset != dataset or model not in report.request.models:
+            continue
+        replies = report.results[report.request.models.index(model)].replies
+        if len(replies) >= ENOUGH_TO_GO_BY and not report.is_out_of_date:
+            pairs = zip(report.questions, replies, strict=False)
+            photos = {
+                asked.photo for asked, reply in pairs if reply.correct is False and reply.sure
+            }
+            return len(photos) * report.dataset_size // len(replies)
+    return None
 
 
 def needs_command_line(request: Request) -> bool:

@@ -106,18 +106,24 @@ def _check_dropped(dropped: list[str], task: str, dataset: Dataset) -> None:
         )
 
 
-def likely_pool(settings: BuildSettings, dataset: Dataset) -> int:
+def likely_pool(settings: BuildSettings, dataset: Dataset, mistaken: int | None = None) -> int:
     """A third of the most that could fit, since a good model is seldom wrong.
 
     With a lesson, screening may reach only a third of the images, since it is learnt on the others.
     A test takes an image of its own, and about three questions to find.
+    `mistaken` counts the photos with a wrong reply, where that is known. About half can be tests.
     """
     most = largest_pool(dataset, settings.task)
     if has_lesson(settings.group_table.values()):
         most = min(most, len(dataset.by_image), len(dataset.items) // 3)
     if chosen := set(settings.tests_from):
         most = min(most, len({item.image for item in dataset.items if item.id in chosen}))
-    return max(2, most // 3)
+    most //= 3
+    if mistaken is not None and not task_named(settings.task).tests_an_edit:
+        most = min(
+            most, (mistaken - PRACTICE) // (2 if has_lesson(settings.group_table.values()) else 1)
+        )
+    return max(2, most)
 
 
 def lesson_may_be_empty(settings: BuildSettings, dataset: Dataset) -> bool:

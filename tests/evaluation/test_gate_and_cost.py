@@ -3,16 +3,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from blocks import with_blocks
+from blocks import BASE, with_blocks
 from fakes import block_model
 from harness import CFVQA, cfvqa
 from planted import made_up_questions, replies_to
 
 from cfvqa_core import UserError, evaluate
+from cfvqa_core.api.reports import photos_with_mistakes
+from cfvqa_core.authoring.feasibility import likely_pool
+from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.evaluation.gate import find_shifts
 from cfvqa_core.evaluation.records import Slice
 from cfvqa_core.evaluation.running import most_requests
 from cfvqa_core.evaluation.slices import question_slices
+from cfvqa_core.study.settings import parse_settings
 
 QUESTIONS = made_up_questions(1000)
 SLICES = question_slices(QUESTIONS)
@@ -94,3 +98,12 @@ def test_a_model_that_answers_at_random_is_said_to(place):
     assert "it gave another answer on 0% of 20" in str(
         evaluate("blocks", block_model, workspace=place.root)
     )
+
+
+def test_a_pool_is_proposed_no_larger_than_a_reports_mistakes_can_fill(place):
+    evaluate("blocks", "fakes:block_model", workspace=place.root)
+    assert photos_with_mistakes(place, "blocks", "fakes:block_model") == 16
+    assert photos_with_mistakes(place, "blocks", "another/model") is None
+    settings = parse_settings(BASE)
+    pools = [likely_pool(settings, open_dataset(place, "blocks"), each) for each in (None, 6)]
+    assert pools[0] > pools[1] == 4

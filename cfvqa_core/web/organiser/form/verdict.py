@@ -7,6 +7,7 @@ from cfvqa_core.analysis.pilot import measure_pilot
 from cfvqa_core.analysis.planner import MOST_POOL, propose
 from cfvqa_core.analysis.power import Spread
 from cfvqa_core.api.builds import forecast
+from cfvqa_core.api.reports import photos_with_mistakes
 from cfvqa_core.authoring.feasibility import (
     build_minutes,
     check_feasible,
@@ -58,7 +59,8 @@ def show_design(given: Values, size: Values, minutes: int, spread: Spread) -> Se
         return _show_own(parse_settings(given | size), spread)
     wish = parse_settings(given | {key: size[key] for key in size.keys() & {"before"}})
     dataset = open_dataset(site.workspace(), wish.dataset)
-    proposal = propose(wish, minutes, likely_pool(wish, dataset), spread)
+    mistaken = photos_with_mistakes(site.workspace(), wish.dataset, wish.model)
+    proposal = propose(wish, minutes, likely_pool(wish, dataset, mistaken), spread)
     if size:
         return _show_own(parse_settings(_with_size(proposal.settings, size)), spread)
     for line in describe_proposal(proposal):
