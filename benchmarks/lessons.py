@@ -21,7 +21,7 @@ from cfvqa_core.evaluation import answering
 from cfvqa_core.evaluation.lessons import learn_lesson
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 from cfvqa_core.models.workers import start_workers
 from cfvqa_core.study.episodes import Episode, Panel, image_name
 

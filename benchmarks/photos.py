@@ -16,11 +16,12 @@ from PIL import Image, ImageDraw
 
 from cfvqa_core import add_data, make_pairs
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import as_shown, load_image
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 from cfvqa_core.models.workers import start_workers
 
 WARM_UP = 8  # photos

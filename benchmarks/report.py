@@ -27,8 +27,7 @@ from cfvqa_core.evaluation.findings import find, find_all
 from cfvqa_core.evaluation.gate import find_shifts
 from cfvqa_core.evaluation.pictures import Looker
 from cfvqa_core.evaluation.records import Reply, Slice
-from cfvqa_core.evaluation.slices import question_slices
-from cfvqa_core.evaluation.topics import with_topics
+from cfvqa_core.evaluation.slices import question_slices, with_topics
 from cfvqa_core.judging.judge import RULES
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.siglip import CachedSiglip

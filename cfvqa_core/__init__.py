@@ -10,9 +10,8 @@ if TYPE_CHECKING:
     from cfvqa_core.api.derived_data import export_data, make_pairs
     from cfvqa_core.api.reports import evaluate
     from cfvqa_core.api.results import read_results
-    from cfvqa_core.base.box import Box
     from cfvqa_core.base.errors import UserError
-    from cfvqa_core.base.region import Region
+    from cfvqa_core.base.region import Box, Region
     from cfvqa_core.counterfactuals.boxes import find_boxes
     from cfvqa_core.models.inpainting.catalogue import load_inpainter
     from cfvqa_core.models.vqa.catalogue import load_vqa
@@ -33,7 +32,7 @@ __all__ = [
     "read_results",
 ]
 _MODULES = {
-    "Box": "base.box",
+    "Box": "base.region",
     "Region": "base.region",
     "UserError": "base.errors",
     "add_data": "api.data",

@@ -5,8 +5,7 @@ from PIL import Image
 
 from cfvqa_core import load_inpainter, load_vqa
 from cfvqa_core.api.counterfactuals import LoadedInpainter
-from cfvqa_core.base.box import Box
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Region
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.edits import edit_named
 from cfvqa_core.counterfactuals.prober import Prober

@@ -6,9 +6,11 @@ from functools import lru_cache
 from typing import Literal
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import Version
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.corrections import change_correction, read_corrections
-from cfvqa_core.datasets.dataset import Dataset, Item, open_dataset, uncorrected_dataset
+from cfvqa_core.datasets.dataset import Dataset, open_dataset, uncorrected_dataset
+from cfvqa_core.datasets.items import Item
+from cfvqa_core.datasets.stored_format import change_correction, read_corrections
 from cfvqa_core.datasets.storing import MAX_ANSWER
 from cfvqa_core.evaluation import store
 from cfvqa_core.evaluation.checking import Check, checks_in_order, revised
@@ -85,12 +87,12 @@ def current_report(workspace: Workspace, name: str, workers: Workers) -> Report:
     except UserError:  # a report outlives its data set
         return report
     dataset = open_dataset(workspace, report.request.dataset)
-    return _revised(workspace, name, store.saved_at(workspace, name), dataset, workers)
+    return _revised(workspace, name, store.report_version(workspace, name), dataset, workers)
 
 
 @lru_cache(maxsize=4)
 def _revised(
-    workspace: Workspace, name: str, saved_at: int | None, dataset: Dataset, workers: Workers
+    workspace: Workspace, name: str, version: Version, dataset: Dataset, workers: Workers
 ) -> Report:
     """What the rules leave open is left unsure, unless the local judge made the report and can run.
 

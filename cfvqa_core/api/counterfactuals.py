@@ -31,8 +31,8 @@ from cfvqa_core.models.inpainting.inpainter import Inpainter, InpainterInfo
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import AnyModel, describe_model, load_vqa
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 from cfvqa_core.models.vqa.model import VQAModel, lossless
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 from cfvqa_core.models.workers import IN_THIS_PROCESS, Workers
 
 

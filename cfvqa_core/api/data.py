@@ -16,20 +16,17 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import new_folder, remove_folder, scratch_folder
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.corrections import read_corrections, write_corrections
 from cfvqa_core.datasets.dataset import (
-    EXTRA_FILE,
     Dataset,
-    Skipped,
     check_exists,
     check_new_name,
     dataset_names,
     open_dataset,
-    read_items,
     uncorrected_dataset,
 )
 from cfvqa_core.datasets.download import fetch_vqa_v2, forget_download
 from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.items import Skipped
 from cfvqa_core.datasets.objects import TRACE
 from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.columns import (
@@ -44,6 +41,12 @@ from cfvqa_core.datasets.readers.layouts import Opened, Source, read_frame
 from cfvqa_core.datasets.readers.photos import Objects
 from cfvqa_core.datasets.readers.question_table import Reading
 from cfvqa_core.datasets.readers.records import Header
+from cfvqa_core.datasets.stored_format import (
+    EXTRA_FILE,
+    read_corrections,
+    read_items,
+    write_corrections,
+)
 from cfvqa_core.datasets.storing import Entry, check_text, write_dataset
 from cfvqa_core.models.cache import forget_pictures
 from cfvqa_core.models.segmenting.cached import CachedSegmenter

@@ -17,9 +17,10 @@ from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
 from cfvqa_core.counterfactuals.pairs import Asked, Pair, make_pair
-from cfvqa_core.datasets.dataset import About, Dataset, Item, Role, Skipped, open_dataset
+from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.datasets.exporting import write_export
 from cfvqa_core.datasets.images import as_shown, decode, encode
+from cfvqa_core.datasets.items import About, Item, Role, Skipped
 from cfvqa_core.datasets.objects import TRACE
 from cfvqa_core.datasets.readers.question_table import Reading
 from cfvqa_core.datasets.storing import Entry

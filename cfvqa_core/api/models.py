@@ -13,7 +13,7 @@ from cfvqa_core.judging import replies
 from cfvqa_core.judging.judge import read_answer
 from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.names import is_endpoint
+from cfvqa_core.models.vqa.kinds import is_endpoint
 from cfvqa_core.models.vqa.spec import ModelFile, NamedModel, declared, is_unread
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.frozen import read_study, study_names

@@ -28,7 +28,7 @@ from cfvqa_core.evaluation.running import (
     most_requests,
 )
 from cfvqa_core.models.vqa.catalogue import AnyModel, describe_model
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 from cfvqa_core.models.vqa.spec import (
     ModelFile,
     ModelSpec,

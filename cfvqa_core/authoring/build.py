@@ -18,7 +18,7 @@ from cfvqa_core.evaluation.lessons import with_tests
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
-from cfvqa_core.models.vqa.names import is_function
+from cfvqa_core.models.vqa.kinds import is_function
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes
 from cfvqa_core.study.frozen import Manifest, Study

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cfvqa_core.authoring.tally import ROUND, Tally
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.dataset import Item
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.study.balance import Balancer, whole_pairs

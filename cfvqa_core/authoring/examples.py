@@ -10,7 +10,7 @@ from cfvqa_core.counterfactuals.choosing import random_objects
 from cfvqa_core.counterfactuals.edits import EDITS
 from cfvqa_core.counterfactuals.heatmaps import draw_heatmap
 from cfvqa_core.counterfactuals.prober import NoNaturalEdit
-from cfvqa_core.datasets.dataset import Item
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.models.vqa.answer import about_image
 from cfvqa_core.models.vqa.occlusion import OCCLUSION_LOOKS

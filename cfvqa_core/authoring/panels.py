@@ -12,8 +12,9 @@ from cfvqa_core.counterfactuals.edits import REMOVE
 from cfvqa_core.counterfactuals.edits.edit import Edit
 from cfvqa_core.counterfactuals.heatmaps import has_signal
 from cfvqa_core.counterfactuals.prober import Prober
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import as_shown, size_of
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.answer import Answer, about_image

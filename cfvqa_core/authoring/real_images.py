@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.judging.judge import Judge
 

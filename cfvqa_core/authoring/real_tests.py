@@ -6,7 +6,8 @@ from itertools import count, islice
 
 from cfvqa_core.authoring.real_images import ImageAllocation
 from cfvqa_core.authoring.tally import ROUND, Tally
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.vqa.cached import CachedModel
 

@@ -7,7 +7,8 @@ from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import PRACTICE, Episode, Episodes, Panel

@@ -10,7 +10,7 @@ from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.counterfactuals.prober import NoNaturalEdit
-from cfvqa_core.datasets.dataset import Item
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.evaluation.lessons import (
     ask_about,
     is_clear,

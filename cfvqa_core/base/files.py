@@ -13,6 +13,7 @@ from cfvqa_core.base.errors import UserError
 
 _SCRATCH = ".scratch-"
 _PAUSES = (0.01, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5)
+Version = tuple[int, ...]
 
 
 def lock(path: Path, wait: bool = True) -> AbstractContextManager[object]:
@@ -20,6 +21,15 @@ def lock(path: Path, wait: bool = True) -> AbstractContextManager[object]:
     from filelock import FileLock  # slow to import, and most commands need no lock
 
     return FileLock(path, blocking=wait)
+
+
+def version_of(path: Path) -> Version:
+    """Differs after each change, even within one tick of the disk's clock. Empty if there is no file."""
+    try:
+        found = path.stat()
+    except OSError:
+        return ()
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_ino, found.st_size
 
 
 def move(source: Path, target: Path) -> None:

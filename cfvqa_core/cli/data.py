@@ -193,7 +193,7 @@ def remove(
 
 def _described(dataset: "Dataset") -> dict[str, object]:
     from cfvqa_core.authoring.feasibility import capacity
-    from cfvqa_core.datasets.dataset import SKIPPED_FILE
+    from cfvqa_core.datasets.stored_format import SKIPPED_FILE
 
     return {
         "items": len(dataset.items),

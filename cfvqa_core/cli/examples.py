@@ -8,7 +8,7 @@ from typer import Option
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.cli.terminal import JsonOption, WorkspaceOption, columns, note, progress_bar, report
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 
 commands = typer.Typer()
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.cli.terminal import JsonOption, WorkspaceOption, note, progress_bar, report
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 
 WORSE = 3  # the exit status; 1 is an error, and 2 a wrong option
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Region
 
 SMALLEST, LARGEST = 0.10, 0.20  # of the image's area
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)  # of the smoothed map's range

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from cfvqa_core.datasets.text.vocabulary import concept
+from cfvqa_core.datasets.text.questions import concept
 
 PERSON = "person"
 CLOTHING = "clothing"

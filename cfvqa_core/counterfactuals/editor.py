@@ -13,8 +13,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from cfvqa_core.base.box import Box
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Region
 from cfvqa_core.counterfactuals import masks
 from cfvqa_core.counterfactuals.edits import REMOVE
 from cfvqa_core.counterfactuals.edits.edit import Applied, Edit

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from cfvqa_core.base.box import Box, Polygon
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Polygon, Region
 
 SPECK = 0.03  # of a region's area; a smaller piece is noise
 TOLERANCE = 0.003  # of the image's long side: how far an outline may stray

@@ -9,8 +9,7 @@ from functools import reduce
 from math import log
 from operator import or_
 
-from cfvqa_core.base.box import Box
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Region
 from cfvqa_core.counterfactuals import masks
 from cfvqa_core.counterfactuals.classes import PERSON
 from cfvqa_core.counterfactuals.editor import Counterfactual, Editor

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from cfvqa_core.base.box import Polygon
+from cfvqa_core.base.region import Polygon
 from cfvqa_core.counterfactuals.classes import labels_in, name_of
 
 RANKS = ("max", "mid", "min")

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.question_index import QuestionIndex
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import normalise_question, same_meaning
 from cfvqa_core.judging.entailment import local_judge

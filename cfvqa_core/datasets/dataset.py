@@ -1,155 +1,46 @@
-"""A stored data set: items, their images, and attention maps imported or painted."""
+"""Open a stored data set, and look up its items, images and attention maps."""
 
-import json
 import secrets
-import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import takewhile
 from operator import eq
 from pathlib import Path, PurePath, PureWindowsPath
-from typing import Literal
 
 import cv2
 import numpy as np
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import write_file
-from cfvqa_core.base.formats import check_format, read_manifest, reading
+from cfvqa_core.base.files import Version, version_of, write_file
 from cfvqa_core.base.workspace import NAME_RULE, SAMPLE, Workspace, is_name
-from cfvqa_core.datasets.corrections import (
-    VERDICTS,
-    Correction,
-    GivenVerdict,
-    corrections_version,
-    read_corrections,
-)
-from cfvqa_core.datasets.extra_columns import number_notes
 from cfvqa_core.datasets.images import load_map
-from cfvqa_core.datasets.objects import OBJECTS, Detection
-from cfvqa_core.datasets.text.answers import agreed, normalise
-from cfvqa_core.datasets.text.questions import normalise_question
-
-FORMAT = (
-    2  # in 1, every question has a true answer from a table, and every list of answers is votes
+from cfvqa_core.datasets.items import Item
+from cfvqa_core.datasets.stored_format import (
+    CORRECTIONS_FILE,
+    MANIFEST_FILE,
+    PAINTED_FORMAT,
+    Contents,
+    Labels,
+    check_painted_format,
+    read_contents,
+    read_corrections,
+    read_labels,
+    read_origins,
 )
-PAINTED_FORMAT = 1  # in their folder's name, since the sample's have no manifest beside them
-# A file of its own, since a release that does not know of extra columns can then read the rest.
-EXTRA_FILE = "extra.jsonl"
-LABELS_FILE = "labels.json"
-ORIGINS_FILE = "origins.json"
-SKIPPED_FILE = "skipped.csv"
-_STORED = ("id", "image", "question", "answer", "answers", "maps", "accepted", "truth_from")
-TruthFrom = Literal["table", "labels", "detector", "person", ""]
-"""Who gave a true answer. It is empty where there is none, unless a person found that there is none."""
-Role = Literal["original", "removed", "sham", "other", ""]
-
-
-@dataclass(frozen=True, slots=True)
-class About:
-    """What is known of a question that cfvqa wrote. These are not the user's columns."""
-
-    object: str = ""
-    size: float | None = None
-    """The share of the photo within the largest box of that object. None if it is absent."""
-    pair: str = ""
-    """Shared by all the items that were made from one photo."""
-    role: Role = ""
-    mask: str = ""
-    """For an edited image, the file in masks/ that is white where it was filled."""
-
-
-NOTHING_KNOWN = About()  # shared by the million items that a table may have
-
-
-@dataclass(frozen=True, slots=True)
-class Item:
-    """One question about one image. `answers` holds the votes, and `answer` the commonest.
-
-    Any choices are part of `question`, and the answers are then the texts of choices.
-    With no true answer, `answer` and `answers` are empty.
-    """
-
-    id: str
-    image: str
-    question: str
-    answer: str
-    answers: tuple[str, ...]
-    maps: tuple[str, ...] = ()
-    extra: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """The other columns of the user's table, by header. An empty cell has no entry."""
-    accepted: tuple[str, ...] = ()
-    """Several answers that are each right, `answer` first. `answers` then holds that one alone."""
-    truth_from: TruthFrom = "table"
-    about: About = NOTHING_KNOWN
-    verdicts: tuple[GivenVerdict, ...] = ()
-
-    def verdict_on(self, reply: str) -> bool | None:
-        """Whether a person found that reply right, if one has judged it."""
-        given = (each.right for each in self.verdicts if each.is_about(self.answer, reply))
-        return next(given, None)
-
-    def corrected(self, correction: Correction) -> "Item":
-        """An answer that only confirms the true one leaves its votes and any that are also accepted."""
-        item, answer = (
-            replace(self, verdicts=correction.verdicts + self.verdicts),
-            correction.answer,
-        )
-        if answer is None:
-            return item
-        if agreed(self.answers) and normalise(answer) in map(
-            normalise, (self.answer, *self.accepted)
-        ):
-            return replace(item, truth_from="person")
-        votes = (answer,) if answer else ()
-        return replace(item, answer=answer, answers=votes, accepted=(), truth_from="person")
-
-    @property
-    def photo(self) -> str:
-        """The same for an image and all its edits, which count as one image."""
-        return self.about.pair or self.image
-
-    @property
-    def is_edited(self) -> bool:
-        """A pair's other object is asked about before and after, and only its mask tells which."""
-        return self.about.role in ("removed", "sham") or bool(self.about.mask)
-
-    @property
-    def can_be_test(self) -> bool:
-        """In the correctness task. Of a pair, only the picture without the object is one."""
-        return self.about.role in ("", "removed") and agreed(self.answers)
-
-    @property
-    def shown_answer(self) -> str:
-        """The true answer in words for an organiser, which say so if the detector wrote it."""
-        mark = " (by the detector)" if self.truth_from == "detector" else ""
-        return (" or ".join(self.accepted) or self.answer or "not given") + mark
-
-
-@dataclass(frozen=True, slots=True)
-class Skipped:
-    where: str
-    reason: str
+from cfvqa_core.datasets.text.questions import normalise_question
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(Contents):
     name: str
     folder: Path
-    painted_folder: Path
-    items: tuple[Item, ...]
-    maps_by: str
-    """Who made the imported maps: "human" or "renderer"."""
-    skipped: tuple[Skipped, ...]
-    notes: tuple[str, ...] = ()
-    """What the user should know of how it was read, such as rows that contradict each other."""
+    own_folder: Path
+    """Where the workspace keeps what people add. For the sample, that is not its `folder`."""
 
     @property
-    def own_folder(self) -> Path:
-        """Where the workspace keeps what people add. For the sample, that is not its `folder`."""
-        return self.painted_folder.parent
+    def painted_folder(self) -> Path:
+        return self.own_folder / f"painted-v{PAINTED_FORMAT}"
 
     @cached_property
     def by_id(self) -> dict[str, Item]:
@@ -191,13 +82,8 @@ class Dataset:
         return dict(found)
 
     @cached_property
-    def labels(self) -> dict[str, tuple[Detection, ...]]:
-        """By image, the objects that a team labelled."""
-        if not (path := self.folder / LABELS_FILE).exists():
-            return {}
-        with reading(path):
-            stored = json.loads(path.read_bytes())
-            return {image: OBJECTS.validate_python(objects) for image, objects in stored.items()}
+    def labels(self) -> Labels:
+        return read_labels(self.folder)
 
     def images_named(self, written: str) -> list[str]:
         """The stored images that a path in another table fits best, with or without its suffix."""
@@ -211,10 +97,7 @@ class Dataset:
     @cached_property
     def _by_file_name(self) -> dict[str, list[tuple[tuple[str, ...], str]]]:
         """Equal files were stored as one, and different files of one name under other names."""
-        origins, path = {image: image for image in self.by_image}, self.folder / ORIGINS_FILE
-        if path.exists():
-            with reading(path):
-                origins |= json.loads(path.read_bytes())
+        origins = {image: image for image in self.by_image} | dict(read_origins(self.folder))
         found = defaultdict(list)
         for origin, image in origins.items():
             for name in {PurePath(origin).name, PurePath(origin).stem}:
@@ -266,7 +149,7 @@ class Dataset:
 
 def dataset_names(workspace: Workspace) -> list[str]:
     """The user's data sets, then the sample."""
-    found = (path.parent.name for path in workspace.datasets.glob("*/dataset.json"))
+    found = (path.parent.name for path in workspace.datasets.glob(f"*/{MANIFEST_FILE}"))
     return [*sorted(filter(is_name, found)), "sample"]
 
 
@@ -291,12 +174,12 @@ def check_new_name(workspace: Workspace, name: str) -> None:
 def open_dataset(workspace: Workspace, name: str) -> Dataset:
     """With the corrections that people have made."""
     stored = uncorrected_dataset(workspace, name)
-    version = corrections_version(stored.own_folder)
+    version = version_of(stored.own_folder / CORRECTIONS_FILE)
     return _corrected(stored, version) if version else stored
 
 
 @lru_cache(maxsize=4)
-def _corrected(stored: Dataset, version: tuple[int, ...]) -> Dataset:
+def _corrected(stored: Dataset, version: Version) -> Dataset:
     given = read_corrections(stored.own_folder)
     items = (item.corrected(given[item.id]) if item.id in given else item for item in stored.items)
     return replace(stored, items=tuple(items))
@@ -304,63 +187,12 @@ def _corrected(stored: Dataset, version: tuple[int, ...]) -> Dataset:
 
 def uncorrected_dataset(workspace: Workspace, name: str) -> Dataset:
     check_exists(workspace, name)
-    folder = SAMPLE if name == "sample" else workspace.datasets / name
-    for path in (workspace.datasets / name).glob("painted-v*"):
-        if (version := path.name.removeprefix("painted-v")).isdecimal():
-            check_format(int(version), PAINTED_FORMAT, path)
-    painted = workspace.datasets / name / f"painted-v{PAINTED_FORMAT}"
-    return _read(name, folder, painted, (folder / "dataset.json").stat().st_mtime_ns)
+    own_folder = workspace.datasets / name
+    check_painted_format(own_folder)
+    folder = SAMPLE if name == "sample" else own_folder
+    return _read(name, folder, own_folder, version_of(folder / MANIFEST_FILE))
 
 
 @lru_cache(maxsize=8)
-def _read(name: str, folder: Path, painted: Path, written: int) -> Dataset:
-    manifest = read_manifest(folder / "dataset.json", FORMAT)
-    items = read_items(folder)
-    with reading(folder / "dataset.json"):
-        skipped = tuple(Skipped(**row) for row in manifest["skipped"])
-        notes = tuple(manifest.get("notes", ()))
-        if manifest["format"] == 1:
-            notes += tuple(number_notes(item.extra for item in items))
-        return Dataset(name, folder, painted, items, manifest["maps_by"], skipped, notes)
-
-
-def read_items(folder: Path) -> tuple[Item, ...]:
-    """Equal texts are shared, since a million items repeat a few thousand images and answers."""
-    extras, items = _read_extras(folder / EXTRA_FILE), []
-    with reading(folder / "items.jsonl"), (folder / "items.jsonl").open(encoding="utf-8") as lines:
-        for row in map(json.loads, lines):
-            row["image"], row["answer"] = sys.intern(row["image"]), sys.intern(row["answer"])
-            row["answers"], row["maps"] = tuple(map(sys.intern, row["answers"])), tuple(row["maps"])
-            row["accepted"] = tuple(row.get("accepted", ()))
-            row["truth_from"] = sys.intern(row.get("truth_from", "table"))
-            if "about" in row:
-                row["about"] = About(**row["about"])
-            if "verdicts" in row:
-                row["verdicts"] = VERDICTS.validate_python(row["verdicts"])
-            items.append(Item(**row, extra=extras.get(row["id"], {})))
-    return tuple(items)
-
-
-def _read_extras(path: Path) -> dict[str, dict[str, str]]:
-    extras: dict[str, dict[str, str]] = {}
-    if path.exists():
-        with reading(path), path.open(encoding="utf-8") as lines:
-            for item_id, cells in map(json.loads, lines):
-                extras[item_id] = {sys.intern(title): sys.intern(cells[title]) for title in cells}
-    return extras
-
-
-def write_items(folder: Path, items: Iterable[Item]) -> None:
-    with (
-        (folder / "items.jsonl").open("w", encoding="utf-8") as lines,
-        (folder / EXTRA_FILE).open("w", encoding="utf-8") as extras,
-    ):
-        for item in items:
-            row = {name: getattr(item, name) for name in _STORED}
-            if item.about != NOTHING_KNOWN:
-                row["about"] = asdict(item.about)
-            if item.verdicts:
-                row["verdicts"] = VERDICTS.dump_python(item.verdicts)
-            print(json.dumps(row), file=lines)
-            if item.extra:
-                print(json.dumps([item.id, item.extra]), file=extras)
+def _read(name: str, folder: Path, own_folder: Path, version: Version) -> Dataset:
+    return Dataset(**vars(read_contents(folder)), name=name, folder=folder, own_folder=own_folder)

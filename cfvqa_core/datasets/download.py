@@ -13,7 +13,7 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import lock, new_folder
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress
-from cfvqa_core.datasets.dataset import Skipped
+from cfvqa_core.datasets.items import Skipped
 from cfvqa_core.datasets.readers.folders import files_in, unpack
 from cfvqa_core.datasets.readers.vqa_v2 import Annotated, question_files, read_annotations
 from cfvqa_core.datasets.storing import Entry

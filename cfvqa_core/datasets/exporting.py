@@ -9,9 +9,9 @@ from cfvqa_core.base.csv_files import write_csv
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress
-from cfvqa_core.datasets.corrections import VERDICTS
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import suffix_of, without_metadata
+from cfvqa_core.datasets.items import VERDICTS, Item
 from cfvqa_core.datasets.objects import OBJECTS
 from cfvqa_core.datasets.readers.answers import read_answers
 from cfvqa_core.datasets.readers.columns import EXPORTED, guess_columns

@@ -1,31 +1,18 @@
 """Check what was read, and write it as a stored data set."""
 
-import json
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cfvqa_core.base.csv_files import csv_bytes
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress, silent
-from cfvqa_core.datasets.corrections import GivenVerdict
-from cfvqa_core.datasets.dataset import (
-    FORMAT,
-    LABELS_FILE,
-    NOTHING_KNOWN,
-    ORIGINS_FILE,
-    SKIPPED_FILE,
-    About,
-    Item,
-    Skipped,
-    TruthFrom,
-    write_items,
-)
 from cfvqa_core.datasets.extra_columns import number_notes
 from cfvqa_core.datasets.images import load_image, load_map
+from cfvqa_core.datasets.items import NOTHING_KNOWN, About, GivenVerdict, Item, Skipped, TruthFrom
 from cfvqa_core.datasets.objects import Detection
+from cfvqa_core.datasets.stored_format import Contents, Origins, write_contents
 from cfvqa_core.datasets.text.answers import commonest, normalise
 from cfvqa_core.datasets.text.choices import split_choices
 from cfvqa_core.datasets.text.questions import MAX_QUESTION, normalise_question, tidied
@@ -77,32 +64,17 @@ def write_dataset(
     if not questions.by_id:
         reasons = "".join(f"\n{each.where}: {each.reason}" for each in skipped[:3])
         raise UserError(f"No question could be read, so nothing was added.{reasons}")
-    items = [asked.item(key) for key, asked in questions.by_id.items()]
-    write_items(folder, items)
-    (folder / ORIGINS_FILE).write_text(json.dumps(questions.origins()), encoding="utf-8")
-    if questions.labels:
-        (folder / LABELS_FILE).write_text(json.dumps(questions.labels, default=asdict), "utf-8")
-    manifest = {
-        "format": FORMAT,
-        "maps_by": maps_by,
-        "skipped": [asdict(each) for each in skipped],
-        "notes": [
-            *notes,
-            *_unanswered_note(items),
-            *_accepted_note(items),
-            *_bare_letters(items),
-            *number_notes(item.extra for item in items),
-            *_contradictions(questions.by_id.values()),
-        ],
-    }
-    with (folder / "dataset.json").open("w", encoding="utf-8") as file:
-        json.dump(manifest, file, indent=1)
-    if skipped:
-        (folder / SKIPPED_FILE).write_bytes(skipped_table(skipped))
-
-
-def skipped_table(skipped: Iterable[Skipped]) -> bytes:
-    return csv_bytes([("where", "reason"), *((each.where, each.reason) for each in skipped)])
+    items = tuple(asked.item(key) for key, asked in questions.by_id.items())
+    all_notes = (
+        *notes,
+        *_unanswered_note(items),
+        *_accepted_note(items),
+        *_bare_letters(items),
+        *number_notes(item.extra for item in items),
+        *_contradictions(questions.by_id.values()),
+    )
+    contents = Contents(items, maps_by, tuple(skipped), all_notes)
+    write_contents(folder, contents, questions.labels, questions.origins())
 
 
 def check_text(entry: Entry) -> None:
@@ -218,8 +190,7 @@ class _Questions:
         self.labels: dict[str, tuple[Detection, ...]] = {}
         self.by_id: dict[str, _Asked] = {}
 
-    def origins(self) -> dict[str, str]:
-        """Each image's stored name, by the end of the path that it had."""
+    def origins(self) -> Origins:
         return {"/".join(path.parts[-3:]): name for path, name in self._images.by_path.items()}
 
     def add(self, entry: Entry) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.dataset import About, TruthFrom
+from cfvqa_core.datasets.items import About, TruthFrom
 from cfvqa_core.datasets.objects import OFTEN_MISSED, Detection, alike, instances, present, size_of
 from cfvqa_core.datasets.storing import Entry
 from cfvqa_core.datasets.text import nouns

@@ -10,8 +10,9 @@ from itertools import groupby
 from PIL import Image
 
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import encode
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.evaluation.records import Question, Reply

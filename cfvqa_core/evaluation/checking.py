@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.answers import agreed, normalise
 from cfvqa_core.evaluation.answering import as_questions, judged
 from cfvqa_core.evaluation.findings import find_all

@@ -7,8 +7,9 @@ from itertools import islice, product
 from typing import NamedTuple, cast, get_args
 
 from cfvqa_core.base.progress import Progress, silent
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.evaluation.answering import as_questions, ask, draw_items
 from cfvqa_core.evaluation.findings import find
 from cfvqa_core.evaluation.pictures import Looker

@@ -16,10 +16,9 @@ from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import as_shown, load_image
 from cfvqa_core.datasets.text.choices import split_choices
-from cfvqa_core.datasets.text.vocabulary import concept
+from cfvqa_core.datasets.text.questions import concept
 from cfvqa_core.datasets.written_questions import DETECTOR_CLASSES
 from cfvqa_core.evaluation.records import Looked, Question, Seen
-from cfvqa_core.evaluation.scenes import DESCRIPTIONS, scenes_of
 from cfvqa_core.models import siglip
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 
@@ -43,6 +42,68 @@ _CLASS_BY_NAME = {label: label for label in sorted(DETECTOR_CLASSES - {"orange"}
 
 Result = TypeVar("Result")
 
+# A scene's name is worded in the locales. Descriptions with no name keep other photos out of it.
+_RIVALS: tuple[dict[str, tuple[str, ...]], ...] = (
+    {
+        "snow": ("snow", "a ski slope"),
+        "water": ("a beach", "the sea", "a lake or a river", "a surfer on a wave"),
+        "street": ("a city street", "a road"),
+        "railway": ("a railway",),
+        "sky": ("the sky", "an airport"),
+        "countryside": ("a grassy field", "a forest", "a zoo", "a park"),
+        "sports-ground": ("a tennis court", "a baseball field", "a skate park", "a soccer field"),
+        "kitchen": ("a kitchen",),
+        "bathroom": ("a bathroom",),
+        "living-room": ("a living room", "a bedroom"),
+        "office": ("an office desk",),
+        "shop": ("a shop or a market",),
+        "industry": ("a factory or a warehouse", "a building site"),
+        "rain": ("rain",),
+        "": (
+            "a meal on a table",
+            "a person",
+            "a group of people",
+            "a pet",
+            "an umbrella",
+            "an object",
+        ),
+    },
+    {
+        "animals": ("an animal", "a pet", "a bird", "farm animals", "wild animals"),
+        "food": ("food", "a meal on a table", "fruit or vegetables"),
+        "vehicles": (
+            "a car or a truck",
+            "a bus",
+            "a train",
+            "an airplane",
+            "a motorcycle",
+        ),
+        "sport": ("someone playing a sport", "someone skiing", "someone surfing"),
+        "people": ("a person", "a group of people", "a child"),
+        "text": ("a sign with text", "a document or a chart"),
+        "": (
+            *("a kitchen", "a bathroom", "a living room", "a bedroom", "an office desk"),
+            *("a city street", "a building", "a boat", "an object"),
+        ),
+    },
+    {
+        "indoors": (
+            *("a kitchen", "a bathroom", "a living room", "a bedroom", "an office desk"),
+            *("a meal on a table", "something indoors"),
+        ),
+        "outdoors": (
+            *("snow", "a beach", "a city street", "a railway", "the sky", "a grassy field"),
+            *("a park", "a zoo", "a tennis court", "a baseball field", "something outdoors"),
+        ),
+    },
+)
+SCENES = tuple(name for rivals in _RIVALS for name in rivals if name)
+_SUBJECTS = tuple(
+    dict.fromkeys(each for rivals in _RIVALS for subjects in rivals.values() for each in subjects)
+)
+DESCRIPTIONS = tuple(f"a photo of {subject}." for subject in _SUBJECTS)
+LEAST_FIT = 0.03  # a photo that no description fits as well as this has none of those scenes
+
 
 def measure(picture: Image.Image) -> Seen:
     """Blur and clutter ignore contrast, so that a dark photo is not taken for a blurred or plain one."""
@@ -55,6 +116,16 @@ def measure(picture: Image.Image) -> Seen:
     stretched = (softened - softened.min()) * 255 / max(np.ptp(softened), 1)
     clutter = (cv2.Canny(stretched.astype(np.uint8), 40, 100) > 0).mean()
     return Seen(round(float(grey.mean()) / 255, 3), round(float(blur), 3), round(float(clutter), 3))
+
+
+def scenes_of(fits: np.ndarray) -> tuple[str, ...]:
+    """Of each set of rivals, the one that fits best. `fits` has a place for each of the DESCRIPTIONS."""
+    fit = dict(zip(_SUBJECTS, fits.tolist(), strict=True))
+    winners = (
+        max((fit[each], name) for name, subjects in rivals.items() for each in subjects)
+        for rivals in _RIVALS
+    )
+    return tuple(name for best, name in winners if name and best >= LEAST_FIT)
 
 
 @lru_cache(maxsize=10_000)

@@ -11,8 +11,9 @@ from cfvqa_core.counterfactuals.choosing import has_natural_edits
 from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
 from cfvqa_core.counterfactuals.prober import EDIT_REPEATS, ORIGINAL_REPEATS, Prober
 from cfvqa_core.counterfactuals.search import BUDGET
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import as_shown, decode, encode
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.evaluation.records import Probe
 from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.vqa.answer import about_image

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from cfvqa_core.datasets.dataset import NOTHING_KNOWN, About, TruthFrom
+from cfvqa_core.datasets.items import NOTHING_KNOWN, About, TruthFrom
 from cfvqa_core.models.vqa.answer import Failure
 from cfvqa_core.models.vqa.spec import NamedModel
 from cfvqa_core.study.episodes import Panel

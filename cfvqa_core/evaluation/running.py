@@ -15,7 +15,8 @@ from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.question_index import QuestionIndex
-from cfvqa_core.datasets.dataset import Dataset, Item, open_dataset
+from cfvqa_core.datasets.dataset import Dataset, open_dataset
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.evaluation.answering import (
     as_questions,
     ask,
@@ -28,9 +29,8 @@ from cfvqa_core.evaluation.gate import with_shifts
 from cfvqa_core.evaluation.pictures import Looker
 from cfvqa_core.evaluation.probing import MOST_LOOKS, probe, rows_to_probe
 from cfvqa_core.evaluation.records import ModelResult, Question, Report, Request
-from cfvqa_core.evaluation.slices import question_slices
+from cfvqa_core.evaluation.slices import question_slices, with_topics
 from cfvqa_core.evaluation.store import own_folder, save_report, stored_report, writing
-from cfvqa_core.evaluation.topics import with_topics
 from cfvqa_core.judging.chat import open_judge
 from cfvqa_core.judging.entailment import can_read
 from cfvqa_core.judging.judge import Judge
@@ -41,8 +41,8 @@ from cfvqa_core.models.siglip import CachedSiglip
 from cfvqa_core.models.vqa.answer import ModelError
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import check_distinct
+from cfvqa_core.models.vqa.kinds import is_endpoint, is_predictions
 from cfvqa_core.models.vqa.meter import Budget
-from cfvqa_core.models.vqa.names import is_endpoint, is_predictions
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.models.workers import Workers
 

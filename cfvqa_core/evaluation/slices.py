@@ -2,13 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from operator import ge, le
 
+import numpy as np
+
+from cfvqa_core.counterfactuals.question_index import cluster
 from cfvqa_core.datasets.extra_columns import describing, numbers_in
 from cfvqa_core.datasets.text.answers import normalise
-from cfvqa_core.datasets.text.vocabulary import FUNCTION_WORDS
+from cfvqa_core.datasets.text.questions import FUNCTION_WORDS, normalise_question
 from cfvqa_core.evaluation.records import Question, Reply, Seen, Slice
 from cfvqa_core.study.lesson import Rule, RuleKind, rules_met
 
@@ -24,6 +28,10 @@ _LEVELS: dict[RuleKind, tuple[str, Callable[[float, float], bool], tuple[float, 
     "small-object": ("size", le, (0.01, 0.03, 0.1)),
     "large-object": ("size", ge, (0.5, 0.25)),
 }
+
+QUESTIONS_A_TOPIC = (120, 40)  # broad topics, and narrow ones
+MOST_TOPICS = 60
+LEAST_SIMILARITY = 0.5  # to its cluster's centre: below this, a question is not "like" the others
 
 
 @lru_cache(maxsize=10_000)
@@ -110,3 +118,33 @@ def _column_slices(column: str, cells: dict[int, str]) -> Iterator[tuple[Slice, 
             Slice("column-at-least", high, column),
             [row for row, number in by_row.items() if number >= numbers[high]],
         )
+
+
+def with_topics(
+    questions: Sequence[Question], embed: Callable[[list[str]], np.ndarray]
+) -> tuple[Question, ...]:
+    """A topic is a cluster of embeddings. `embed` gives normalised questions' unit vectors."""
+    rows_by_text = defaultdict(list)
+    for row, question in enumerate(questions):
+        rows_by_text[normalise_question(question.text)].append(row)
+    texts = sorted(rows_by_text)
+    counts = {
+        min(len(questions) // size, len(texts) // 2, MOST_TOPICS) for size in QUESTIONS_A_TOPIC
+    }
+    if max(counts) < 2:
+        return tuple(questions)
+    vectors = embed(texts)
+    topics: dict[str, list[int]] = {}
+    for count in sorted(counts - {0, 1}):
+        similarities, nearest = cluster(vectors, count)
+        members: dict[int, list[int]] = defaultdict(list)
+        for place in (-similarities[:, 0]).argsort(kind="stable"):
+            if similarities[place, 0] >= LEAST_SIMILARITY:
+                members[nearest[place, 0]] += rows_by_text[texts[place]]
+        for rows in members.values():
+            topics.setdefault(questions[rows[0]].text, rows)
+    by_row = defaultdict(list)
+    for topic, rows in topics.items():
+        for row in rows:
+            by_row[row].append(topic)
+    return tuple(replace(each, topics=tuple(by_row[row])) for row, each in enumerate(questions))

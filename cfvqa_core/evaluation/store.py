@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import lock, write_file
+from cfvqa_core.base.files import Version, lock, version_of, write_file
 from cfvqa_core.base.formats import read_manifest, reading
 from cfvqa_core.base.workspace import SAMPLE, Workspace, is_name
 from cfvqa_core.counterfactuals.record import earlier_record
@@ -20,7 +20,7 @@ _SHIPPED = SAMPLE / "reports"
 
 
 def own_folder(workspace: Workspace, name: str) -> Path:
-    return workspace.data / "reports" / name
+    return workspace.reports / name
 
 
 def is_own(workspace: Workspace, name: str) -> bool:
@@ -32,17 +32,14 @@ def report_folder(workspace: Workspace, name: str) -> Path:
     return own_folder(workspace, name) if is_own(workspace, name) else _SHIPPED / name
 
 
-def saved_at(workspace: Workspace, name: str) -> int | None:
-    """When the report was last written, in nanoseconds, if there is one."""
-    path = report_folder(workspace, name) / "report.json"
-    return path.stat().st_mtime_ns if path.is_file() else None
+def report_version(workspace: Workspace, name: str) -> Version:
+    """Differs each time that the report is written. Empty if there is none."""
+    return version_of(report_folder(workspace, name) / "report.json")
 
 
 def report_names(workspace: Workspace) -> list[str]:
     """The workspace's reports, the newest first, and then the sample's."""
-    own = sorted(
-        own_folder(workspace, "").glob("*/report.json"), key=lambda path: -path.stat().st_mtime
-    )
+    own = sorted(workspace.reports.glob("*/report.json"), key=lambda path: -path.stat().st_mtime)
     names = (path.parent.name for path in [*own, *_SHIPPED.glob("*/report.json")])
     return list(dict.fromkeys(filter(is_name, names)))
 
@@ -70,7 +67,7 @@ def open_report(workspace: Workspace, name: str) -> Report:
         raise UserError(
             f"There is no model report called {name!r}. Make one with `cfvqa evaluate`."
         )
-    return _read(report_folder(workspace, name) / "report.json", saved_at(workspace, name))
+    return _read(report_folder(workspace, name) / "report.json", report_version(workspace, name))
 
 
 def stored_report(workspace: Workspace, name: str) -> Report | None:
@@ -88,7 +85,7 @@ def remove_report(workspace: Workspace, name: str) -> None:
 
 
 @lru_cache(maxsize=16)
-def _read(path: Path, written: int | None) -> Report:
+def _read(path: Path, version: Version) -> Report:
     stored = read_manifest(path, FORMAT)
     with reading(path):
         for probe in (probe for each in stored["results"] for probe in each.get("probes", ())):

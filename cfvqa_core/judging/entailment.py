@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.text.answers import normalise
-from cfvqa_core.datasets.text.vocabulary import FUNCTION_WORDS
+from cfvqa_core.datasets.text.questions import FUNCTION_WORDS
 from cfvqa_core.judging import numbers, reading, replies
 from cfvqa_core.judging.judge import Judge, Verdict
 from cfvqa_core.judging.replies import content_words, place_of

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from cfvqa_core.datasets.dataset import Item
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.choices import split_choices
-from cfvqa_core.datasets.text.vocabulary import FUNCTION_WORDS
+from cfvqa_core.datasets.text.questions import FUNCTION_WORDS
 from cfvqa_core.judging import numbers, reading, replies
 from cfvqa_core.judging.replies import Reading
 from cfvqa_core.models.vqa.answer import Answer, Failure

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cfvqa_core.datasets.text.answers import normalise
-from cfvqa_core.datasets.text.vocabulary import FUNCTION_WORDS, stem
+from cfvqa_core.datasets.text.questions import FUNCTION_WORDS, stem
 from cfvqa_core.models.vqa.answer import after_thought
 
 READ_AT_EACH_END = 1500  # characters: an answer comes before its reasons or after them

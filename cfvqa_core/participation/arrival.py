@@ -8,8 +8,7 @@ from typing import Literal
 from cfvqa_core.participation.catalogue import Words
 from cfvqa_core.participation.steps.step import Screen
 from cfvqa_core.study.questions import in_language
-from cfvqa_core.study.settings import Settings
-from cfvqa_core.study.visit_settings import CONSENT
+from cfvqa_core.study.settings import CONSENT, Settings
 
 Reason = Literal["unknown", "draft", "closed", "full", "no-id", "declined", "withdrawn"]
 # After these a person cannot finish, and must give back the place that a recruiting site holds.

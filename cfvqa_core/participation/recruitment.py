@@ -11,7 +11,7 @@ from itsdangerous import BadData, URLSafeSerializer
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.participation.log.response_log import Mode
-from cfvqa_core.study.visit_settings import VisitSettings
+from cfvqa_core.study.settings import VisitSettings
 
 PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc={code}"
 # These count places themselves, and send someone new as soon as a person gives theirs back.

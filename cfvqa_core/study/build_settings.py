@@ -4,9 +4,9 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from cfvqa_core.base.spelling import did_you_mean
+from cfvqa_core.base.errors import did_you_mean
 from cfvqa_core.counterfactuals.record import REGIONS
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL, is_function
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL, is_function
 from cfvqa_core.models.vqa.spec import NamedModel, Precision, names_code
 from cfvqa_core.study.groups import ATTENTION_SOURCES, DEFAULT_GROUPS, GROUPS, Group, TaskName
 

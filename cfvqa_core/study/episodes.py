@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import model_validator
 
-from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.region import Polygon
 from cfvqa_core.counterfactuals.record import EditRecord, earlier_record
 from cfvqa_core.judging.judge import RULES
 

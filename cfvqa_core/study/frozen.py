@@ -13,7 +13,7 @@ import pydantic_core
 from pydantic import TypeAdapter
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import new_folder, write_file
+from cfvqa_core.base.files import Version, new_folder, version_of, write_file
 from cfvqa_core.base.formats import read_manifest, reading
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.workspace import Workspace, is_name
@@ -230,20 +230,11 @@ def study_names(workspace: Workspace) -> list[str]:
 
 def read_study(folder: Path) -> Study:
     """The folder as it stands. For a study that meets the log, see participation/log/identity.py."""
-    return _read(folder, _version(folder / "manifest.json"), _version(folder / "episodes.json"))
-
-
-def _version(path: Path) -> tuple[int, ...] | None:
-    """Changes whenever the file does."""
-    try:
-        found = path.stat()
-    except OSError:
-        return None
-    return found.st_mtime_ns, found.st_ctime_ns, found.st_ino, found.st_size
+    return _read(folder, version_of(folder / "manifest.json"), version_of(folder / "episodes.json"))
 
 
 @lru_cache(maxsize=64)
-def _read(folder: Path, *versions: object) -> Study:
+def _read(folder: Path, *versions: Version) -> Study:
     stored = read_manifest(folder / "manifest.json", FORMAT)
     with reading(folder / "episodes.json"):
         stored_episodes = (folder / "episodes.json").read_bytes()
@@ -270,11 +261,11 @@ def _key_in(stored: Mapping[str, Any]) -> str:
 
 
 def _is_intact(image: Path) -> bool:
-    return image.is_file() and _hashed_name(image, _version(image)) == image.name
+    return image.is_file() and _hashed_name(image, version_of(image)) == image.name
 
 
 @lru_cache(maxsize=20_000)  # the Studies page checks on every click
-def _hashed_name(image: Path, version: object) -> str:
+def _hashed_name(image: Path, version: Version) -> str:
     return image_name(image.read_bytes())
 
 

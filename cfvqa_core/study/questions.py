@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from cfvqa_core.base.spelling import did_you_mean
+from cfvqa_core.base.errors import did_you_mean
 
 Text = str | dict[str, str]
 MAX_QUESTIONS = 40

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
-from cfvqa_core.base.box import Polygon
 from cfvqa_core.base.markup import data_url, macro, render
+from cfvqa_core.base.region import Polygon
 from cfvqa_core.datasets.images import light_copy
 from cfvqa_core.study.episodes import Episode, Note, Panel
 

@@ -13,8 +13,7 @@ from cfvqa_core.datasets.dataset import dataset_names, open_dataset
 from cfvqa_core.datasets.images import as_shown, light_copy
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT
-from cfvqa_core.models.vqa.names import SUGGESTED_MODELS, is_endpoint
+from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT, SUGGESTED_MODELS, is_endpoint
 from cfvqa_core.models.vqa.spec import (
     MOST_AT_ONCE,
     ModelFile,

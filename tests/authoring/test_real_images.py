@@ -4,7 +4,8 @@ import pytest
 
 from cfvqa_core.authoring import real_images
 from cfvqa_core.authoring.feasibility import largest_pool
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.items import Item
 
 
 @pytest.mark.parametrize(("unusual", "pool"), [(0, 0), (1, 200)])
@@ -17,5 +18,5 @@ def test_one_answer_on_nearly_every_image_is_not_compared_over_and_over(monkeypa
     monkeypatch.setattr(
         real_images, "_differ", lambda _judge, _question, a, b: compared.append(a) or a != b
     )
-    assert largest_pool(Dataset("d", Path(), Path(), items, "human", ()), "correctness") == pool
+    assert largest_pool(Dataset(items, "human", (), (), "d", Path(), Path()), "correctness") == pool
     assert len(compared) <= 3

@@ -4,7 +4,7 @@ from harness import cfvqa
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.question_index import QuestionIndex
 from cfvqa_core.counterfactuals.retrieval import Match, narrow
-from cfvqa_core.datasets.dataset import Item
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.judging.judge import RULES
 
 

@@ -10,8 +10,8 @@ from cfvqa_core.api.backups import back_up, restore
 from cfvqa_core.api.checking import current_report, give_answer, give_verdict, list_checks
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.corrections import CORRECTIONS_FILE
 from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.datasets.stored_format import CORRECTIONS_FILE
 from cfvqa_core.evaluation import scores, store
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import make_report

@@ -4,8 +4,7 @@ from dataclasses import replace
 import pytest
 from planted import made_up_questions, replies_to
 
-from cfvqa_core.evaluation.evidence import Evidence
-from cfvqa_core.evaluation.findings import find, find_all
+from cfvqa_core.evaluation.findings import Evidence, find, find_all
 from cfvqa_core.evaluation.records import Findings, Slice
 from cfvqa_core.evaluation.slices import question_slices
 

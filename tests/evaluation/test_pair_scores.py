@@ -1,6 +1,6 @@
-from cfvqa_core.datasets.dataset import About
-from cfvqa_core.evaluation.pair_scores import answered_pairs, score_pairs
+from cfvqa_core.datasets.items import About
 from cfvqa_core.evaluation.records import Question, Reply
+from cfvqa_core.evaluation.scores import answered_pairs, score_pairs
 
 TRUTHS = {"original": "yes", "removed": "no", "sham": "yes"}
 

@@ -11,10 +11,9 @@ from cfvqa_core.datasets.images import as_shown, load_image
 from cfvqa_core.evaluation import pictures
 from cfvqa_core.evaluation.answering import as_questions
 from cfvqa_core.evaluation.findings import find
-from cfvqa_core.evaluation.pictures import Looker, measure, object_named
+from cfvqa_core.evaluation.pictures import SCENES, Looker, measure, object_named
 from cfvqa_core.evaluation.records import Request, Seen
 from cfvqa_core.evaluation.running import make_report
-from cfvqa_core.evaluation.scenes import SCENES
 from cfvqa_core.evaluation.slices import picture_rules, question_slices
 from cfvqa_core.models.cache import forget_pictures, picture_cache
 from cfvqa_core.models.segmenting.cached import CachedSegmenter

@@ -4,8 +4,7 @@ from planted import made_up_questions, replies_to
 
 from cfvqa_core.counterfactuals.question_index import QuestionIndex
 from cfvqa_core.evaluation.findings import find
-from cfvqa_core.evaluation.slices import question_slices
-from cfvqa_core.evaluation.topics import with_topics
+from cfvqa_core.evaluation.slices import question_slices, with_topics
 
 WEATHER = [
     "Is it raining?",

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfvqa_core.datasets.dataset import Item
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.judging.entailment import Entailment, can_read, local_judge
 from cfvqa_core.judging.judge import RULES, Judge
 from cfvqa_core.judging.votes import vqa_accuracy

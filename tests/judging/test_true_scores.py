@@ -11,7 +11,7 @@ from planted import sharp_eyed
 
 from cfvqa_core import evaluate
 from cfvqa_core.api.data import add_dataset
-from cfvqa_core.datasets.dataset import Item
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.evaluation import scores
 from cfvqa_core.evaluation.answering import judged
 from cfvqa_core.evaluation.records import Question

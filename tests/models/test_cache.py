@@ -1,8 +1,7 @@
 import pytest
 from fakes import block_image
 
-from cfvqa_core.base.box import Box
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Region
 from cfvqa_core.datasets.images import encode
 from cfvqa_core.models.cache import Cache, forget_pictures
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter

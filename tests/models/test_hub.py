@@ -11,7 +11,7 @@ from huggingface_hub import constants
 from cfvqa_core import UserError
 from cfvqa_core.models import hub
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL, SUGGESTED_MODELS
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL, SUGGESTED_MODELS
 
 CONFIG = json.dumps({"architectures": ["BlipForQuestionAnswering"]}).encode()
 PINNED, NEWEST, TAGGED = hub.PINNED[DEFAULT_MODEL], "a" * 40, "b" * 40

@@ -23,7 +23,7 @@ from cfvqa_core.participation.recruitment import REFILLING_SITES
 from cfvqa_core.participation.steps.step import CONFIDENCE_LEVELS
 from cfvqa_core.study.groups import GROUPS, TaskName
 from cfvqa_core.study.lesson import RuleKind
-from cfvqa_core.study.visit_settings import CONSENT
+from cfvqa_core.study.settings import CONSENT
 from cfvqa_core.web.participant.page import preferred_languages
 
 PACKAGE = Path(cfvqa_core.__file__).parent

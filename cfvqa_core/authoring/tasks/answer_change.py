@@ -20,7 +20,8 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.counterfactuals.prober import NoNaturalEdit
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings

@@ -19,7 +19,8 @@ from cfvqa_core.authoring.tally import Tally
 from cfvqa_core.authoring.tasks.task import EARLY_PREVIEWS, Draw, Preview, Task, check_attention
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.questions import question_type
 from cfvqa_core.judging.judge import RULES
 from cfvqa_core.models.vqa.spec import ModelSpec

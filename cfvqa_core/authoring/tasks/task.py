@@ -8,7 +8,8 @@ from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.tally import Tally
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes

@@ -7,8 +7,7 @@ from string import ascii_lowercase
 
 import regex
 
-from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.spelling import did_you_mean
+from cfvqa_core.base.errors import UserError, did_you_mean
 from cfvqa_core.datasets import images
 from cfvqa_core.datasets.readers.records import Header
 

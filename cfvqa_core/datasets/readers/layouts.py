@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.datasets.dataset import Skipped
+from cfvqa_core.datasets.items import Skipped
 from cfvqa_core.datasets.readers.answers import AnswerKind
 from cfvqa_core.datasets.readers.binary_files import frame_table
 from cfvqa_core.datasets.readers.columns import (

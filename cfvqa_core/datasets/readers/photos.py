@@ -6,8 +6,8 @@ from pathlib import Path
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.dataset import Skipped
 from cfvqa_core.datasets.images import load_image
+from cfvqa_core.datasets.items import Skipped
 from cfvqa_core.datasets.objects import Detection
 from cfvqa_core.datasets.readers.labels import Labelled
 from cfvqa_core.datasets.readers.question_table import Reading

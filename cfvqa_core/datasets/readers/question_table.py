@@ -11,8 +11,7 @@ from typing import cast, get_args
 
 from cfvqa_core.base.csv_files import unguarded
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.datasets.corrections import VERDICTS
-from cfvqa_core.datasets.dataset import About, Role, Skipped, TruthFrom
+from cfvqa_core.datasets.items import VERDICTS, About, Role, Skipped, TruthFrom
 from cfvqa_core.datasets.objects import OBJECTS
 from cfvqa_core.datasets.readers.answers import (
     AnswerKind,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.datasets.dataset import Skipped
+from cfvqa_core.datasets.items import Skipped
 from cfvqa_core.datasets.readers.cells import text_of
 from cfvqa_core.datasets.readers.finding import coco_id
 from cfvqa_core.datasets.readers.folders import is_image

@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 import torch
 
-from cfvqa_core.base.box import Box
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Region
 from cfvqa_core.models.inpainting.catalogue import BUILTIN_WEIGHTS
 from cfvqa_core.models.inpainting.generator import (
     Generator,

@@ -15,8 +15,8 @@ from cfvqa_core.datasets.images import decode, encode
 from cfvqa_core.models.cache import MemoryCache, note_edit, picture_cache
 from cfvqa_core.models.inpainting import migan
 from cfvqa_core.models.inpainting.inpainter import Function, Inpainter, InpainterInfo, Telea
+from cfvqa_core.models.vqa.kinds import is_function
 from cfvqa_core.models.vqa.kinds.function import import_function, name_of
-from cfvqa_core.models.vqa.names import is_function
 from cfvqa_core.models.vqa.spec import UNVERSIONED
 from cfvqa_core.models.workers import ONE_AT_A_TIME, Workers
 

@@ -10,10 +10,9 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional
 
-from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.formats import check_format
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Region
 from cfvqa_core.models.inpainting.smooth import smooth_fill
 
 FORMAT = 1  # of stored weights

@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Region
 from cfvqa_core.models.inpainting.inpainter import Inpainter, InpainterInfo
 
 REPOSITORY = "andraniksargsyan/migan"

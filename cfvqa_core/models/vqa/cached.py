@@ -12,11 +12,12 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from cfvqa_core.base.box import Box
 from cfvqa_core.base.progress import Progress, silent
+from cfvqa_core.base.region import Box
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import as_shown, decode, size_of
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.models.cache import Cache, MemoryCache, picture_cache, work_cache
 from cfvqa_core.models.vqa.answer import Answer, about_image
 from cfvqa_core.models.vqa.catalogue import on_this_hardware

@@ -10,9 +10,8 @@ from typing import Any, get_args
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.models.hub import is_folder, locate
-from cfvqa_core.models.vqa.kinds import KINDS, function
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL, KINDS, function
 from cfvqa_core.models.vqa.model import VQAModel
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
 from cfvqa_core.models.vqa.spec import (
     UNVERSIONED,
     ModelFile,

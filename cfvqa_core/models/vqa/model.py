@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from cfvqa_core.base.box import Box
 from cfvqa_core.base.hashes import digest
+from cfvqa_core.base.region import Box
 from cfvqa_core.datasets.images import decode, size_of
 from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.vqa.kinds import KINDS

@@ -20,12 +20,10 @@ from pydantic import (
     field_validator,
 )
 
-from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.errors import UserError, did_you_mean
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.base.spelling import did_you_mean
 from cfvqa_core.models.hub import is_folder
-from cfvqa_core.models.vqa.kinds import KINDS
-from cfvqa_core.models.vqa.names import is_function, is_model_file
+from cfvqa_core.models.vqa.kinds import KINDS, is_function, is_model_file
 
 Precision = Literal["exact", "fast"]
 ANY_MODEL_METHODS = ("occlusion", "random")

@@ -6,9 +6,8 @@ from typing import Any
 
 from cfvqa_core.datasets.text import nouns
 from cfvqa_core.evaluation import scores
-from cfvqa_core.evaluation.pair_scores import AnsweredPair, answered_pairs, score_pairs
 from cfvqa_core.evaluation.records import ModelResult, Report
-from cfvqa_core.evaluation.scores import Estimate
+from cfvqa_core.evaluation.scores import AnsweredPair, Estimate, answered_pairs, score_pairs
 from cfvqa_core.views.document import Figure, Section
 from cfvqa_core.views.model_report.figures import reply_card, shares_chart, varied
 from cfvqa_core.views.model_report.looking import variation_sentences

@@ -7,7 +7,7 @@ from cfvqa_core.evaluation.pictures import LEAST_PHOTOS
 from cfvqa_core.evaluation.records import Looked, Report
 from cfvqa_core.judging.judge import PERSON
 from cfvqa_core.models import siglip
-from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
+from cfvqa_core.models.vqa.kinds import BLIP_NOTE, DEFAULT_MODEL
 from cfvqa_core.views.document import Overview, Section
 from cfvqa_core.views.methods import how_asked
 from cfvqa_core.views.model_report.comparison import SIDE_BY_SIDE, comparison_section

@@ -9,9 +9,8 @@ from operator import or_
 import cv2
 import numpy as np
 
-from cfvqa_core.base.box import Box
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.region import Region
+from cfvqa_core.base.region import Box, Region
 from cfvqa_core.counterfactuals import masks
 from cfvqa_core.counterfactuals.choosing import object_at, part_at
 from cfvqa_core.counterfactuals.editor import Change

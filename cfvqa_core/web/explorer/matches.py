@@ -8,8 +8,9 @@ from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
 from cfvqa_core.counterfactuals.retrieval import Match, count_answers, judge_matches, narrow
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import light_copy
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.questions import check_question
 from cfvqa_core.judging.judge import Judge

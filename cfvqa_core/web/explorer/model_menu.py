@@ -13,7 +13,7 @@ from cfvqa_core.models.inpainting.inpainter import InpainterInfo
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.names import SUGGESTED_MODELS
+from cfvqa_core.models.vqa.kinds import SUGGESTED_MODELS
 from cfvqa_core.models.vqa.spec import ModelSpec, NamedModel
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.models import (

@@ -11,8 +11,9 @@ from PIL import Image
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.counterfactuals.heatmaps import NO_SIGNAL, draw_heatmap, has_signal
 from cfvqa_core.counterfactuals.scene import Subject
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import size_of
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.views.cards import Card
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.pictures import HUMAN

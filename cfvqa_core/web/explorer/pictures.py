@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import streamlit as st
 
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.dataset import Dataset, Item, dataset_names, open_dataset
+from cfvqa_core.datasets.dataset import Dataset, dataset_names, open_dataset
 from cfvqa_core.datasets.images import as_shown, light_copy
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.models.cache import Cache
 from cfvqa_core.views.cards import Card

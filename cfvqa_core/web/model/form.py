@@ -5,7 +5,7 @@ import streamlit as st
 from cfvqa_core.api.reports import count_requests, start_report
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import MOST_EDITS, MOST_MODELS, MOST_QUESTIONS
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 from cfvqa_core.web import models as model_inputs
 from cfvqa_core.web.explorer.model_menu import FIRST_USE
 from cfvqa_core.web.server import site

@@ -8,6 +8,7 @@ from cfvqa_core.api.checking import current_report
 from cfvqa_core.api.jobs import Job
 from cfvqa_core.api.reports import needs_command_line, report_jobs, requested, start_report
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.files import Version
 from cfvqa_core.base.markup import render
 from cfvqa_core.datasets.dataset import dataset_names
 from cfvqa_core.evaluation import store
@@ -57,7 +58,7 @@ def _label(name: str) -> str:
 
 def show_report(name: str, heading: DeltaGenerator) -> None:
     workspace = site.workspace()
-    job, saved_at = report_jobs(workspace).get(name), store.saved_at(workspace, name)
+    job, version = report_jobs(workspace).get(name), store.report_version(workspace, name)
     running = _is_running(name, job)
     saving, removing = heading.container(width="content"), heading.container(width="content")
     if not running and (job or store.is_own(workspace, name)):
@@ -66,10 +67,10 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
             label = f"Remove {plain(name)}"
             st.button(label, key=f"once-remove-{name}", on_click=_remove, args=(name, job))
     with st.spinner("Applying the corrections"):
-        report = current_report(workspace, name, page_workers()) if saved_at else None
+        report = current_report(workspace, name, page_workers()) if version else None
     with st.container():
         if running:
-            _follow(name, saved_at)
+            _follow(name, version)
         elif report and not (report.finished or report.is_out_of_date):
             _offer_to_resume(name, report.request, job)
         elif job and (not report or job.state == "failed"):
@@ -102,10 +103,10 @@ def _is_running(name: str, job: Job | None) -> bool:
 
 
 @st.fragment(run_every=1.5)
-def _follow(name: str, saved_at: int | None) -> None:
+def _follow(name: str, version: Version) -> None:
     workspace = site.workspace()
     job = report_jobs(workspace).get(name)
-    if not _is_running(name, job) or store.saved_at(workspace, name) != saved_at:
+    if not _is_running(name, job) or store.report_version(workspace, name) != version:
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         if job and job.state == "running":

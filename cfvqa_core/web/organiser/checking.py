@@ -15,8 +15,9 @@ from starlette.routing import Route
 from cfvqa_core.api import checking
 from cfvqa_core.api.checking import Wanted
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.datasets.dataset import Dataset, Item, open_dataset, uncorrected_dataset
+from cfvqa_core.datasets.dataset import Dataset, open_dataset, uncorrected_dataset
 from cfvqa_core.datasets.images import light_copy
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.choices import split_choices
 from cfvqa_core.evaluation import store

@@ -9,9 +9,10 @@ from markupsafe import Markup
 from cfvqa_core.api.data import describe_loss, remove_dataset
 from cfvqa_core.api.derived_data import export_zip, fits_a_download
 from cfvqa_core.authoring.feasibility import describe_capacity
-from cfvqa_core.datasets.dataset import SKIPPED_FILE, Dataset, Skipped
+from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.images import light_copy
-from cfvqa_core.datasets.storing import skipped_table
+from cfvqa_core.datasets.items import Skipped
+from cfvqa_core.datasets.stored_format import SKIPPED_FILE, skipped_table
 from cfvqa_core.jobs.importing import start_pairs
 from cfvqa_core.views.cards import Card, grid, table
 from cfvqa_core.web.organiser.form import start_study

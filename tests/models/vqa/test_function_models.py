@@ -14,7 +14,7 @@ from cfvqa_core.datasets.images import encode
 from cfvqa_core.models.vqa.answer import Answer, ModelError, about_image
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.names import is_function
+from cfvqa_core.models.vqa.kinds import is_function
 from cfvqa_core.models.workers import start_workers
 
 IMAGE = block_image(0)[0]

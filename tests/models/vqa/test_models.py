@@ -22,7 +22,7 @@ from cfvqa_core.datasets.images import load_image
 from cfvqa_core.models import devices, kernels
 from cfvqa_core.models.hub import pretrained
 from cfvqa_core.models.vqa.catalogue import describe_model, on_this_hardware
-from cfvqa_core.models.vqa.names import DEFAULT_MODEL
+from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 from cfvqa_core.models.vqa.spec import ModelFile, declared
 
 loaded = cache(load_vqa)

@@ -10,7 +10,8 @@ from typing import Any, get_args
 from cfvqa_core.base.csv_files import unguarded
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
-from cfvqa_core.datasets.dataset import Dataset, Item
+from cfvqa_core.datasets.dataset import Dataset
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.readers.cells import present, text_of
 from cfvqa_core.datasets.readers.columns import COLUMNS, Columns, find_columns, plain
 from cfvqa_core.datasets.readers.records import Header

@@ -17,7 +17,7 @@ from cfvqa_core.authoring.feasibility import (
 from cfvqa_core.datasets.dataset import Dataset, open_dataset
 from cfvqa_core.jobs.builds import apply_settings, refuse_code
 from cfvqa_core.models.vqa.catalogue import describe_model
-from cfvqa_core.models.vqa.names import BLIP_NOTE, DEFAULT_MODEL
+from cfvqa_core.models.vqa.kinds import BLIP_NOTE, DEFAULT_MODEL
 from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
