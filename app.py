@@ -4,20 +4,16 @@ import streamlit as st
 from starlette.middleware import Middleware
 from starlette.routing import Route
 
-from cfvqa_core.web.components import WEB
-from cfvqa_core.web.model import downloads as report_downloads
-from cfvqa_core.web.organiser import checking, managing_routes
+from cfvqa_core.web.organiser import checking
 from cfvqa_core.web.participant import routes as participant_routes
-from cfvqa_core.web.results import downloads as result_downloads
+from cfvqa_core.web.server import downloads
 from cfvqa_core.web.server.access import is_organiser, sign_in
 from cfvqa_core.web.server.launch import lifespan
-from cfvqa_core.web.widgets import page_style
+from cfvqa_core.web.widgets import WEB, page_style
 
 ROUTES = [
     *participant_routes.ROUTES,
-    *result_downloads.ROUTES,
-    *report_downloads.ROUTES,
-    *managing_routes.ROUTES,
+    *downloads.ROUTES,
     *checking.ROUTES,
     Route("/organiser", sign_in),
 ]

@@ -15,13 +15,12 @@ from cfvqa_core.datasets.readers import tables
 from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.views.document import Document, Section
-from cfvqa_core.views.export import export_study
+from cfvqa_core.views.export import export_study, tidy_tables
 from cfvqa_core.views.study_report.figures import ResultFigure, marked
 from cfvqa_core.views.study_report.groups import accuracy_figure, headline_figures
 from cfvqa_core.views.study_report.learning import gain_figure
 from cfvqa_core.views.study_report.sections import sections
 from cfvqa_core.views.summary import Source, Summary, Verdict, summarise_source
-from cfvqa_core.views.tidy import tidy_tables
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -1,8 +1,11 @@
-"""Small pieces that several pages use."""
+"""What several pages use: styles and components, plain text, errors, progress and choices."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -11,8 +14,26 @@ from cfvqa_core.base.progress import Progress, TimeLeft
 from cfvqa_core.datasets.dataset import Dataset, dataset_names, open_dataset
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import Study, study_names
-from cfvqa_core.web.components import WEB, source
+from cfvqa_core.views.document import Figure
 from cfvqa_core.web.server import site
+
+WEB = Path(__file__).parent
+CHART_WIDTH = 900
+
+
+@cache
+def source(path: str) -> str:
+    """A file's text, by its path below web/."""
+    return (WEB / path).read_text(encoding="utf-8")
+
+
+@cache
+def component(name: str, folder: str, scripts: tuple[str, ...], style: str) -> Any:
+    """The shared DOM helpers and a folder's scripts as one module: a component cannot import."""
+    paths = ["browser/dom.js", *(f"{folder}/browser/{script}" for script in scripts)]
+    return st.components.v2.component(
+        name, js="\n".join(map(source, paths)), css=source(f"{folder}/browser/{style}")
+    )
 
 
 def page_style() -> None:
@@ -27,6 +48,20 @@ def plain(text: str) -> str:
     escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
     # Streamlit finds addresses and :codes: after unescaping, so a word joiner breaks those up.
     return re.sub(r"(\\[:@]|www)(?=\S)", "\\1\u2060", escaped).replace("\n", "  \n")
+
+
+def draw_figure(figure: Figure, key: str) -> None:
+    """`key` names it on the page, so that a refresh updates its chart where it stands."""
+    chart = figure.chart
+    if not (chart and chart.rows):
+        st.html(figure.above_chart + figure.below_chart)
+        return
+    st.html(figure.above_chart)
+    spec = chart.spec | {"description": chart.description}
+    with st.container(width=CHART_WIDTH):
+        st.vega_lite_chart(chart.table, spec, width="stretch", key=f"chart-{key}")
+    if below := figure.below_chart.strip():
+        st.html(below)
 
 
 class Unavailable(UserError):
@@ -61,19 +96,36 @@ def progress_bar() -> Iterator[Progress]:
         place.empty()
 
 
+def in_address(name: str, shown: str | None, clears: Sequence[str] = ()) -> dict[str, Any]:
+    """Arguments for a widget that shows `shown`, and puts the viewer's choice in the address.
+
+    Streamlit's own binding would put the choice's label there, with any backslashes.
+    """
+    key = f"_{name}"
+    st.session_state[key] = shown
+
+    def keep() -> None:
+        if chosen := st.session_state[key]:
+            st.query_params[name] = chosen
+        for other in clears:
+            st.query_params.pop(other, None)
+
+    return {"key": key, "on_change": keep}
+
+
 def remembered(label: str, options: list[str], key: str) -> str:
     """A choice that holds from page to page, and stands in the address as `key`.
 
     Set `st.session_state[key]` to choose for the user. One that is not there is a UserError.
     """
-    state, in_address = st.session_state, st.query_params.get(key)
-    if in_address and in_address != state.get(f"_{key}-in-address"):
-        state[key] = in_address  # a link was followed
+    state, linked = st.session_state, st.query_params.get(key)
+    if linked and linked != state.get(f"_{key}-in-address"):
+        state[key] = linked  # a link was followed
     # Stored even if never touched, or a new first option would take the place of the one on show.
     chosen: str = state.get(key) or options[0]
     state[key] = state[f"_{key}-in-address"] = chosen
     state[f"_{key}"] = chosen if chosen in options else None
-    if in_address != chosen:
+    if linked != chosen:
         st.query_params[key] = chosen
 
     def keep() -> None:

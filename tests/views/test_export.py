@@ -86,7 +86,7 @@ def test_the_trials_name_the_test_its_truth_and_the_models_confidence(live, tmp_
 
 def test_trials_fetched_a_few_people_at_a_time_are_the_same(live, tmp_path, monkeypatch):
     at_once = csv_tables(live, tmp_path)[0]
-    monkeypatch.setattr("cfvqa_core.views.tidy.TRIALS_AT_ONCE", 8)
+    monkeypatch.setattr("cfvqa_core.views.export.TRIALS_AT_ONCE", 8)
     assert csv_tables(live, tmp_path)[0] == at_once
 
 

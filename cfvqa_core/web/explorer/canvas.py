@@ -14,7 +14,6 @@ from cfvqa_core.counterfactuals.masks import outline
 from cfvqa_core.counterfactuals.scene import Subject, sure_label
 from cfvqa_core.datasets.images import light_copy, size_of
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
-from cfvqa_core.web.components import component
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.marks import (
     Mark,
@@ -24,7 +23,7 @@ from cfvqa_core.web.explorer.marks import (
     parse_marks,
     scene_of,
 )
-from cfvqa_core.web.widgets import explained, plain
+from cfvqa_core.web.widgets import component, explained, plain
 
 FINDING = "Finding the objects. Their two models (0.3 GB) are downloaded on first use."
 PICTURE_SIDE = 1280  # pixels, of the copy that the browser gets

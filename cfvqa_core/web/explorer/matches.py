@@ -17,9 +17,9 @@ from cfvqa_core.judging.judge import Judge
 from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.views.cards import Card, Said
-from cfvqa_core.web.components import component
 from cfvqa_core.web.explorer.address import Address
 from cfvqa_core.web.explorer.model_menu import FIRST_USE
+from cfvqa_core.web.widgets import component
 
 NAMES = (
     *("dataset", "item", "question", "model", "precision"),

@@ -17,10 +17,9 @@ from cfvqa_core.views.model_report.figures import reply_card
 from cfvqa_core.views.model_report.files import with_pictures
 from cfvqa_core.views.model_report.performance import to_check
 from cfvqa_core.views.model_report.sections import chapters, method
-from cfvqa_core.web.figures import draw_figure
 from cfvqa_core.web.organiser.form import start_study
 from cfvqa_core.web.server import site
-from cfvqa_core.web.widgets import Unavailable, plain
+from cfvqa_core.web.widgets import Unavailable, draw_figure, in_address, plain
 
 PAGE = 8  # cards
 
@@ -54,7 +53,6 @@ def show_contents(report: Report) -> None:
 
 
 def _pick_chapter(labels: list[str]) -> str:
-    """Not bound to the address by Streamlit, which would put the escaped label there."""
     label = st.query_params.get("show", labels[0])
     if label not in labels:
         raise Unavailable(
@@ -63,15 +61,13 @@ def _pick_chapter(labels: list[str]) -> str:
             partial(st.query_params.__delitem__, "show"),
         )
     if len(labels) > 1:
-        st.session_state["show"] = label
         st.segmented_control(
             "Show",
             labels,
             required=True,
             format_func=plain,
             label_visibility="collapsed",
-            key="show",
-            on_change=lambda: st.query_params.update(show=st.session_state["show"]),
+            **in_address("show", label),
         )
     return label
 

@@ -9,21 +9,17 @@ from cfvqa_core.api.jobs import Job
 from cfvqa_core.api.reports import needs_command_line, report_jobs, requested, start_report
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import Version
-from cfvqa_core.base.markup import render
 from cfvqa_core.datasets.dataset import dataset_names
 from cfvqa_core.evaluation import store
 from cfvqa_core.evaluation.records import Report, Request
-from cfvqa_core.views.model_report.names import (
-    model_labels,
-    report_label,
-)
+from cfvqa_core.views.model_report.names import model_labels, report_label
 from cfvqa_core.views.model_report.sections import notices
-from cfvqa_core.web.model.downloads import download_links
 from cfvqa_core.web.model.reading import show_contents
 from cfvqa_core.web.models import page_workers
 from cfvqa_core.web.organiser.data_contents import export_button
 from cfvqa_core.web.server import site
-from cfvqa_core.web.widgets import plain
+from cfvqa_core.web.server.downloads import report_links, show_links
+from cfvqa_core.web.widgets import in_address, plain
 
 
 def pick_report() -> str | None:
@@ -37,13 +33,8 @@ def pick_report() -> str | None:
     if not chosen:
         return None
     st.query_params["report"] = chosen
-    st.session_state["_report"] = chosen if chosen in labels else None
-
-    def keep() -> None:
-        st.query_params["report"] = st.session_state["_report"] or chosen
-        st.query_params.pop("show", None)
-
-    st.selectbox("Report", labels, format_func=labels.__getitem__, key="_report", on_change=keep)
+    kept = in_address("report", chosen if chosen in labels else None, clears=["show"])
+    st.selectbox("Report", labels, format_func=labels.__getitem__, **kept)
     if chosen not in labels:
         raise UserError(f"There is no report called {chosen!r:.70} any more. Choose another.")
     return chosen
@@ -81,7 +72,7 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
             _offer_to_remake(name, report.request)
     if report:
         with saving.popover("Download", icon=":material/download:"):
-            st.html(render("web/results/downloads.html", links=download_links(name)))
+            show_links(report_links(name))
             _offer_failures(report)
         show_contents(report)
 

@@ -24,10 +24,9 @@ from cfvqa_core.evaluation import store
 from cfvqa_core.evaluation.checking import Check
 from cfvqa_core.judging import numbers, reading
 from cfvqa_core.views.model_report.names import report_label
-from cfvqa_core.web.components import component
 from cfvqa_core.web.models import page_workers
 from cfvqa_core.web.server import access, site
-from cfvqa_core.web.widgets import pick_dataset
+from cfvqa_core.web.widgets import component, in_address, pick_dataset
 
 BATCH = 100
 PICTURE_SIDE = 1280
@@ -76,17 +75,10 @@ def _pick_report(dataset: Dataset) -> str:
     }
     if not labels:
         return ""
-    names, in_address = list(labels), st.query_params.get("report", "")
-    st.session_state["_checked"] = st.query_params["report"] = (
-        in_address if in_address in labels else names[0]
-    )
-    return st.selectbox(
-        "Report",
-        names,
-        format_func=labels.__getitem__,
-        key="_checked",
-        on_change=lambda: st.query_params.update(report=st.session_state["_checked"]),
-    )
+    asked = st.query_params.get("report", "")
+    shown = st.query_params["report"] = asked if asked in labels else next(iter(labels))
+    kept = in_address("report", shown)
+    return st.selectbox("Report", list(labels), format_func=labels.__getitem__, **kept)
 
 
 @dataclass(frozen=True)

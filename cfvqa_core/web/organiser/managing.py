@@ -14,8 +14,8 @@ from cfvqa_core.base.files import scratch_folder
 from cfvqa_core.participation.log.response_log import postgres_url
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.web.organiser.job_list import STUDIES, go_to
-from cfvqa_core.web.organiser.managing_routes import BACKUP_PATH, pack_path
 from cfvqa_core.web.server import site
+from cfvqa_core.web.server.downloads import BACKUP_PATH, pack_path
 from cfvqa_core.web.widgets import explained, forget, plain, progress_bar
 
 _COPY, _PACK, _REMOVE = (

@@ -21,7 +21,6 @@ from cfvqa_core.web.organiser import managing
 from cfvqa_core.web.organiser.job_list import NEW_STUDY, go_to, running_builds
 from cfvqa_core.web.organiser.managing import study_menu
 from cfvqa_core.web.organiser.review import review
-from cfvqa_core.web.results.downloads import live_results
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, pick_study, plain
 
@@ -150,7 +149,7 @@ def _attendance(study: Study, state: str) -> None:
     joined, finished = site.log().people(study)
     counts = f"{joined:,} joined, {finished:,} of {study.settings.participants:,} finished"
     if joined:
-        live = live_results(study, simulated=False)
+        live = site.live_results(study, simulated=False)
         if excluded := live.shared(headcount, study_rules(live)).excluded:
             counts += f", {excluded:,} excluded"
     st.markdown(f"{STATES[state]} &nbsp;{counts}", width="stretch")

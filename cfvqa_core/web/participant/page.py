@@ -10,8 +10,8 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.catalogue import LOCALES, Words, choose_language, words_in
 from cfvqa_core.participation.log.identity import find_study
-from cfvqa_core.web.components import component, source
 from cfvqa_core.web.server import site
+from cfvqa_core.web.widgets import component, source
 
 _SCRIPTS = (
     "calls.js",

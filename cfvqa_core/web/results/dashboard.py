@@ -17,9 +17,8 @@ from cfvqa_core.views.study_report.groups import headline_figures
 from cfvqa_core.views.study_report.people import people_figures
 from cfvqa_core.views.study_report.sections import sections
 from cfvqa_core.views.summary import summarise
-from cfvqa_core.web.figures import draw_figure
 from cfvqa_core.web.server import site
-from cfvqa_core.web.widgets import plain
+from cfvqa_core.web.widgets import draw_figure, plain
 
 LISTED = 200
 _EXCLUDING = ResultFigure(

@@ -6,7 +6,6 @@ import streamlit as st
 
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.markup import render
 from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.study.frozen import Study, study_names
 from cfvqa_core.views import side_by_side
@@ -14,10 +13,10 @@ from cfvqa_core.views.brief import brief
 from cfvqa_core.views.study_report.sections import sections
 from cfvqa_core.views.wording import quoted
 from cfvqa_core.web.results.dashboard import dashboard, draw_figures
-from cfvqa_core.web.results.downloads import download_links, live_results
 from cfvqa_core.web.server import site
 from cfvqa_core.web.server.access import shared_study
-from cfvqa_core.web.widgets import Unavailable, explained
+from cfvqa_core.web.server.downloads import result_links, show_links
+from cfvqa_core.web.widgets import Unavailable, explained, in_address
 
 REFRESH_SECONDS = 3
 MOST_BESIDE = 3
@@ -50,7 +49,7 @@ def _unknown_in_address(study: Study, organiser: bool) -> dict[str, str]:
     offered: dict[str, Collection[str]] = {
         "show": views_for(organiser),
         "responses": _RESPONSES if has_simulated else ["real"],
-        "section": sections(live_results(study, simulated=False), organiser),
+        "section": sections(site.live_results(study, simulated=False), organiser),
         "beside": study_names(site.workspace()) if organiser else (),
     }
     return {
@@ -90,8 +89,7 @@ def show_view(view: View, live: LiveResults, token: str | None) -> None:
 
 def _brief(live: LiveResults, token: str | None) -> None:
     st.html(live.shared(_brief_html))
-    links = {address: each for address, each in download_links(live, token).items() if each.opens}
-    st.html(render("web/results/downloads.html", links=links))
+    show_links({address: each for address, each in result_links(live, token).items() if each.opens})
 
 
 def _brief_html(live: LiveResults) -> str:
@@ -111,7 +109,9 @@ def _side_by_side(live: LiveResults, _: str | None) -> None:
             else "There is no other study yet. Copy this one on the Studies page to run it again."
         )
         return
-    beside = {each: live_results(open_study(workspace, each), live.simulated) for each in chosen}
+    beside = {
+        each: site.live_results(open_study(workspace, each), live.simulated) for each in chosen
+    }
     found = side_by_side.side_by_side({name: live} | beside)
     draw_figures(side_by_side.figures(found), "beside", live.simulated)
 
@@ -126,24 +126,18 @@ def _responses_to_show(study: Study) -> str:
 
 
 def pick_responses(study: Study) -> LiveResults:
-    shown, key = _responses_to_show(study), f"responses-{study.key}"
-
-    def keep() -> None:
-        st.query_params["responses"] = st.session_state[key]
-
+    shown = _responses_to_show(study)
     if site.log().people(study, "simulated")[0]:
-        st.session_state[key] = shown
         st.segmented_control(
             "Responses",
             _RESPONSES,
             format_func=_RESPONSES.__getitem__,
-            key=key,
             required=True,
-            on_change=keep,
+            **in_address("responses", shown),
         )
-    return live_results(study, simulated=shown == "simulated")
+    return site.live_results(study, simulated=shown == "simulated")
 
 
 def offer_downloads(live: LiveResults, token: str | None) -> None:
     with st.popover("Download", icon=":material/download:"):
-        st.html(render("web/results/downloads.html", links=download_links(live, token)))
+        show_links(result_links(live, token))

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.pilot import measure_pilot
 from cfvqa_core.analysis.planner import MOST_POOL, propose
 from cfvqa_core.analysis.power import Spread
@@ -46,7 +45,8 @@ def pick_pilot(fields: Fields) -> Spread:
     if name not in names:
         st.warning(f"{plain(name)} was removed, so the plan uses typical spreads.")
         return Spread()
-    pilot = LiveResults(open_study(site.workspace(), name), site.log()).compute(measure_pilot)
+    live = site.live_results(open_study(site.workspace(), name), simulated=False)
+    pilot = live.shared(measure_pilot)
     st.caption(
         plain(describe_pilot(pilot) if pilot else f"Too few real people have finished {name}.")
     )
