@@ -23,7 +23,7 @@ from cfvqa_core.models.workers import ONE_AT_A_TIME, Workers
 BUILTIN_WEIGHTS = Path(__file__).with_name("builtin.safetensors")
 STAGE = "s2"  # raise it when the same weights would give another fill, so that caches miss
 LABELS = {
-    "auto": "Best available",
+    "auto": "The default, the built-in GAN",
     "builtin": "Built-in GAN",
     "migan": "MI-GAN",
     "telea": "Telea (baseline, not a GAN)",
@@ -34,11 +34,8 @@ def choose_inpainter(name: str = "auto") -> InpainterInfo:
     """`name` is one of LABELS, an MI-GAN .onnx file, weights from `cfvqa train-inpainter`, or
     `module:function`, perhaps with `@revision`."""
     if name == "auto":
-        try:
-            checked = _migan(migan.REVISION, LABELS["migan"])
-            return replace(checked, reason="It is here and passed its check.")
-        except UserError as error:
-            return replace(choose_inpainter("builtin"), reason=str(error))
+        reason = "It is the default, since the score by which fills pass was fitted on it."
+        return replace(choose_inpainter("builtin"), reason=reason)
     if name == "telea":
         return InpainterInfo(name, f"opencv-{cv2.__version__}", LABELS[name])
     if name == "builtin":

@@ -80,25 +80,18 @@ def test_a_pipeline_that_reads_the_mask_the_other_way_is_refused(tmp_path):
         load_inpainter(tiny_migan(tmp_path / "inverted.onnx", kept=0))
 
 
-def test_auto_takes_migan_once_it_passes_its_check(download):
+def test_migan_is_taken_only_by_name(download):
     download()
-    assert choose_inpainter("auto").name == "migan"
+    assert [choose_inpainter(name).name for name in ("auto", "migan")] == ["builtin", "migan"]
 
 
-def test_auto_passes_over_a_pipeline_that_leaves_a_frame(download):
+def test_a_pipeline_that_leaves_a_frame_is_refused(download):
     download(pool=11)
-    chosen = choose_inpainter("auto")
-    assert chosen.name == "builtin" and "dark frame" in chosen.reason
+    with pytest.raises(UserError, match="dark frame"):
+        choose_inpainter("migan")
 
 
-def test_auto_says_why_it_passed_over_a_damaged_download(download, monkeypatch):
-    download()
-    monkeypatch.setattr(migan, "SHA256", "another")
-    chosen = choose_inpainter("auto")
-    assert chosen.name == "builtin" and "checksum" in chosen.reason
-
-
-def test_a_named_inpainter_never_falls_back(download, monkeypatch):
+def test_a_damaged_download_is_refused(download, monkeypatch):
     download()
     monkeypatch.setattr(migan, "SHA256", "another")
     with pytest.raises(UserError, match="checksum"):
