@@ -8,9 +8,8 @@ def check_protocol(study):
     assert len(pool) == study.settings.pool and abs(sum(2 * each.outcome - 1 for each in pool)) <= 1
     assert len(study.episodes.practice) == 2
     study.check_images()
-    taught_on = (
-        {panel.source for panel in study.manifest.lesson.panels} if study.manifest.lesson else set()
-    )
+    lesson = study.manifest.lesson
+    taught_on = {*(e.source for e in lesson.panels), *lesson.learnt_from} if lesson else set()
     assert taught_on.isdisjoint(each.test.source for each in everything)
     for episode in everything:
         for code, examples in episode.examples.items():

@@ -91,7 +91,7 @@ class Replacer:
             item.photo for item in dropped.values()
         }
         if lesson := self.study.manifest.lesson:
-            barred |= self._photos(lesson.panels)
+            barred |= self._photos(lesson.panels).union(lesson.learnt_from)
         shown = self._photos(panel for each in staying for panel in each.panels)
         asked = {normalise_question(e.test.question) for e in staying}
         tiers: tuple[list[Item], ...] = [], [], []

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.counterfactuals.prober import NoNaturalEdit
 from cfvqa_core.datasets.items import Item
@@ -27,6 +28,7 @@ from cfvqa_core.study.episodes import Episode, Panel
 from cfvqa_core.study.lesson import Card, Drill, Lesson, Rule, rules_met
 
 REPEATS = 2  # of each card, at the most
+SPARE_SHARE, FEWEST_SPARE = 0.1, 10
 
 
 class Case(NamedTuple):
@@ -52,6 +54,7 @@ def make_lesson(
     ids = {each.id for each in episodes}
     tests = {item.id: item for item in dataset.items if item.id in ids}
     seen = {dataset.photo_of(image) for image in screened}
+    seen |= _spare_photos({item.photo for item in dataset.items} - seen, seed)
     unscreened = [item for item in dataset.items if item.photo not in seen]
     lesson, on_cards = learn_lesson(model, judge, dataset, unscreened, tests, seed, progress)
     panels.images.update(on_cards)
@@ -72,9 +75,17 @@ def make_lesson(
             f"Training needs right and wrong answers on photos that are no test, and {dataset.name} "
             "has too few left. Add photos, or lower pool."
         )
-    made = _make_drills(panels, settings, lesson, drills + repeats, progress)
+    made = _make_drills(
+        panels, lesson, drills + repeats, settings.attention, settings.regions, progress
+    )
     lesson = with_seen(lesson, (case.question for case, _ in drills + repeats), dataset)
     return replace(lesson, drills=made[: len(drills)], repeats=made[len(drills) :])
+
+
+def _spare_photos(unscreened: Collection[str], seed: int) -> set[str]:
+    """Those that are kept out of the lesson, so that a test which is dropped can be replaced."""
+    count = min(max(round(SPARE_SHARE * len(unscreened)), FEWEST_SPARE), len(unscreened) // 4)
+    return set(sorted(unscreened, key=lambda photo: digest(seed, "spare", photo))[:count])
 
 
 def cases_of(lesson: Lesson, questions: Sequence[Question], replies: Sequence[Reply]) -> list[Case]:
@@ -152,18 +163,22 @@ class _Stock:
 
 
 def _make_drills(
-    panels: PanelMaker, settings: BuildSettings, lesson: Lesson, chosen: Chosen, progress: Progress
+    panels: PanelMaker,
+    lesson: Lesson,
+    chosen: Chosen,
+    attention: str,
+    regions: str,
+    progress: Progress,
 ) -> tuple[Drill, ...]:
-    items, spec = {item.id: item for item in panels.dataset.items}, panels.model.spec
-    attention = ""
-    if spec.can_be_asked:
-        attention = settings.attention if settings.attention in spec.methods else spec.methods[0]
+    spec = panels.model.spec
+    if attention not in spec.methods or not spec.can_be_asked:
+        attention = spec.methods[0] if spec.can_be_asked else ""
 
     def drill(each: tuple[Case, Rule | None]) -> Drill:
         (question, right, _), rule = each
-        item = items[question.id]
+        item = panels.dataset.by_id[question.id]
         panel = panels.real(item, item.question, [attention] if attention else [])
-        edited = _counterfactual(panels, panel, attention, settings.regions) if attention else None
+        edited = _counterfactual(panels, panel, attention, regions) if attention else None
         rare = is_rare(lesson.cards, question)
         return Drill(item.id, panel, item.answer, right, rule, rare, edited)
 

@@ -65,7 +65,11 @@ def learn_lesson(
     """
     questions, replies = ask_about(model, judge, dataset, allowed, seed, progress)
     questions, looked = _looker(model, dataset, progress).look(questions)
-    lesson = replace(choose_cards(questions, replies, seed), scenes_error=looked.scenes_error)
+    lesson = replace(
+        choose_cards(questions, replies, seed),
+        scenes_error=looked.scenes_error,
+        learnt_from=tuple(dict.fromkeys(question.photo for question in questions)),
+    )
     lesson, images = with_examples(lesson, questions, replies, dataset)
     return with_tests(lesson, tests, model, dataset), images
 

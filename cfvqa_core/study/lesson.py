@@ -124,6 +124,8 @@ class Lesson:
     """Participants are never told these: they must see them for themselves."""
     scenes_error: str = ""
     """Why no card could be about a scene, if SigLIP could not run."""
+    learnt_from: tuple[str, ...] = ()
+    """The photos behind the tallies, of which none may become a test. Older studies do not say."""
 
     @property
     def panels(self) -> list[Panel]:

@@ -37,6 +37,19 @@ def test_only_the_dropped_episodes_change_and_they_are_marked(build, task):
     assert len(after.settings.dropped) == 4
 
 
+def test_a_replacement_is_never_a_photo_that_the_lesson_was_learnt_from(build):
+    teaching = {"groups": ["EX-Lesson", "CG-NoExp"], "pool": 4}
+    study = build(**teaching)
+    lesson = study.manifest.lesson
+    assert 3 * len(lesson.learnt_from) == sum(each.right + each.wrong for each in lesson.tallies)
+    with pytest.raises(UserError, match="has no other test"):
+        for _ in range(16):  # as many as the model gets wrong
+            wrong = next(each for each in study.episodes.pool if not each.outcome)
+            study = build(**teaching, dropped=[wrong.id])
+            assert not {each.test.source for each in episodes(study)} & set(lesson.learnt_from)
+    assert len(study.settings.dropped) >= 2
+
+
 def test_where_every_image_is_shown_an_episode_gives_one_up_and_is_marked(build):
     before = build(pool=16)
     wrong = [each.id for each in before.episodes.pool if not each.outcome][:3]
