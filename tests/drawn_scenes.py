@@ -9,6 +9,7 @@ from cfvqa_core.base.region import Box, Region
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.edits import edit_named
 from cfvqa_core.counterfactuals.prober import Prober
+from cfvqa_core.datasets.objects import Detection
 from cfvqa_core.judging.judge import RULES
 from cfvqa_core.models.segmenting.segments import Segment
 from cfvqa_core.models.vqa.cached import CachedModel
@@ -51,7 +52,10 @@ class Drawing:
         return self.segments
 
     def detect(self, image):
-        return self.traces
+        if image != self.image:
+            return self.traces
+        named = (each for each in self.segments if each.label)
+        return [Detection(e.label, e.score, e.region.box.fractions(SIZE)) for e in named]
 
     def under(self, image, clicks):
         x, y = int(clicks[0].x * SIZE[0]), int(clicks[0].y * SIZE[1])

@@ -152,7 +152,7 @@ def make_edits(
     attention: str | np.ndarray | None = None,
     judge: AnyModel = "",
 ) -> Edits:
-    """Edit what matters most, and the two least attended regions, and ask the model about each.
+    """Edit what is likeliest to change the answer, and the two least attended regions, and ask.
 
     `attention` is one of the model's methods, by default its best, or an [H, W] heatmap of any size.
     Boxes are None if the heatmap has no signal. It runs in this process, and writes nothing.

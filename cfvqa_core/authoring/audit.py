@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
 
+from cfvqa_core.authoring.examples import lacks_edits
 from cfvqa_core.authoring.references import pool_score, reference_warnings, trivial_scores
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.study.episodes import BOXES, Episode, Panel
@@ -50,6 +51,11 @@ def audit(study: Study) -> Audit:
         "two boxes overlap by over a tenth, so one edit hints at another": overlapping,
         "a detector still finds an object that was removed": [
             each.id for each in study.by_id.values() if still_detected(each)
+        ],
+        "a group sees no edits, because they would show on each photo that was tried": [
+            each.id
+            for each in study.by_id.values()
+            if lacks_edits(study.settings.group_table.values(), each)
         ],
         "a picture is shown with no reply from the model": [
             each.id
@@ -142,10 +148,12 @@ def example_changes(pool: Sequence[Episode]) -> dict[str, tuple[int, int]]:
         return {}
 
     def changes(group: str, place: int) -> int:
-        return sum(each.changes(each.examples[group][place]) for each in pool)
+        return sum(e.changes(e.examples[group][place]) for e in pool if e.examples[group])
 
-    edited = [group for group, pair in pool[0].examples.items() if pair and pair[0].box]
-    return {group: (changes(group, 0), changes(group, 1)) for group in edited}
+    edited = (
+        group for each in pool for group, pair in each.examples.items() if pair and pair[0].box
+    )
+    return {group: (changes(group, 0), changes(group, 1)) for group in dict.fromkeys(edited)}
 
 
 def overlaps(episode: Episode) -> bool:
@@ -171,24 +179,22 @@ def still_detected(episode: Episode) -> bool:
 
 def area_scores(pool: Sequence[Episode], labels: Mapping[str, str]) -> dict[str, float]:
     """What going by an edit's size alone scores: the test's, or else each group's last example's."""
-    edits: dict[str, list[Panel]] = {}
-    if pool[0].test.object_edit:
-        edits["go by how much of the test was removed"] = [each.test for each in pool]
-    else:
-        for group, pair in pool[0].examples.items():
-            if pair and pair[-1].object_edit:
-                rule = f"go by the size of the second edit, with {labels[group].lower()}"
-                edits[rule] = [each.examples[group][-1] for each in pool]
-    scores = {rule: _area_score(pool, panels) for rule, panels in edits.items()}
+    areas = {"go by how much of the test was removed": [_area([each.test]) for each in pool]}
+    for group in pool[0].examples if not pool[0].tested_box else ():
+        rule = f"go by the size of the second edit, with {labels[group].lower()}"
+        areas[rule] = [_area(each.examples[group]) for each in pool]
+    scores = {rule: _area_score(pool, each) for rule, each in areas.items() if any(each)}
     return {rule: score for rule, score in scores.items() if score is not None}
 
 
-def _area_score(pool: Sequence[Episode], panels: list[Panel]) -> float | None:
+def _area(panels: Sequence[Panel]) -> float:
+    """Of the last one's edit, if that is of an object."""
+    return edit.area if panels and (edit := panels[-1].object_edit) else 0
+
+
+def _area_score(pool: Sequence[Episode], areas: list[float]) -> float | None:
     """Split at the median area, whichever way round does better."""
-    area = {
-        each.id: panel.edit.area if panel.edit else 0
-        for each, panel in zip(pool, panels, strict=True)
-    }
-    middle = median(area.values())
-    score = pool_score(pool, lambda each: area[each.id] > middle)
+    middle = median(areas)
+    larger = {each.id for each, area in zip(pool, areas, strict=True) if area > middle}
+    score = pool_score(pool, lambda each: each.id in larger)
     return None if score is None else max(score, 1 - score)

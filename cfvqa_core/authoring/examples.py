@@ -1,7 +1,6 @@
 """Sources of examples. A group names one, and a new source is a function and a row of SOURCES."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from cfvqa_core.authoring.own_examples import check_function, own_notes
@@ -43,7 +42,7 @@ class Source:
     """About how many images the model looks at for one episode's examples."""
     inpaints: bool = False
     edits_objects: bool = False
-    """Its originals must be photos that have edits which pass."""
+    """Its originals are chosen for having edits that pass."""
     teaches: bool = False
     """The study needs a lesson, which is learnt once its tests are known."""
     prepare: Callable[[PanelMaker, Group], object] | None = None
@@ -75,18 +74,21 @@ def _boxes(panels: PanelMaker, original: Original, group: Group) -> tuple[Panel,
 def _objects(
     panels: PanelMaker, original: Original, group: Group, edit: str = "remove"
 ) -> tuple[Panel, ...]:
+    """Nothing if the edits would show."""
     item, shown = original.item, original.panel
-    return panels.ranked(
-        item, shown, group.attention, _MIN_THEN_MAX, "objects", EDITS[edit], asking=True
-    )
+    try:
+        return panels.ranked(
+            item, shown, group.attention, _MIN_THEN_MAX, "objects", EDITS[edit], asking=True
+        )
+    except NoNaturalEdit:
+        return ()
 
 
 def _colours(panels: PanelMaker, original: Original, group: Group) -> tuple[Panel, ...]:
     """For a colour question, two objects recoloured, if that passes. Otherwise they are removed."""
-    if question_type(original.panel.question, original.item.answer) == "colour":
-        with suppress(NoNaturalEdit):
-            return _objects(panels, original, group, "recolour")
-    return _objects(panels, original, group)
+    is_colour = question_type(original.panel.question, original.item.answer) == "colour"
+    recoloured = _objects(panels, original, group, "recolour") if is_colour else ()
+    return recoloured or _objects(panels, original, group)
 
 
 def _random_objects(panels: PanelMaker, original: Original, group: Group) -> tuple[Panel, ...]:
@@ -145,6 +147,11 @@ def has_lesson(groups: Iterable[Group]) -> bool:
 
 def edits_objects(groups: Iterable[Group]) -> bool:
     return any(source_of(group).edits_objects for group in groups)
+
+
+def lacks_edits(groups: Iterable[Group], episode: Episode) -> bool:
+    """Whether a group that edits objects has nothing to show in it."""
+    return any(source_of(each).edits_objects and not episode.examples[each.code] for each in groups)
 
 
 def looks_for_examples(groups: Iterable[Group]) -> int:

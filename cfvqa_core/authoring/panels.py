@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cfvqa_core.counterfactuals.choosing import has_natural_edits
+from cfvqa_core.counterfactuals.choosing import can_lose_asked, has_natural_edits
 from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
 from cfvqa_core.counterfactuals.edits import REMOVE
 from cfvqa_core.counterfactuals.edits.edit import Edit
@@ -86,11 +86,9 @@ class PanelMaker:
             self.passed_over.add(item.image)
         return self._editable[item.image]
 
-    @property
-    def passed_over_note(self) -> str:
-        """For a message about a pool that could not be filled."""
-        count = len(self.passed_over)
-        return f"Photos passed over, because their edits would show: {count}. " if count else ""
+    def can_lose_asked(self, item: Item) -> bool:
+        image = as_shown(self.dataset.image_path(item))
+        return can_lose_asked(self.editor, image, item.question, item.answer)
 
     def prober(self, original: Panel) -> Prober:
         image = self.images[original.image]

@@ -26,7 +26,8 @@ class EpisodeItems:
 class ImageAllocation:
     """The tests so far. It takes another only if every test still gets photos that are no test's.
 
-    Each test gets its alternatives whatever the groups, so that choosing groups changes no draw.
+    Each test gets its alternatives whatever the groups, and edits are looked at only once the tests
+    are known, so that choosing groups changes no draw.
     """
 
     def __init__(
@@ -38,13 +39,8 @@ class ImageAllocation:
         need_maps: bool,
         tests_from: Collection[str] = (),
         reserved: Collection[str] = (),
-        editable: Callable[[Item], bool] | None = None,
     ) -> None:
-        """`reserved` are the images of tests that were chosen earlier.
-
-        Only what is `editable` can be an original. That is slow to tell, so only `take` asks.
-        """
-        self._editable = editable
+        """`reserved` are the images of tests that were chosen earlier."""
         self._reserved = frozenset(map(dataset.photo_of, reserved))
         self._dataset, self._seed, self._tests_from = dataset, seed, frozenset(tests_from)
         self._mapped = {item.id for item in dataset.mapped_items()} if need_maps else None
@@ -74,14 +70,15 @@ class ImageAllocation:
 
     def take(self, test: Item, repeats: int) -> bool:
         """Add a test, unless its question is in more than `repeats` tests or the images run out."""
-        changed = self._reallocate(test, repeats, self._editable)
+        changed = self._reallocate(test, repeats)
         if changed:
             self._by_test_photo |= changed
             self._asked[normalise_question(test.question)] += 1
         return bool(changed)
 
-    def items_for(self, test: Item) -> EpisodeItems:
-        return self._by_test_photo[test.photo]
+    def options(self, test: Item) -> Iterator[EpisodeItems]:
+        """Each original that the test can have, with its alternatives, in seeded order."""
+        return self._options(test, test.photo)
 
     def random_examples(self, drawn: EpisodeItems) -> list[Item]:
         """Two items on other images, with other questions where the data has them."""
@@ -100,9 +97,7 @@ class ImageAllocation:
     def _relatives(self, item: Item) -> list[Item]:
         return self._family(normalise_question(item.question))
 
-    def _reallocate(
-        self, test: Item, repeats: int, editable: Callable[[Item], bool] | None = None
-    ) -> dict[str, EpisodeItems]:
+    def _reallocate(self, test: Item, repeats: int) -> dict[str, EpisodeItems]:
         """The new test's items, and those of tests that lose an image to it; nothing if any go short."""
         if (
             test.photo in self._by_test_photo
@@ -118,16 +113,14 @@ class ImageAllocation:
         ]
         changed = {}
         for each in (test, *displaced):
-            if not (drawn := self._draw(each, test.photo, editable)):
+            if not (drawn := next(self._options(each, test.photo), None)):
                 return {}
             changed[each.photo] = drawn
         return changed
 
-    def _draw(
-        self, test: Item, new_test_photo: str, editable: Callable[[Item], bool] | None
-    ) -> EpisodeItems | None:
+    def _options(self, test: Item, new_test_photo: str) -> Iterator[EpisodeItems]:
         if not self._is_varied(normalise_question(test.question)):
-            return None
+            return
         relatives = self._relatives(test)
         start = int(digest(self._seed, test.id), 16) % max(1, len(relatives))
         taken = {*self._by_test_photo, *self._reserved, new_test_photo}
@@ -136,9 +129,8 @@ class ImageAllocation:
         for original in free:
             if not original.is_edited and (self._mapped is None or original.id in self._mapped):
                 others = [item for item in unlike(original.answer) if item.image != original.image]
-                if len(others) >= 2 and (not editable or editable(original)):
-                    return EpisodeItems(test, original, (others[0], others[1]))
-        return None
+                if len(others) >= 2:
+                    yield EpisodeItems(test, original, (others[0], others[1]))
 
     def _has_alternatives(self, question: str) -> bool:
         """Whether some answer has two others that differ from it. If not, no search is worth making."""

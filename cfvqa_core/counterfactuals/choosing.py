@@ -3,8 +3,9 @@
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import chain
+from operator import or_
 
 import numpy as np
 
@@ -12,12 +13,12 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals import masks
-from cfvqa_core.counterfactuals.classes import PERSON
+from cfvqa_core.counterfactuals.classes import PERSON, asked_about
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.edits.edit import Candidate, Edit
 from cfvqa_core.counterfactuals.heatmaps import Attention
 from cfvqa_core.counterfactuals.scene import PATCH_AREA, Scene, Subject, tidied
-from cfvqa_core.models.segmenting.segments import Click, Segment
+from cfvqa_core.models.segmenting.segments import SURE, Click, Segment
 
 AREA_COST = 0.5  # a share of the image counts against a subject as this share of attention
 UNNAMED = 0.6  # what attention counts for on a mask that no detection vouches for
@@ -28,6 +29,7 @@ FAR_MORE = 4  # times the attention: a reason to take a speck all the same
 APART = 0.1  # the share of a subject that may be cut off to keep it apart from another
 ATTENDED = 0.5  # of the attention on the top object: too much for a least attended one
 ON_THE_PAINT = 0.4  # of a painted map: with less, no object is what was painted
+LARGEST_ASKED = 0.25  # of the image, in boxes: the removal of more hardly ever passes
 PART = 0.6  # of an object: the largest that a part of it may be
 
 
@@ -113,6 +115,22 @@ def has_natural_edits(editor: Editor, image: bytes) -> bool:
     """
     objects = sorted(plain_objects(editor.scene(image)), key=lambda each: each.region.area)
     return bool(_two_that_pass(editor, image, objects, editor.scene(image).patches + objects))
+
+
+def can_lose_asked(editor: Editor, image: bytes, question: str, truth: str) -> bool:
+    """Whether what a question is about can be removed so that it passes, and a second region too.
+
+    No VQA model has a say. The detector alone rules out most photos, at a fraction of the cost.
+    """
+    found = [each for each in editor.segmenter.detect(image) if each.score >= SURE]
+    label = asked_about(found, question, truth)
+    if not label or sum(each.share for each in found if each.label == label) > LARGEST_ASKED:
+        return False
+    scene = editor.scene(image)
+    asked = [each for each in scene.removable if each.segments[0].label == label]
+    if not asked or (whole := reduce(or_, asked)).region.share < VISIBLE:
+        return False
+    return bool(_two_that_pass(editor, image, [whole], scene.patches + plain_objects(scene)))
 
 
 def random_objects(editor: Editor, image: bytes, seed: object) -> tuple[Subject, ...]:

@@ -1,8 +1,10 @@
 """What is known about the detector's classes: their kinds, their plurals, and words for them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
+from cfvqa_core.datasets.objects import Detection
 from cfvqa_core.datasets.text.questions import concept
 
 PERSON = "person"
@@ -71,6 +73,16 @@ def is_mentioned(label: str, said: set[str]) -> bool:
     """Whether any of the concepts `said` points to the class."""
     words = [label, *(words for words, classes in _POINT_TO.items() if label in classes)]
     return bool(concepts(" ".join(words)) & said)
+
+
+def asked_about(found: Iterable[Detection], question: str, truth: str) -> str:
+    """The largest class that is spoken of, a thing before a person. Or else the largest of all."""
+    shares, said = defaultdict[str, float](float), concepts(f"{question} {truth}")
+    for each in found:
+        shares[each.label] += each.share
+    spoken_of = [label for label in shares if is_mentioned(label, said)]
+    things = [label for label in spoken_of if label != PERSON]
+    return max(things or spoken_of or shares, key=shares.__getitem__, default="")
 
 
 def coloured_thing(question: str) -> set[str]:

@@ -1,13 +1,14 @@
 """Whether a model looks at the right thing: remove objects, and ask again."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.progress import Progress
-from cfvqa_core.counterfactuals.choosing import has_natural_edits
+from cfvqa_core.counterfactuals.choosing import can_lose_asked, has_natural_edits
 from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
 from cfvqa_core.counterfactuals.prober import EDIT_REPEATS, ORIGINAL_REPEATS, Prober
 from cfvqa_core.counterfactuals.search import BUDGET
@@ -37,19 +38,41 @@ def in_turns(items: Sequence[Item]) -> list[int]:
 
 
 def rows_to_probe(
-    editor: Editor, dataset: Dataset, items: Sequence[Item], count: int, progress: Progress
+    editor: Editor,
+    items: Sequence[Item],
+    path_of: Callable[[Item], Path],
+    count: int,
+    progress: Progress,
 ) -> tuple[list[int], int]:
-    """Rows whose photos have edits that pass, and how many photos were passed over."""
-    rows, usable = list[int](), dict[str, bool]()
+    """Rows whose photos have edits that pass, and how many photos were passed over.
+
+    First come those that can lose what is asked about, one for each photo.
+    """
+    by_image = defaultdict(list)
     for row in in_turns(items):
+        by_image[items[row].image].append(row)
+    tried = list(by_image.values())[: PHOTOS_TRIED * count]
+
+    def can_lose(row: int) -> bool:
         item = items[row]
-        if item.image not in usable and len(usable) < PHOTOS_TRIED * count:
-            progress("Finding photos to edit", len(rows), count)
-            usable[item.image] = has_natural_edits(editor, as_shown(dataset.image_path(item)))
-        rows += [row] if usable.get(item.image) else []
-        if len(rows) == count:
+        return can_lose_asked(editor, as_shown(path_of(item)), item.question, item.answer)
+
+    telling: list[int] = []
+    for rows in tried:
+        if len(telling) < count:
+            progress("Finding photos to edit", len(telling), count)
+            telling += islice(filter(can_lose, rows), 1)
+    usable = {items[row].image: True for row in telling}
+    others = (row for turn in zip_longest(*tried) for row in turn if row not in (None, *telling))
+    chosen = telling.copy()
+    for row in sorted(others, key=lambda row: items[row].image in usable):
+        if len(chosen) == count:
             break
-    return rows, list(usable.values()).count(False)
+        if (item := items[row]).image not in usable:
+            progress("Finding photos to edit", len(chosen), count)
+            usable[item.image] = has_natural_edits(editor, as_shown(path_of(item)))
+        chosen += [row] if usable[item.image] else []
+    return chosen, list(usable.values()).count(False)
 
 
 def probe(

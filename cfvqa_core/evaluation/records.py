@@ -130,7 +130,7 @@ class Findings:
 
 @dataclass(frozen=True)
 class Probe:
-    """One question's image, without the object that matters most and without the one that matters least."""
+    """One question's image, without its likeliest object that passes, and without its least attended."""
 
     row: int
     most: Panel

@@ -241,7 +241,7 @@ class _Run:
             self.report, inpainter=asdict(inpainter.info), segmenter=asdict(editor.segmenter.info)
         )
         dataset, items, wanted = self._dataset, self._items, self.report.request.edits
-        rows, passed_over = rows_to_probe(editor, dataset, items, wanted, self._progress)
+        rows, passed_over = rows_to_probe(editor, items, dataset.image_path, wanted, self._progress)
         self._change(number, attention=model.spec.methods[0], passed_over=passed_over)
         folder = own_folder(self._workspace, self.report.name) / "images"
         probes = probe(editor, model, self._judge, dataset, items, rows, folder)

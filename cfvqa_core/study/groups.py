@@ -84,7 +84,7 @@ _ROWS = (
     Group(
         "CF-Object",
         "Objects removed",
-        "Without an object that the model ignores, then one that it needs.",
+        "Without a little attended object, then the likeliest to change the answer.",
         "objects",
         "auto",
     ),

@@ -12,11 +12,12 @@ from protocol import check_protocol
 
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_dataset
-from cfvqa_core.authoring import panels
+from cfvqa_core.authoring import examples, panels
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.authoring.build import build_episodes
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
+from cfvqa_core.counterfactuals.choosing import random_objects
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import make_report
 from cfvqa_core.judging.judge import RULES
@@ -65,10 +66,40 @@ def test_photos_whose_edits_would_show_are_passed_over_and_counted(study, build,
     first = study.episodes.pool[0].original
     shows = study.image(first.image)
     monkeypatch.setattr(panels, "has_natural_edits", lambda editor, image: image != shows)
+    monkeypatch.setattr(panels, "can_lose_asked", lambda *_: False)
     other = build(name="other", groups=["CF-Object"])
     assert first.source not in {each.original.source for each in other.by_id.values()}
     assert list(other.by_id) == list(study.by_id)
     assert any("edits would show: 1." in each for each in audit(other).warnings)
+
+
+def test_an_original_that_can_lose_what_is_asked_about_is_preferred(study, build, monkeypatch):
+    first = study.episodes.pool[0]
+    usual = study.image(first.original.image)
+    monkeypatch.setattr(panels, "can_lose_asked", lambda editor, image, *_: image != usual)
+    other = build(name="other", groups=["CG-RandObject"])
+    assert other.by_id[first.id].original.source != first.original.source
+
+
+def test_a_test_stays_though_none_of_its_originals_can_be_edited(study, build, monkeypatch):
+    def shows_for_one_question(editor, image, seed):
+        return () if seed == question else random_objects(editor, image, seed)
+
+    asked = [each.test.question for each in study.by_id.values()]
+    question = min(asked, key=asked.count)
+    monkeypatch.setattr(panels, "has_natural_edits", lambda *_: False)
+    monkeypatch.setattr(panels, "can_lose_asked", lambda *_: False)
+    monkeypatch.setattr(examples, "random_objects", shows_for_one_question)
+    other = build(name="other", groups=["CG-RandObject"])
+    assert [e.test for e in other.by_id.values()] == [e.test for e in study.by_id.values()]
+    (bare,) = (each for each in other.by_id.values() if not each.examples["CG-RandObject"])
+    assert "sees no edits" in audit(other).flags[bare.id][0]
+
+
+def test_a_study_that_would_show_hardly_any_edits_is_refused(build, monkeypatch):
+    monkeypatch.setattr(examples, "random_objects", lambda *_, seed: ())
+    with pytest.raises(UserError, match="In 4 of 4 episodes"):
+        build(name="bare", groups=["CG-RandObject"])
 
 
 def test_only_the_object_that_matters_changes_the_answer(study):
@@ -86,11 +117,9 @@ def test_colour_questions_are_recoloured_and_others_removed(study):
     assert kinds == {(True, "recolour"), (False, "remove")}
 
 
-def test_choosing_objects_does_not_change_the_draw(study, build):
+def test_choosing_objects_does_not_change_the_tests(study, build):
     plain = build(name="plain", groups=["CF-HAT"])
-    assert [(each.original, each.test) for each in plain.by_id.values()] == [
-        (each.original, each.test) for each in study.by_id.values()
-    ]
+    assert [e.test for e in plain.by_id.values()] == [e.test for e in study.by_id.values()]
 
 
 def inside(panel):

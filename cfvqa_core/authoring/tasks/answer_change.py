@@ -139,7 +139,7 @@ def _draw(
             episode(test)
     if not (tests := search.selection.balanced(settings.pool)):
         outcomes = [test.outcome for test in search.selection.usable()]
-        raise _not_filled(settings.pool, outcomes, panels.passed_over_note)
+        raise _not_filled(settings.pool, outcomes, len(panels.passed_over))
 
     episodes = []
     for each in panels.model.map(episode, tests.practice + tests.pool):
@@ -185,10 +185,13 @@ def _make_test(
     return Episode(candidate.episode_id, kind, original, {}, test, same.differs, tested_box=rank)
 
 
-def _not_filled(pool: int, outcomes: list[bool], note: str) -> PoolNotFilled:
+def _not_filled(pool: int, outcomes: list[bool], passed_over: int) -> PoolNotFilled:
     changed, unchanged = outcomes.count(True), outcomes.count(False)
     fits = min(2 * min(changed, unchanged), len(outcomes) - PRACTICE)
     fix = f"Lower pool to {fits}, add" if fits >= 2 else "Add"
+    note = f"Photos passed over, because their edits would show: {passed_over}. " * bool(
+        passed_over
+    )
     return PoolNotFilled(
         f"A pool of {pool} needs {pool // 2} images whose answer changes, as many "
         f"whose answer stays, and {PRACTICE} for practice, but screening found {changed} and "

@@ -1,19 +1,21 @@
 """The correctness task: will the model get another real image right?"""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 
 from cfvqa_core.authoring.examples import (
     Original,
     edits_objects,
     has_lesson,
+    lacks_edits,
     looks_for_examples,
     with_examples,
 )
 from cfvqa_core.authoring.panels import PanelMaker
-from cfvqa_core.authoring.real_images import Family, ImageAllocation, count_tests
+from cfvqa_core.authoring.real_images import EpisodeItems, Family, ImageAllocation, count_tests
 from cfvqa_core.authoring.real_tests import STRATUM, RealTestSearch
 from cfvqa_core.authoring.tally import Tally
 from cfvqa_core.authoring.tasks.task import EARLY_PREVIEWS, Draw, Preview, Task, check_attention
@@ -29,6 +31,8 @@ from cfvqa_core.study.episodes import PRACTICE, Episode, Episodes
 from cfvqa_core.study.groups import Group
 
 COUNTED_UP_TO = 200
+# Originals that are looked at for one test: for the object that is asked about, and for any object.
+TRIED_FOR_ASKED, TRIED_FOR_ANY = 4, 8
 
 
 class Correctness(Task):
@@ -83,7 +87,7 @@ class Correctness(Task):
             raise _too_few_questions(settings.pool, dataset, possible, need_maps)
 
         progress("Loading the model", 0, 0)
-        allocation = allocate(editable=panels.is_editable if edits_objects(groups) else None)
+        allocation = allocate()
         tally = Tally((STRATUM,), progress)
         search = RealTestSearch(
             dataset, panels.model, panels.judge, allocation, tally, settings.dropped
@@ -103,14 +107,14 @@ class Correctness(Task):
                 episode(test)
         if len(tests) < size:
             outcomes = [bool(search.outcomes[test]) for test in tests]
-            raise _too_few_outcomes(
-                settings, outcomes, len(search.outcomes), panels.passed_over_note
-            )
+            raise _too_few_outcomes(settings, outcomes, len(search.outcomes))
 
         episodes = []
         for each in panels.model.map(episode, tests):
             episodes.append(each)
             tally.advance(looks_each, looks_each * (size - len(episodes)))
+        if (bare := sum(map(partial(lacks_edits, groups), episodes))) > size / 2:
+            raise _too_few_edits(dataset.name, bare, size)
         last_of = {each.outcome: each for each in episodes}
         practice = last_of[True], last_of[False]
         return Draw(
@@ -129,9 +133,8 @@ class Correctness(Task):
         dataset, groups = panels.dataset, _groups(settings, panels.model.spec)
         need_maps = any(group.attention == "human" for group in groups)
         family, ids = _families(panels, progress), [item.id for item in tests]
-        editable = panels.is_editable if edits_objects(groups) else None
         allocation = ImageAllocation(
-            dataset, family, panels.judge, settings.seed, need_maps, ids, reserved, editable
+            dataset, family, panels.judge, settings.seed, need_maps, ids, reserved
         )
         tally = Tally((STRATUM,), progress)
         search = RealTestSearch(dataset, panels.model, panels.judge, allocation, tally, ())
@@ -159,7 +162,8 @@ def _families(panels: PanelMaker, progress: Progress) -> Family:
 def _episode(
     panels: PanelMaker, allocation: ImageAllocation, groups: list[Group], test: Item, outcome: bool
 ) -> Episode:
-    drawn, question = allocation.items_for(test), test.question
+    options, question = allocation.options(test), test.question
+    drawn = _best_to_edit(panels, options) if edits_objects(groups) else next(options)
     attention = [group.attention for group in groups if group.attention]
     first = panels.real(drawn.original, question, attention)
     episode = Episode(
@@ -178,6 +182,21 @@ def _episode(
     return with_examples(episode, panels, original, groups)
 
 
+def _best_to_edit(panels: PanelMaker, options: Iterator[EpisodeItems]) -> EpisodeItems:
+    """The first whose original can lose what is asked about, or else any object, or else the first."""
+    tried = list(islice(options, TRIED_FOR_ANY))
+    telling = (each for each in tried[:TRIED_FOR_ASKED] if panels.can_lose_asked(each.original))
+    editable = (each for each in tried if panels.is_editable(each.original))
+    return next(chain(telling, editable, tried))
+
+
+def _too_few_edits(dataset: str, bare: int, size: int) -> UserError:
+    return UserError(
+        f"In {bare} of {size} episodes, no photo of {dataset} has an object that can be removed so that "
+        "it does not show. Choose a group that edits boxes, such as CF-Occl, or a better inpainter."
+    )
+
+
 def _too_few_questions(pool: int, dataset: Dataset, possible: int, need_maps: bool) -> UserError:
     fits = possible - PRACTICE
     fix = f"Lower pool to {fits}, or add" if fits >= 2 else "Add"
@@ -194,9 +213,7 @@ def _too_few_questions(pool: int, dataset: Dataset, possible: int, need_maps: bo
     return UserError(message)
 
 
-def _too_few_outcomes(
-    settings: BuildSettings, outcomes: list[bool], asked: int, note: str
-) -> UserError:
+def _too_few_outcomes(settings: BuildSettings, outcomes: list[bool], asked: int) -> UserError:
     pool, dataset = settings.pool, settings.dataset
     size, right, wrong = pool + PRACTICE, outcomes.count(True), outcomes.count(False)
     fits, why = 2 * min(right, wrong) - PRACTICE, ""
@@ -206,5 +223,5 @@ def _too_few_outcomes(
     return UserError(
         f"A pool of {pool} and its practice need {size - size // 2} tests that the model "
         f"gets right and {size // 2} that it gets wrong, but {dataset} gave {right} and "
-        f"{wrong} from {asked} questions. {note}{fix} more images for the same questions."
+        f"{wrong} from {asked} questions. {fix} more images for the same questions."
     )

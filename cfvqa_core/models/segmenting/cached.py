@@ -67,7 +67,8 @@ class CachedSegmenter:
         keys = {request: self._key(request) for request in requests}
         found = {request: kept for request, key in keys.items() if (kept := store.get(key))}
         if missing := [request for request in keys if request not in found]:
-            results = self.run(segment, self.info, image, missing)
+            detections = self.detect(image) if "survey" in missing else ()
+            results = self.run(segment, self.info, image, missing, detections)
             for request, result in zip(missing, results, strict=True):
                 found[request] = store.put(keys[request], result)
         return [unpacked(found[request]) for request in requests]

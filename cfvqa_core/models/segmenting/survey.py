@@ -17,7 +17,6 @@ from cfvqa_core.datasets.objects import Detection
 from cfvqa_core.models.hub import locate
 from cfvqa_core.models.segmenting.segments import (
     BACKDROPS,
-    FAINT,
     Click,
     Segment,
     SegmenterInfo,
@@ -38,18 +37,27 @@ BACKGROUND = 0.25  # an outline over this share of the image may have objects on
 Request = Literal["survey"] | Detection | tuple[Click, ...]
 
 
-def segment(info: SegmenterInfo, image: bytes, requests: Sequence[Request]) -> list[bytes]:
-    """Several requests about one image, so that SAM embeds it once."""
+def segment(
+    info: SegmenterInfo,
+    image: bytes,
+    requests: Sequence[Request],
+    detections: Sequence[Detection] = (),
+) -> list[bytes]:
+    """Several requests about one image, so that SAM embeds it once. A survey needs `detections`."""
     with ONE_AT_A_TIME:
         picture, embedding = _embedded(info, image)
-        return [_packed(_answer(info, picture, embedding, request)) for request in requests]
+        return [_packed(_answer(info, picture, embedding, each, detections)) for each in requests]
 
 
 def _answer(
-    info: SegmenterInfo, picture: Image.Image, embedding: "Embedding", request: Request
+    info: SegmenterInfo,
+    picture: Image.Image,
+    embedding: "Embedding",
+    request: Request,
+    detections: Sequence[Detection],
 ) -> list[Segment]:
     if request == "survey":
-        return _survey(info, picture, embedding)
+        return _survey(info, picture, embedding, detections[:MOST_NAMED])
     if isinstance(request, Detection):
         return [_outliner(info).in_box(embedding, request, picture.size)]
     return _outliner(info).under(embedding, request, picture.size)
@@ -83,11 +91,13 @@ def _packed(segments: Sequence[Segment]) -> bytes:
     return buffer.getvalue()
 
 
-def _survey(info: SegmenterInfo, picture: Image.Image, embedding: "Embedding") -> list[Segment]:
+def _survey(
+    info: SegmenterInfo,
+    picture: Image.Image,
+    embedding: "Embedding",
+    detections: Sequence[Detection],
+) -> list[Segment]:
     outliner = _outliner(info)
-    detections = [each for each in _detector(info).detect(picture) if each.score >= FAINT][
-        :MOST_NAMED
-    ]
     named = [outliner.in_box(embedding, found, picture.size) for found in detections]
     return named + _unnamed_segments(
         picture, named, lambda click: outliner.under(embedding, [click], picture.size)

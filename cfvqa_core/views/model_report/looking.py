@@ -128,7 +128,7 @@ def _alike_figure(group: Sequence[Answered]) -> Figure:
 
 
 def change_rates(report: Report, result: ModelResult) -> list[Estimate | None]:
-    """On removing the object that matters most, random objects, and the least attended one."""
+    """On removing the likeliest object, random objects, and the least attended one."""
     photos, rates = [report.questions[probe.row].photo for probe in result.probes], []
     for side in ("most", "at_random", "least"):
         edited = [getattr(probe, side) for probe in result.probes]
@@ -156,20 +156,21 @@ def objects_section(report: Report, result: ModelResult) -> Section:
         else ""
     )
     summary = (
-        f"In {count_of(len(result.probes), 'image')}, removing the object that matters most changes its "
+        f"In {count_of(len(result.probes), 'image')}, removing the likeliest object changes its "
         f"answer {most.value:.0%} of the time. {control}The least attended one changes it "
         f"{least.value:.0%} of the time."
     )
     method = (
-        f"Objects are ranked by the model's own {result.attention} attention. The one that matters most is "
-        "the first of the top few whose removal changes the answer, or else the top one. Look at the "
-        f"pictures to judge whether these are the right things.{passed_over}"
+        "Questions are preferred whose object can be removed so that it does not show. Objects are "
+        f"ranked by the model's own {result.attention} attention. The likeliest is the first of the top "
+        "few that can be removed so and changes the answer, or else the first that can, which may "
+        f"matter little. Look at the pictures to judge whether these are the right things.{passed_over}"
     )
     if flat := sum(not probe.signal for probe in result.probes):
         method += (
             f" On {count_of(flat, 'image')} the attention had no signal, so the ranks mean nothing."
         )
-    rates = {"Matters most": most, "Random objects": at_random, "Least attended": least}
+    rates = {"Likeliest object": most, "Random objects": at_random, "Least attended": least}
     chart = shares_chart({name: rate for name, rate in rates.items() if rate}, "Answer changed")
     figures = [Figure("How often the answer changes", method, chart), *_causes(result.probes)]
     return Section(tab, title, summary, figures + _edit_galleries(report, result))
@@ -183,7 +184,7 @@ def _causes(probes: Sequence[Probe]) -> list[Figure]:
         if counts[cause]
     ]
     caption = (
-        "Where removing what matters most gave another answer, the same hole was filled in a second "
+        "Where removing the likeliest object gave another answer, the same hole was filled in a second "
         "way, and the same shape was filled elsewhere."
     )
     return [Figure("The object, or the damage?", caption, table=rows)] if rows else []
@@ -200,7 +201,7 @@ def _edit_galleries(report: Report, result: ModelResult) -> list[Figure]:
 
     cases = {
         "Surprising: an irrelevant object changed the answer": having("least", True, None, *CAUSES),
-        "Surprising: the answer held without the object that matters most": having(
+        "The answer held without the likeliest object that could be removed": having(
             "most", False, None
         ),
         "The answer changed, but perhaps only for the damage": having(

@@ -31,7 +31,7 @@ ASKING = "Asking the model\u2026"
 HINT = "It is edited here, and the model is asked again. You can also brush over any part."
 SEARCHING = f"Trying up to {BUDGET} edits, to find the smallest that changes the answer."
 FOUND = "The smallest of the edits tried that changes the answer."
-NOT_FOUND = "None of the edits tried changes the answer. This is what seems to matter most."
+NOT_FOUND = "None of the edits tried changes the answer. This one was the likeliest to."
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,9 @@ from cfvqa_core.web.explorer.comparison import Moved, notes_on
 from cfvqa_core.web.explorer.pictures import HUMAN, Picture
 from cfvqa_core.web.widgets import explained
 
-TITLES = {"max": "Matters most", "mid": "In between", "min": "Least attended"}
+TITLES = {"max": "Most attended", "mid": "In between", "min": "Least attended"}
+# A search need not end on the most attended object, so its result is named for what it did.
+_FOUND = {True: "Changes the answer", False: "No change was found"}
 MOST_KEPT = 12  # earlier edits
 _METHODS = {
     "gradient": "Gradient",
@@ -130,7 +132,8 @@ class EditCards:
         yield Card(drawn, label, notes=notes)
         for rank, made in prober.ranked(heatmap, painted=painted, regions=regions, edit=edit):
             made = self.edits[f"{source}-{rank}"] = prober.explained(made)
-            yield self._card(TITLES[rank], made)
+            is_found = rank == "max" and regions == "objects" and not painted
+            yield self._card(_FOUND[made.changed] if is_found else TITLES[rank], made)
 
     def _card(self, title: str, made: Counterfactual) -> Card:
         said = Said(made.answer, made.confidence, "changed" if made.changed else "")
@@ -141,7 +144,9 @@ class EditCards:
 def _show_row(label: str, cards: Iterator[Card]) -> None:
     """Each card is drawn as soon as it is ready."""
     ready: list[Card] = []
-    waiting = [Card(None, title) for title in (label, *TITLES.values())]
+    waiting = [
+        Card(None, title) for title in (label, "Likeliest to matter", TITLES["mid"], TITLES["min"])
+    ]
     row = st.html(grid(waiting))
     try:
         for each in cards:

@@ -205,7 +205,7 @@ def test_an_upload_is_named_and_gives_way_to_the_next_picture_chosen(visit, toys
 def test_a_data_sets_map_chooses_the_edits(visit):
     page = visit(regions="boxes")
     page.get_by_text("The data set's human map").click()
-    expect(page.locator(".cf-card", has_text="Matters most")).to_contain_text("white", **SLOW)
+    expect(page.locator(".cf-card", has_text="Most attended")).to_contain_text("white", **SLOW)
     expect(page.locator(".cf-card", has_text="Least attended")).to_contain_text("red")
 
 
