@@ -8,10 +8,9 @@ import argparse
 from statistics import fmean
 from unittest import mock
 
-from cfvqa_core.authoring.real_images import ImageAllocation
-from cfvqa_core.authoring.real_tests import STRATUM, RealTestSearch
 from cfvqa_core.authoring.references import lesson_score, observer_score
-from cfvqa_core.authoring.tally import Tally
+from cfvqa_core.authoring.tasks.real_tests import STRATUM, ImageAllocation, RealTestSearch
+from cfvqa_core.authoring.tasks.task import Tally
 from cfvqa_core.base.progress import silent
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.counterfactuals.retrieval import Retriever

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from cfvqa_core.api.results import read_results
     from cfvqa_core.base.errors import UserError
     from cfvqa_core.base.region import Box, Region
-    from cfvqa_core.counterfactuals.boxes import find_boxes
+    from cfvqa_core.counterfactuals.heatmaps import find_boxes
     from cfvqa_core.models.inpainting.catalogue import load_inpainter
     from cfvqa_core.models.vqa.catalogue import load_vqa
 
@@ -39,7 +39,7 @@ _MODULES = {
     "build_study": "api.built_study",
     "evaluate": "api.reports",
     "export_data": "api.derived_data",
-    "find_boxes": "counterfactuals.boxes",
+    "find_boxes": "counterfactuals.heatmaps",
     "load_inpainter": "models.inpainting.catalogue",
     "load_vqa": "models.vqa.catalogue",
     "make_edits": "api.counterfactuals",

@@ -133,7 +133,11 @@ def lesson_may_be_empty(settings: BuildSettings, dataset: Dataset) -> bool:
 def build_minutes(settings: BuildSettings, dataset: Dataset) -> float:
     """For a model of BLIP's size on this machine's CPU, with nothing in the cache."""
     groups = settings.group_table.values()
-    each = 1 + task_named(settings.task).screening_looks(settings) + looks_for_examples(groups)
+    each = (
+        1
+        + task_named(settings.task).screening_looks(settings.screening)
+        + looks_for_examples(groups)
+    )
     looks = float(each * (settings.pool + PRACTICE))
     if has_lesson(groups):
         looks += len(dataset.by_image) * min(1, MOST_QUESTIONS / len(dataset.items))

@@ -96,9 +96,9 @@ def coloured_thing(question: str) -> set[str]:
 
 
 def name_of(labels: Iterable[str]) -> str:
-    """Such as "dog", "people" or "dog and frisbees". Nothing if any of them has no label."""
+    """Such as "dog", "people" or "dog and frisbees". Nothing unless there are labels, and each is known."""
     labels = list(labels)
-    if not all(labels):
+    if not (labels and all(labels)):
         return ""
     names = [_plural(label) if labels.count(label) > 1 else label for label in labels]
     *others, last = dict.fromkeys(names)

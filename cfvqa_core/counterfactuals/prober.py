@@ -11,12 +11,11 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals import masks
-from cfvqa_core.counterfactuals.boxes import box_regions
 from cfvqa_core.counterfactuals.choosing import APART, VISIBLE, Ranking, is_class
 from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
 from cfvqa_core.counterfactuals.edits import REMOVE
 from cfvqa_core.counterfactuals.edits.edit import Edit
-from cfvqa_core.counterfactuals.heatmaps import Attention, has_signal
+from cfvqa_core.counterfactuals.heatmaps import Attention, box_regions, has_signal
 from cfvqa_core.counterfactuals.record import RANKS, REGIONS, Cause
 from cfvqa_core.counterfactuals.scene import Subject
 from cfvqa_core.counterfactuals.search import BUDGET, SINGLES, smallest_flip

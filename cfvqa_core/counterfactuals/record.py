@@ -68,7 +68,7 @@ class EditRecord:
 
     @property
     def subject(self) -> str:
-        return name_of(self.labels) if self.labels else ""
+        return name_of(self.labels)
 
     @property
     def caption(self) -> str:

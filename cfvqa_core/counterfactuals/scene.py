@@ -62,7 +62,7 @@ class Subject:
     @property
     def name(self) -> str:
         """In English, such as "dog", "people" or "dog and frisbee", or nothing if it is not sure."""
-        return name_of(self.labels) if self.labels else ""
+        return name_of(self.labels)
 
     @property
     def surface(self) -> Region:
@@ -102,7 +102,9 @@ class Scene:
     def of(cls, segmenter: CachedSegmenter, image: bytes, surveyed: bool = True) -> "Scene":
         """Unless it is `surveyed` it has no objects, and needs no model."""
         found = [tidied(each) for each in segmenter.survey(image)] if surveyed else []
-        return cls(working_pixels(image), found, partial(segmenter.under, image))
+        picture = decode(image)
+        pixels = np.asarray(picture.resize(working_size(picture.size), reducing_gap=2))
+        return cls(pixels, found, partial(segmenter.under, image))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -232,11 +234,6 @@ class Scene:
         return not any(
             max(masks.inside(region, body), masks.inside(body, region)) > 0.2 for body in living
         )
-
-
-def working_pixels(image: bytes) -> np.ndarray:
-    picture = decode(image)
-    return np.asarray(picture.resize(working_size(picture.size), reducing_gap=2))
 
 
 def tidied(segment: Segment) -> Segment:

@@ -11,7 +11,7 @@ from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_dataset
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.authoring.build import build_episodes
-from cfvqa_core.authoring.tally import BUILDING
+from cfvqa_core.authoring.tasks.task import BUILDING
 from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import decode

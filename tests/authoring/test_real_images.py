@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from cfvqa_core.authoring import real_images
 from cfvqa_core.authoring.feasibility import largest_pool
+from cfvqa_core.authoring.tasks import real_tests
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.items import Item
 
@@ -16,7 +16,7 @@ def test_one_answer_on_nearly_every_image_is_not_compared_over_and_over(monkeypa
     )
     compared = []
     monkeypatch.setattr(
-        real_images, "_differ", lambda _judge, _question, a, b: compared.append(a) or a != b
+        real_tests, "_differ", lambda _judge, _question, a, b: compared.append(a) or a != b
     )
     assert largest_pool(Dataset(items, "human", (), (), "d", Path(), Path()), "correctness") == pool
     assert len(compared) <= 3

@@ -12,7 +12,7 @@ from PIL import Image
 
 from cfvqa_core import UserError
 from cfvqa_core.api.data import get_vqa_v2
-from cfvqa_core.authoring.real_images import ImageAllocation, count_tests
+from cfvqa_core.authoring.tasks.real_tests import ImageAllocation, count_tests
 from cfvqa_core.datasets import download
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import encode

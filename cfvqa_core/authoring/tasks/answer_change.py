@@ -4,14 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from cfvqa_core.authoring.edit_tests import LOOKS_A_TEST, Candidate, EditQueue, EditTestSearch
 from cfvqa_core.authoring.examples import Original, looks_for_examples, with_examples
 from cfvqa_core.authoring.panels import PanelMaker
-from cfvqa_core.authoring.tally import ROUND, Tally
+from cfvqa_core.authoring.tasks.edit_tests import LOOKS_A_TEST, Candidate, EditQueue, EditTestSearch
 from cfvqa_core.authoring.tasks.task import (
     EARLY_PREVIEWS,
+    ROUND,
     Draw,
     Preview,
+    Tally,
     Task,
     check_attention,
     mapped_images,
@@ -44,8 +45,8 @@ class AnswerChange(Task):
     def capacity(self, dataset: Dataset) -> int:
         return max(0, dataset.photos - PRACTICE)
 
-    def screening_looks(self, settings: BuildSettings) -> int:
-        return LOOKS_A_TEST * settings.screening  # min and mid regions mostly use up the budget
+    def screening_looks(self, screening: int) -> int:
+        return LOOKS_A_TEST * screening  # min and mid regions mostly use up the budget
 
     def episode_ids(self, item: Item) -> set[str]:
         return _episode_ids(item)

@@ -15,10 +15,22 @@ from cfvqa_core.authoring.examples import (
     with_examples,
 )
 from cfvqa_core.authoring.panels import PanelMaker
-from cfvqa_core.authoring.real_images import EpisodeItems, Family, ImageAllocation, count_tests
-from cfvqa_core.authoring.real_tests import STRATUM, RealTestSearch
-from cfvqa_core.authoring.tally import Tally
-from cfvqa_core.authoring.tasks.task import EARLY_PREVIEWS, Draw, Preview, Task, check_attention
+from cfvqa_core.authoring.tasks.real_tests import (
+    STRATUM,
+    EpisodeItems,
+    Family,
+    ImageAllocation,
+    RealTestSearch,
+    count_tests,
+)
+from cfvqa_core.authoring.tasks.task import (
+    EARLY_PREVIEWS,
+    Draw,
+    Preview,
+    Tally,
+    Task,
+    check_attention,
+)
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset
@@ -50,7 +62,7 @@ class Correctness(Task):
         )
         return max(0, count_tests(allocation, COUNTED_UP_TO + PRACTICE) - PRACTICE)
 
-    def screening_looks(self, settings: BuildSettings) -> int:
+    def screening_looks(self, screening: int) -> int:
         return 3  # with a few questions an image, and one answer in seven wrong
 
     def episode_ids(self, item: Item) -> set[str]:
@@ -107,7 +119,9 @@ class Correctness(Task):
                 episode(test)
         if len(tests) < size:
             outcomes = [bool(search.outcomes[test]) for test in tests]
-            raise _too_few_outcomes(settings, outcomes, len(search.outcomes))
+            raise _too_few_outcomes(
+                settings.pool, dataset.name, outcomes, len(search.outcomes), has_lesson(groups)
+            )
 
         episodes = []
         for each in panels.model.map(episode, tests):
@@ -213,11 +227,12 @@ def _too_few_questions(pool: int, dataset: Dataset, possible: int, need_maps: bo
     return UserError(message)
 
 
-def _too_few_outcomes(settings: BuildSettings, outcomes: list[bool], asked: int) -> UserError:
-    pool, dataset = settings.pool, settings.dataset
+def _too_few_outcomes(
+    pool: int, dataset: str, outcomes: list[bool], asked: int, teaches: bool
+) -> UserError:
     size, right, wrong = pool + PRACTICE, outcomes.count(True), outcomes.count(False)
     fits, why = 2 * min(right, wrong) - PRACTICE, ""
-    if has_lesson(settings.group_table.values()):
+    if teaches:
         fits, why = fits // 4 * 2, ", which leaves images for the lesson"
     fix = f"Lower pool to {fits}{why}, or add" if fits >= 2 else "Add"
     return UserError(

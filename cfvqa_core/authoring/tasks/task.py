@@ -1,11 +1,11 @@
-"""What every task offers, and the checks that tasks share."""
+"""What every task offers, and the tally and the checks that tasks share."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cfvqa_core.authoring.panels import PanelMaker
-from cfvqa_core.authoring.tally import Tally
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
 from cfvqa_core.datasets.dataset import Dataset
@@ -13,10 +13,44 @@ from cfvqa_core.datasets.items import Item
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import Episode, Episodes
+from cfvqa_core.study.frozen import Screened, Skip
 
+BUILDING = "Building episodes"
+ROUND = 8  # tests screened at once; fixed, so that the number of workers changes no draw
 Preview = Callable[[Episode], None]
 """Called with episodes as they are made. A later one may replace an earlier one of its id."""
 EARLY_PREVIEWS = 2  # made while screening goes on, so that there is soon something to look at
+
+
+@dataclass
+class Tally:
+    """Tests are counted by stratum: their tested box, or "all" in a task that has none."""
+
+    strata: tuple[str, ...]
+    progress: Progress
+    outcomes: Counter[tuple[str, bool]] = field(default_factory=Counter)
+    skipped: Counter[Skip] = field(default_factory=Counter)
+    images: set[str] = field(default_factory=set)
+    """The data set's images that screening has reached."""
+    looks: int = 0
+
+    def advance(self, looks: int, left: float) -> None:
+        """Work is counted in the model's looks at an image."""
+        self.looks += looks
+        self.progress(BUILDING, self.looks, self.looks + round(left))
+
+    def expected_tries(self, stratum: str, outcome: bool, wanted: int) -> float:
+        """How many more tests it should take to find that many of an outcome, at the rate so far."""
+        met = self.outcomes[stratum, True] + self.outcomes[stratum, False]
+        rate = (self.outcomes[stratum, outcome] + 1) / (met + 4)
+        return max(wanted, 0) / rate
+
+    @property
+    def screened(self) -> dict[str, Screened]:
+        return {
+            stratum: Screened(self.outcomes[stratum, True], self.outcomes[stratum, False])
+            for stratum in self.strata
+        }
 
 
 @dataclass(frozen=True)
@@ -51,7 +85,7 @@ class Task(ABC):
         """The largest pool, if the model's outcomes fall evenly."""
 
     @abstractmethod
-    def screening_looks(self, settings: BuildSettings) -> int:
+    def screening_looks(self, screening: int) -> int:
         """About how many images the model looks at to find one test."""
 
     @abstractmethod

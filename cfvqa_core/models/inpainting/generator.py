@@ -13,7 +13,7 @@ from torch.nn import functional
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.formats import check_format
 from cfvqa_core.base.region import Box, Region
-from cfvqa_core.models.inpainting.smooth import smooth_fill
+from cfvqa_core.models.inpainting.inpainter import smooth_fill
 
 FORMAT = 1  # of stored weights
 SIZE = 96

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cfvqa_core.base.region import Region
-from cfvqa_core.models.inpainting.smooth import smooth_fill
+from cfvqa_core.models.inpainting.inpainter import smooth_fill
 
 PATCH = 8
 STRIDE = 3

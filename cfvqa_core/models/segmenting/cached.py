@@ -34,12 +34,11 @@ class CachedSegmenter:
     def of(cls, workspace: Workspace, workers: Workers) -> "CachedSegmenter":
         return cls(picture_cache(workspace), workers.run)
 
-    def survey(self, image: bytes, points: Sequence[Click] = ()) -> list[Segment]:
-        """What is detected or stands out, and then the three readings of each point."""
+    def survey(self, image: bytes) -> list[Segment]:
+        """What is detected or stands out."""
         if self.known is not None:
             return self._outlined(image, self.known)
-        found = self._segments(image, ["survey", *((point,) for point in points)])
-        return [each for segments in found for each in segments]
+        return self._segments(image, ["survey"])[0]
 
     def under(self, image: bytes, clicks: Sequence[Click]) -> list[Segment]:
         """Three readings of clicks that all concern one object."""

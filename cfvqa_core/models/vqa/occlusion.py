@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from cfvqa_core.base.region import Box, Region
+from cfvqa_core.models.inpainting.inpainter import smooth_fill
 from cfvqa_core.models.inpainting.patches import add_texture
-from cfvqa_core.models.inpainting.smooth import smooth_fill
 from cfvqa_core.models.vqa.answer import Answer, after_thought
 
 GRID = 48

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from cfvqa_core.authoring.tally import ROUND, Tally
+from cfvqa_core.authoring.tasks.task import ROUND, Tally
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.questions import normalise_question
