@@ -26,7 +26,7 @@ MAX_PACKED_FILE_BYTES = 1_000_000_000
 MAX_PACKED_FILES = 50_000
 Kind = Literal["pack", "backup"]
 _LIST = "cfvqa.json"
-_READ_WITH = {"pack": "cfvqa unpack", "backup": "cfvqa restore"}
+_HOW_TO_OPEN = {"pack": "Unpack it instead.", "backup": "Open it with `cfvqa restore`."}
 _COMPRESSED = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".safetensors"}
 
 
@@ -141,7 +141,7 @@ def _read_list(path: Path, archive: zipfile.ZipFile, kind: Kind) -> tuple[str, C
     """Also the folder that the files are in, since people unzip an archive and zip it again."""
     lists = [name for name in archive.namelist() if PurePosixPath(name).name == _LIST]
     if not lists:
-        raise UserError(f"{path.name} is not a {kind}. Name the zip that `cfvqa {kind}` wrote.")
+        raise UserError(f"{path.name} is not a {kind}. Give a zip that cfvqa wrote as one.")
     name = min(lists, key=len)
     if archive.getinfo(name).file_size > MAX_LIST_BYTES:
         raise _damaged(path, f"{_LIST} is too large")
@@ -149,9 +149,7 @@ def _read_list(path: Path, archive: zipfile.ZipFile, kind: Kind) -> tuple[str, C
     header = _HEADER.validate_json(listed)
     check_format(header.format, FORMAT, path.name)
     if header.kind != kind:
-        raise UserError(
-            f"{path.name} is a {header.kind}. Open it with `{_READ_WITH[header.kind]}`."
-        )
+        raise UserError(f"{path.name} is a {header.kind}. {_HOW_TO_OPEN[header.kind]}")
     return name.removesuffix(_LIST), _CONTENTS.validate_json(listed)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from cfvqa_core.api.models import check_accepted
+from cfvqa_core.api.models import accept, check_accepted
 from cfvqa_core.api.studies import (
     Review,
     copy_study,
@@ -150,12 +150,15 @@ def run_build(
     model: ModelSpec | None = None,
     on_episode: OnEpisode | None = None,
     fresh: bool = False,
+    accept_model: bool = False,
 ) -> Built:
     """A study that people have joined is never replaced: a changed one gets a numbered name.
 
     `model` stands in for one that the settings cannot name, such as a notebook's function.
     """
     progress("Checking the data and the model", 0, 0)
+    if accept_model:
+        accept(workspace, settings.named_models)
     # If any of these fails, say so before the long part.
     check_languages(settings.languages, workspace.locales)
     existing = find_study(workspace, settings.name)
@@ -172,7 +175,7 @@ def run_build(
         settings = _without_stale_drops(
             settings, existing, open_dataset(workspace, settings.dataset)
         )
-        check_accepted(workspace, settings)
+        check_accepted(workspace, settings.named_models)
         spec = model or describe_model(settings.model, settings.revision, settings.precision)
         ask = partial(CachedModel, workspace, workers, work=work, fresh=fresh, progress=progress)
         asker = ask(spec)

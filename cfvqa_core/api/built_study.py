@@ -14,7 +14,6 @@ from cfvqa_core.api import studies
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_data
 from cfvqa_core.api.links import current_address, participant_path
-from cfvqa_core.api.models import accept
 from cfvqa_core.api.results import Results, read_results
 from cfvqa_core.api.servers import server_address, start_server, stop_server
 from cfvqa_core.authoring.audit import audit
@@ -175,14 +174,14 @@ def build_study(
         model = describe_model(wanted, asked.revision, asked.precision)
     if model and function is not None:
         asked = asked.model_copy(update={"model": model.named})
-    if accept_model:
-        accept(place, asked)
     with _shown(progress) as report, start_workers(cluster, workers) as started:
         if frame is not None:
             notes = _notes(
                 add_data(asked.dataset, frame, replace=True, workspace=place.root, progress=report)
             )
-        built = run_build(place, asked, started, report, model, fresh=fresh)
+        built = run_build(
+            place, asked, started, report, model, fresh=fresh, accept_model=accept_model
+        )
     return BuiltStudy(built.study, built.note, notes)
 
 

@@ -1,9 +1,10 @@
-"""Make counterfactuals of one picture, by editing it or by retrieving others."""
+"""Make counterfactuals of one picture, by editing or retrieval, and train the GAN that fills edits."""
 
 import json
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
@@ -21,6 +22,7 @@ from cfvqa_core.counterfactuals.prober import Prober, check_regions
 from cfvqa_core.counterfactuals.retrieval import Retriever
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.images import as_shown, decode, load_map, size_of
+from cfvqa_core.datasets.readers.folders import read_photos, split_photos
 from cfvqa_core.datasets.text.questions import check_question
 from cfvqa_core.judging.chat import ChatReferee, open_judge
 from cfvqa_core.judging.entailment import loaded_judge
@@ -34,6 +36,9 @@ from cfvqa_core.models.vqa.catalogue import AnyModel, describe_model, load_vqa
 from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 from cfvqa_core.models.vqa.model import VQAModel, lossless
 from cfvqa_core.models.workers import IN_THIS_PROCESS, Workers
+
+if TYPE_CHECKING:
+    from cfvqa_core.models.inpainting.training import Recipe
 
 
 def generate(
@@ -210,3 +215,21 @@ def retrieve(
         for match in retriever.search(question, unlike, related)
     ]
     return rows, [] if rows else retriever.suggestions(question)
+
+
+def train_inpainter(
+    folders: Sequence[Path],
+    out: Path,
+    steps: int,
+    recipe: "Recipe",
+    start: str | None,
+    hold_out: int,
+    progress: Progress,
+    warn: Callable[[str], None],
+) -> None:
+    """`hold_out` photos of the first folder are kept out. Unreadable ones are told to `warn`."""
+    from cfvqa_core.models.inpainting.training import train  # which imports torch
+
+    paths = split_photos(folders[0], hold_out)[0]
+    paths += [path for folder in folders[1:] for path in split_photos(folder)[0]]
+    train(read_photos(paths, warn), out, steps, recipe, start, progress)

@@ -51,6 +51,7 @@ from cfvqa_core.datasets.storing import Entry, check_text, write_dataset
 from cfvqa_core.models.cache import forget_pictures
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.workers import start_workers
+from cfvqa_core.views.wording import count_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,7 +73,7 @@ def add_data(
     labels: str | os.PathLike[str] | None = None,
     ask: str | Sequence[str] = (),
     replace: bool = False,
-    workspace: str | os.PathLike[str] | None = None,
+    workspace: str | Path | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress = silent,
@@ -95,19 +96,14 @@ def add_data(
             "A data frame takes no `images`, `table`, `labels` or `ask`. "
             "Put whole paths and every question in the frame."
         )
-    place = Workspace.find(Path(workspace) if workspace else None)
-
-    def read(scratch: Path) -> Reading:
-        if isinstance(source, pd.DataFrame):
-            return read_frame(source, chosen, answers, scratch)
-        folder, labelled = (Path(path) if path else None for path in (images, labels))
-        asked = [ask] if isinstance(ask, str) else ask
-        given = Source(Path(source), folder, table, chosen, answers, labelled, asked)
-        return Opened(given, scratch).read(
-            detect=partial(_detect, place, cluster, workers, progress)
-        )
-
-    return store(place, name, read, progress, "replace" if replace else "compare")
+    place = Workspace.find(workspace)
+    if_stored: IfStored = "replace" if replace else "compare"
+    if isinstance(source, pd.DataFrame):
+        return store(place, name, partial(read_frame, source, chosen, answers), progress, if_stored)
+    folder, labelled = (Path(path) if path else None for path in (images, labels))
+    asked = [ask] if isinstance(ask, str) else ask
+    given = Source(Path(source), folder, table, chosen, answers, labelled, asked)
+    return add_dataset(place, name, given, progress, workers, cluster, if_stored)
 
 
 def add_dataset(
@@ -117,11 +113,16 @@ def add_dataset(
     progress: Progress = silent,
     workers: int | None = None,
     cluster: str | None = None,
+    if_stored: IfStored = "refuse",
 ) -> Dataset:
     """Copy what can be read of the source into the workspace; the rest is listed as skipped."""
     given = Source(source) if isinstance(source, Path) else source
     detect = partial(_detect, workspace, cluster, workers, progress)
-    return store(workspace, name, lambda into: Opened(given, into).read(detect=detect), progress)
+
+    def read(scratch: Path) -> Reading:
+        return Opened(given, scratch).read(detect=detect)
+
+    return store(workspace, name, read, progress, if_stored)
 
 
 def _detect(
@@ -193,7 +194,7 @@ def _take_over(stored: Dataset, folder: Path, replace: bool) -> None:
     if not replace:
         raise UserError(
             f"There is already a data set called {stored.name!r}, with other questions or images. "
-            f"Choose another name, or remove it with `cfvqa data remove {stored.name}`."
+            "Choose another name, or remove that one first."
         )
 
     def is_unchanged(item_id: str) -> bool:
@@ -295,9 +296,8 @@ def describe_loss(workspace: Workspace, name: str) -> str:
     folder = _folder(workspace, name)
     try:
         dataset = open_dataset(workspace, name)
-        held = (
-            f"its {len(dataset.items):,} questions and its copy of {len(dataset.by_image):,} images"
-        )
+        questions, images = len(dataset.items), len(dataset.by_image)
+        held = f"its {count_of(questions, 'question')} and its copy of {count_of(images, 'image')}"
         if checked := len(read_corrections(folder)):
             held += f", with the corrections that people made to {checked:,} of the questions"
     except UserError:  # a damaged data set must still be removable
@@ -318,9 +318,7 @@ def describe_loss(workspace: Workspace, name: str) -> str:
 def remove_dataset(workspace: Workspace, name: str) -> None:
     """The folder goes last, so that a removal that was killed can be run again."""
     folder = _folder(workspace, name)
-    for job in jobs.list_jobs(workspace):
-        if job.dataset == name:
-            jobs.dismiss(workspace, job)
+    jobs.dismiss_all(workspace, lambda job: name in job.datasets)
     forget_pictures(workspace, _pictures(folder))
     with suppress(UserError):
         forget_download(workspace.cache, open_dataset(workspace, name).by_image)

@@ -28,11 +28,11 @@ from cfvqa_core.datasets.written_questions import likely_classes
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.kinds.predictions import failed_items
 from cfvqa_core.models.workers import start_workers
+from cfvqa_core.views.wording import count_of
 
-MOST_ZIPPED, LARGEST_ZIP = (
-    10_000,
-    500_000_000,
-)  # images and bytes; a page holds a download in memory
+# A page holds a download in memory.
+MOST_ZIPPED = 10_000  # images
+LARGEST_ZIP = 500_000_000  # bytes
 PathLike = str | os.PathLike[str]
 
 
@@ -42,7 +42,7 @@ def make_pairs(
     *,
     limit: int | None = None,
     inpainter: str = "auto",
-    workspace: PathLike | None = None,
+    workspace: str | Path | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress = silent,
@@ -52,7 +52,7 @@ def make_pairs(
     It stops at `limit` pairs. A stopped call goes on from where it was, and a finished one gives
     the stored data set.
     """
-    place = Workspace.find(Path(workspace) if workspace else None)
+    place = Workspace.find(workspace)
     source = open_dataset(place, name)
     if source.pairs:
         raise UserError(f"{name} holds pairs already. Name the data set that they were made from.")
@@ -107,10 +107,10 @@ def _read_pairs(
     if not made:
         raise UserError(
             f"No photo of {source.name} has an object that can be removed without a trace. Add more "
-            "photos, or your own detection labels (`cfvqa data add --labels`)."
+            "photos, or add them again with your own detection labels."
         )
     reading.notes.append(
-        f"{made:,} of {done:,} photos from {source.name} gave a pair. Objects were found by "
+        f"{made:,} of {count_of(done, 'photo')} from {source.name} gave a pair. Objects were found by "
         f"{'your labels' if classes else editor.segmenter.info.label}, and their places filled by "
         f"{inpainter.info.label}."
     )
@@ -174,7 +174,7 @@ def export_data(
     folder: PathLike,
     *,
     wrong_in: PathLike | None = None,
-    workspace: PathLike | None = None,
+    workspace: str | Path | None = None,
     progress: Progress = silent,
 ) -> Exported:
     """Write the images without their metadata, any masks, and metadata.csv.
@@ -182,7 +182,7 @@ def export_data(
     `wrong_in` is the rows that `evaluate` wrote, as rows.csv or rows.csv#label. Only the questions
     on which that model was not right are then written.
     """
-    dataset = open_dataset(Workspace.find(Path(workspace) if workspace else None), name)
+    dataset = open_dataset(Workspace.find(workspace), name)
     ids = failed_items(str(wrong_in), dataset) if wrong_in else None
     return _export(dataset, Path(folder).expanduser(), ids, progress)
 

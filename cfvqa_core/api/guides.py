@@ -19,7 +19,7 @@ from cfvqa_core.study.episodes import image_name
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.lesson import Card, CardExample, Lesson
 from cfvqa_core.views.guide import Guide, guide_html
-from cfvqa_core.views.model_report.names import model_labels, short_name
+from cfvqa_core.views.model_report.names import by_label, short_name
 
 
 def study_guide(study: Study, language: str = "") -> str:
@@ -59,7 +59,7 @@ def report_guide(workspace: Workspace, report: Report) -> str:
         return not tests.has(image, image_name(file))
 
     guides = []
-    for label, result in zip(model_labels(report), report.results, strict=True):
+    for label, result in by_label(report).items():
         lesson = choose_cards(report.questions, result.replies, seed=0)
         shown = with_examples(lesson, report.questions, result.replies, dataset, may_show)
         guides.append(Guide(label, dataset.name, *shown))

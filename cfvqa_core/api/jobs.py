@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -37,10 +38,19 @@ class Job:
         return self.arguments["name"] if self.kind == "build" else None
 
     @property
-    def dataset(self) -> str | None:
-        """The one that it reads or adds."""
-        given = self.arguments.get("request", self.arguments)
-        return str(given.get("dataset") or given.get("name"))
+    def datasets(self) -> set[str]:
+        """Those that it reads or adds."""
+        if self.kind == "evaluate":
+            return {self.arguments["request"]["dataset"]}
+        keys = ("dataset",) if self.study else ("dataset", "name")
+        return {self.arguments[key] for key in keys if key in self.arguments}
+
+    @property
+    def product(self) -> object:
+        """What it makes, which no other job may be making."""
+        if self.kind == "evaluate":
+            return self.arguments["request"]
+        return "study" if self.study else "data set", self.arguments["name"]
 
 
 def job_folder(workspace: Workspace, job: str = "") -> Path:
@@ -70,16 +80,17 @@ def list_jobs(workspace: Workspace) -> list[Job]:
     return jobs
 
 
-def refuse_twice(workspace: Workspace, title: str) -> None:
-    if any(each.state == "running" and each.title == title for each in list_jobs(workspace)):
-        raise UserError(f"{title} is already under way. Wait for it, or cancel it.")
+def refuse_twice(workspace: Workspace, job: Job) -> None:
+    for other in list_jobs(workspace):
+        if other.state == "running" and other.product == job.product:
+            raise UserError(f"{other.title} is already under way. Wait for it, or cancel it.")
 
 
 def start(workspace: Workspace, job: Job) -> None:
     """Start a job, or start a stopped one again."""
-    refuse_twice(workspace, job.title)
+    refuse_twice(workspace, job)
     for earlier in list_jobs(workspace):
-        if earlier.title == job.title and earlier.id != job.id and job.kind != "evaluate":
+        if earlier.product == job.product and earlier.id != job.id and job.kind != "evaluate":
             dismiss(workspace, earlier)
     folder = job_folder(workspace, job.id)
     save(workspace, Job(job.id, job.title, job.kind, job.arguments))
@@ -111,7 +122,6 @@ def is_dismissed(workspace: Workspace, job: Job) -> bool:
     return not (job_folder(workspace, job.id) / "status.json").exists()
 
 
-def dismiss_done(workspace: Workspace) -> None:
-    for job in list_jobs(workspace):
-        if job.state == "done":
-            dismiss(workspace, job)
+def dismiss_all(workspace: Workspace, is_meant: Callable[[Job], object]) -> None:
+    for job in filter(is_meant, list_jobs(workspace)):
+        dismiss(workspace, job)

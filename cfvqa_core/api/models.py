@@ -1,6 +1,7 @@
 """Keep a workspace's model files, try one, and accept one that came from elsewhere."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ from cfvqa_core.models.vqa.answer import Answer
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.kinds import is_endpoint
 from cfvqa_core.models.vqa.spec import ModelFile, NamedModel, declared, is_unread
-from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.frozen import read_study, study_names
 
 
@@ -85,34 +85,34 @@ class Recipient:
         )
 
 
-def unaccepted(workspace: Workspace, settings: BuildSettings) -> list[Recipient]:
-    """Those of a study's endpoints that this workspace knows only from a pack."""
-    wanted = {each for each in _recipients(settings) if not _mark(workspace, each).exists()}
+def unaccepted(workspace: Workspace, models: Sequence[NamedModel]) -> list[Recipient]:
+    """Those of the models' endpoints that this workspace knows only from a pack."""
+    wanted = {each for each in _recipients(models) if not _mark(workspace, each).exists()}
     packed, own = set[Recipient](), set[Recipient]()
     for name in study_names(workspace) if wanted else ():
         try:
             manifest = read_study(workspace.studies / name).manifest
         except UserError:
             continue  # nor can its settings be taken from it
-        (packed if manifest.unpacked else own).update(_recipients(manifest.settings))
+        (packed if manifest.unpacked else own).update(_recipients(manifest.settings.named_models))
     return sorted(wanted & packed - own, key=str)
 
 
-def check_accepted(workspace: Workspace, settings: BuildSettings) -> None:
-    if waiting := unaccepted(workspace, settings):
+def check_accepted(workspace: Workspace, models: Sequence[NamedModel]) -> None:
+    if waiting := unaccepted(workspace, models):
         raise UserError(
             f"This model came in a pack. {' '.join(each.sentence for each in waiting)} If you trust "
             "that address, accept it on the study's page, or build with --accept-model."
         )
 
 
-def accept(workspace: Workspace, settings: BuildSettings) -> None:
-    for each in unaccepted(workspace, settings):
+def accept(workspace: Workspace, models: Sequence[NamedModel]) -> None:
+    for each in unaccepted(workspace, models):
         write_file(_mark(workspace, each), each.sentence.encode())
 
 
-def _recipients(settings: BuildSettings) -> set[Recipient]:
-    stated = (model for model in settings.named_models if not is_unread(model))
+def _recipients(models: Sequence[NamedModel]) -> set[Recipient]:
+    stated = (model for model in models if not is_unread(model))
     return {found for model in stated if (found := Recipient.of(model))}
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from cfvqa_core.api.guides import report_guide
-from cfvqa_core.api.jobs import Job, list_jobs, start
+from cfvqa_core.api.jobs import Job, dismiss_all, list_jobs, start
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import write_file
 from cfvqa_core.base.progress import Progress, silent
@@ -98,9 +98,12 @@ class Evaluation:
 
     def _findings(self, key: str) -> pd.DataFrame:
         rows = [
-            {"model": each["model"]} | row for each in self.to_dict()["models"] for row in each[key]
+            row | {"model": each["model"], "label": each["label"]}
+            for each in self.to_dict()["models"]
+            for row in each[key]
         ]
-        return pd.DataFrame(rows, columns=["model", "text", "accuracy", "questions", "elsewhere"])
+        columns = ["model", "text", "accuracy", "questions", "elsewhere", "label"]
+        return pd.DataFrame(rows, columns=columns)
 
     def __repr__(self) -> str:
         return as_text(self.report)
@@ -223,6 +226,11 @@ def start_report(workspace: Workspace, request: Request, name: str | None = None
     title = f"Testing {' and '.join(labels)} on {request.dataset}"
     start(workspace, Job(f"report-{name}", title, "evaluate", given))
     return name
+
+
+def remove_report(workspace: Workspace, name: str) -> None:
+    store.remove_report(workspace, name)
+    dismiss_all(workspace, lambda job: job.kind == "evaluate" and job.arguments["name"] == name)
 
 
 def report_jobs(workspace: Workspace) -> dict[str, Job]:

@@ -1,5 +1,6 @@
 """Read a study's results or a file of trials, and export a study's."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from cfvqa_core.participation.log.identity import find_study, open_study
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.views.document import Document, Section
 from cfvqa_core.views.export import export_study, tidy_tables
+from cfvqa_core.views.side_by_side import SideBySide, side_by_side
 from cfvqa_core.views.study_report.figures import ResultFigure, marked
 from cfvqa_core.views.study_report.groups import accuracy_figure, headline_figures
 from cfvqa_core.views.study_report.learning import gain_figure
@@ -89,6 +91,13 @@ def open_source(workspace: Workspace, name: str, simulated: bool) -> Source:
             f"{path.name} is for other tools. Give the study's name, or its export as CSV."
         )
     return read_trials(path, simulated)
+
+
+def compare_results(workspace: Workspace, names: Sequence[str], simulated: bool) -> SideBySide:
+    """Each name is that of a study or a trials file."""
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise UserError(f"{twice[0]} is named twice. Name each study once.")
+    return side_by_side({name: open_source(workspace, name, simulated) for name in names})
 
 
 def export_results(

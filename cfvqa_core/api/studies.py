@@ -240,9 +240,7 @@ def remove_study(workspace: Workspace, removal: Removal) -> None:
         raise UserError(f"{removal.name} was built again meanwhile, so nothing was removed.")
     if removal.name in demo_names():
         open_log(workspace).marks([removal.name])  # so that no later start adds it again
-    for job in jobs.list_jobs(workspace):
-        if job.study == removal.name:
-            jobs.dismiss(workspace, job)
+    jobs.dismiss_all(workspace, lambda job: job.study and removal.name in (job.study, job.made))
     erase_study(workspace, removal.name, removal.keys)
 
 

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.cli import data, examples, inpainter, model, results, server, study
+from cfvqa_core.cli import counterfactuals, data, model, results, server, study
 from cfvqa_core.cli import workspace as workspace_commands
 from cfvqa_core.cli.terminal import WorkspaceOption, printable
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for noun in (server, model, examples, study, results, workspace_commands, inpainter):
+for noun in (server, model, counterfactuals, study, results, workspace_commands):
     app.add_typer(noun.commands)
 app.add_typer(data.commands, name="data")
 

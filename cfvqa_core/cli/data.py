@@ -21,6 +21,7 @@ from cfvqa_core.cli.terminal import (
     progress_bar,
     report,
 )
+from cfvqa_core.views.wording import count_of
 
 if TYPE_CHECKING:
     from cfvqa_core.api.data import Preview
@@ -164,7 +165,6 @@ def export(
 ) -> None:
     """Write the images, any masks and metadata.csv, in the hub's image-folder layout."""
     from cfvqa_core.api.derived_data import export_data
-    from cfvqa_core.views.wording import count_of
 
     with progress_bar() as progress:
         done = export_data(name, folder, wrong_in=wrong_in, workspace=workspace, progress=progress)
@@ -208,7 +208,6 @@ def _described(dataset: "Dataset") -> dict[str, object]:
 
 def _report_dataset(dataset: "Dataset", as_json: bool) -> None:
     from cfvqa_core.authoring.feasibility import describe_capacity
-    from cfvqa_core.views.wording import count_of
 
     result = _described(dataset)
     items, images = (
@@ -216,7 +215,7 @@ def _report_dataset(dataset: "Dataset", as_json: bool) -> None:
         count_of(len(dataset.by_image), "image"),
     )
     maps, skipped_file = result["maps"], result["skipped_file"]
-    first, more_notes = dataset.items[0], len(dataset.notes) - LINES_PRINTED
+    first, has_more_notes = dataset.items[0], len(dataset.notes) > LINES_PRINTED
     report(
         as_json,
         result,
@@ -226,7 +225,7 @@ def _report_dataset(dataset: "Dataset", as_json: bool) -> None:
         else "",
         describe_capacity(dataset),
         *dataset.notes[:LINES_PRINTED],
-        f"{more_notes:,} more are in {dataset.folder / 'dataset.json'}." if more_notes > 0 else "",
+        f"The other notes are in {dataset.folder / 'dataset.json'}." if has_more_notes else "",
         *(f"Skipped {each.where}: {each.reason}" for each in dataset.skipped[:LINES_PRINTED]),
         f"All that was skipped ({len(dataset.skipped):,}) is listed in {skipped_file}."
         if skipped_file
@@ -238,6 +237,7 @@ def _report_dataset(dataset: "Dataset", as_json: bool) -> None:
 
 
 def _report_preview(found: "Preview", as_json: bool) -> None:
+
     if found.unclear:
         raise found.unclear
     result = {
@@ -263,7 +263,9 @@ def _report_preview(found: "Preview", as_json: bool) -> None:
         result,
         *(f"{name}: from {', '.join(titles)}" for name, titles in found.columns.items()),
         columns(("image", "question", "answers"), rows),
-        f"Questions would be written for {found.photos:,} photos." if found.photos else "",
+        f"Questions would be written for {count_of(found.photos, 'photo')}."
+        if found.photos
+        else "",
         *found.notes,
         *(f"Skipped {each.where}: {each.reason}" for each in found.skipped[:LINES_PRINTED]),
         "Nothing was added.",

@@ -8,7 +8,16 @@ from typer import Argument, Option
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.cli.terminal import JsonOption, WorkspaceOption, note, progress_bar, report
+from cfvqa_core.cli.terminal import (
+    ClusterOption,
+    FreshOption,
+    JsonOption,
+    WorkersOption,
+    WorkspaceOption,
+    note,
+    progress_bar,
+    report,
+)
 from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
 
 WORSE = 3  # the exit status; 1 is an error, and 2 a wrong option
@@ -43,7 +52,7 @@ def evaluate(
         str, Option(help="Names the weights behind a function or an endpoint.")
     ] = "",
     inpainter: Annotated[str, Option(help="What fills the place of a removed object.")] = "auto",
-    fresh: Annotated[bool, Option("--fresh", help="Use no earlier answer.")] = False,
+    fresh: FreshOption = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only say how many requests it can take.")
     ] = False,
@@ -56,10 +65,8 @@ def evaluate(
             "--fail-if-worse", help="Exit with 3 if a later model is clearly worse than the first."
         ),
     ] = False,
-    cluster: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
-    workers: Annotated[
-        int | None, Option(min=1, help="Local model processes, of about 2 GB each.")
-    ] = None,
+    cluster: ClusterOption = None,
+    workers: WorkersOption = None,
     json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:

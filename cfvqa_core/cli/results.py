@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.cli.terminal import (
     JsonOption,
@@ -40,13 +39,9 @@ def results(
 
     Several studies are set side by side, with what differs between them. They are never pooled.
     """
-    from cfvqa_core.api.results import open_source
-    from cfvqa_core.views.side_by_side import side_by_side
+    from cfvqa_core.api.results import compare_results
 
-    if twice := [name for name in studies if studies.count(name) > 1]:
-        raise UserError(f"{twice[0]} is named twice. Name each study once.")
-    place = Workspace.find(workspace)
-    found = side_by_side({name: open_source(place, name, simulated) for name in studies})
+    found = compare_results(Workspace.find(workspace), studies, simulated)
     for summary in found.summaries.values():
         for warning in summary.warnings:
             note(warning)

@@ -2,86 +2,79 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.cli.terminal import (
+    ClusterOption,
+    FreshOption,
     JsonOption,
     StudyArgument,
+    WorkersOption,
     WorkspaceOption,
     progress_bar,
     report,
 )
 from cfvqa_core.views.wording import count_of
 
-if TYPE_CHECKING:
-    from cfvqa_core.study.frozen import Study
-
 commands = typer.Typer()
-REFERENCES = {"test_alone": "from the test alone", "lesson": "by following the lesson"}
 
 
 @commands.command()
 def build(
     settings: Annotated[Path, Argument(metavar="STUDY.toml")],
-    fresh: Annotated[bool, Option("--fresh", help="Use no earlier answer.")] = False,
+    fresh: FreshOption = False,
     accept_model: Annotated[
         bool, Option("--accept-model", help="Trust an endpoint that came in a pack with your key.")
     ] = False,
-    cluster: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
-    workers: Annotated[
-        int | None, Option(min=1, help="Local model processes, of about 2 GB each.")
-    ] = None,
+    cluster: ClusterOption = None,
+    workers: WorkersOption = None,
     json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Build a frozen study. Run it again to resume."""
     from cfvqa_core.api.builds import run_build
-    from cfvqa_core.api.models import accept
     from cfvqa_core.authoring.audit import audit
+    from cfvqa_core.authoring.references import reference_lines
     from cfvqa_core.models.workers import start_workers
+    from cfvqa_core.participation.wording import card_texts
     from cfvqa_core.study.settings import read_settings
 
     asked, place = read_settings(settings), Workspace.find(workspace)
-    if accept_model:
-        accept(place, asked)
     with start_workers(cluster, workers) as started, progress_bar() as progress:
-        built = run_build(place, asked, started, progress, fresh=fresh)
+        built = run_build(place, asked, started, progress, fresh=fresh, accept_model=accept_model)
     study = built.study
     manifest, warnings = study.manifest, audit(study).warnings
-    cards, references = _cards(study), dict.fromkeys(REFERENCES) | manifest.references
-    facts = {
+    cards = manifest.lesson.cards if manifest.lesson else ()
+    texts = card_texts(study, study.settings.languages[0])
+    result = {
+        "study": study.name,
+        "folder": str(study.folder),
+        "episodes": len(study.episodes.pool),
+        "warnings": warnings,
+        "action": built.action,
+        "note": built.note,
         "model": manifest.model,
         "inpainter": manifest.inpainter,
         "attention": manifest.attention,
         "segmenter": manifest.segmenter,
-        "lesson": cards,
-        "references": references,
+        "lesson": [
+            {"text": text, "expect": card.expect} for text, card in zip(texts, cards, strict=True)
+        ],
+        "references": {"test_alone": None, "lesson": None} | manifest.references,
     }
     report(
         json,
-        {
-            "study": study.name,
-            "folder": str(study.folder),
-            "episodes": len(study.episodes.pool),
-            "warnings": warnings,
-            "action": built.action,
-            "note": built.note,
-        }
-        | facts,
+        result,
         built.note,
         f"Built {study.name}: {len(study.episodes.pool)} episodes in {study.folder}",
         study.made_with,
         manifest.inpainter["reason"] if manifest.inpainter else "",
-        *(f"Card {number}: {card['text']}" for number, card in enumerate(cards, 1)),
-        *(
-            f"A simple observer scores {score:.0%} {how}."
-            for name, how in REFERENCES.items()
-            if (score := references[name]) is not None
-        ),
+        *(f"Card {number}: {text}" for number, text in enumerate(texts, 1)),
+        *reference_lines(manifest.references),
         *(f"Note: {warning}" for warning in warnings),
         f"Next: `cfvqa serve` to review it, or `cfvqa open {study.name}` to let people in.",
     )
@@ -158,8 +151,8 @@ def simulate(
         json,
         asdict(done),
         f"{count_of(done.participants, 'simulated participant')} gave "
-        f"{count_of(done.responses, 'response')}, with {done.errors} "
-        f"errors; 95% of answers were stored within {done.p95_ms:.0f} ms.",
+        f"{count_of(done.responses, 'response')}, with {count_of(done.errors, 'error')}; "
+        f"95% of answers were stored within {done.p95_ms:.0f} ms.",
         f"See them with `cfvqa results {study} --simulated`.",
     )
 
@@ -170,16 +163,3 @@ def _link(workspace: Workspace, path: str) -> str:
     if address := server_address(workspace):
         return address + path
     return f"the server's address followed by {path}"
-
-
-def _cards(study: "Study") -> list[dict[str, Any]]:
-    """The lesson's cards as participants read them, in the study's first language."""
-    from cfvqa_core.participation.catalogue import words_in
-    from cfvqa_core.participation.wording import card_text
-
-    language, lesson = study.settings.languages[0], study.manifest.lesson
-    words = words_in(language, study.workspace.locales)
-    return [
-        {"text": card_text(card, words, language), "expect": card.expect}
-        for card in (lesson.cards if lesson else ())
-    ]

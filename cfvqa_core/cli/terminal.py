@@ -23,6 +23,7 @@ ClusterOption = Annotated[str | None, typer.Option(help="A Dask scheduler's addr
 WorkersOption = Annotated[
     int | None, typer.Option(min=1, help="Local model processes, of about 2 GB each.")
 ]
+FreshOption = Annotated[bool, typer.Option("--fresh", help="Use no earlier answer.")]
 YesOption = Annotated[bool, typer.Option("--yes", help="Go ahead without asking.")]
 StudyArgument = Annotated[str, typer.Argument(help="The study's name.")]
 

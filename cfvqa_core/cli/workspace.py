@@ -152,7 +152,7 @@ def restore(
         json,
         asdict(done) | {"kept": done.kept and str(done.kept), "note": outcome},
         f"Restored the backup of {done.made_at}. {outcome}",
-        f"What it replaced is in {done.kept}.." if done.kept else "",
+        f"What it replaced is in {done.kept}" if done.kept else "",
     )
 
 

@@ -40,7 +40,7 @@ def refuse_code(settings: BuildSettings) -> None:
 
 def start_build(workspace: Workspace, settings: Settings) -> None:
     refuse_code(settings)
-    check_accepted(workspace, settings)
+    check_accepted(workspace, settings.named_models)
     given = settings.model_dump(mode="json")
     start(workspace, Job(new_id(), f"Building {settings.name}", "build", given))
 

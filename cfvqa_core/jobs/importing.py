@@ -2,9 +2,11 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path, PureWindowsPath
+
+from pydantic import TypeAdapter
 
 from cfvqa_core.api.data import Preview, add_dataset, get_vqa_v2, preview
 from cfvqa_core.api.derived_data import make_pairs
@@ -21,6 +23,7 @@ from cfvqa_core.datasets.readers.layouts import Source
 
 Uploads = Sequence[tuple[str, bytes]]
 """Each file's name and contents."""
+_SOURCE = TypeAdapter(Source)
 
 
 @dataclass(frozen=True)
@@ -51,20 +54,11 @@ def start_adding(workspace: Workspace, name: str, given: Given) -> None:
     check_new_name(workspace, name)
     if unclear := preview_given(workspace, given).unclear:
         raise unclear
-    job, title = new_id(), f"Adding {name}"
-    refuse_twice(workspace, title)
-    source = _stage(given, job_folder(workspace, job) / "upload")
-    arguments = {
-        "name": name,
-        "path": str(source.path),
-        "images": source.images and str(source.images),
-        "table": source.table,
-        "columns": source.columns,
-        "answers": source.answers,
-        "labels": source.labels and str(source.labels),
-        "ask": source.ask,
-    }
-    start(workspace, Job(job, title, "add", arguments))
+    job = Job(new_id(), f"Adding {name}", "add", {"name": name})
+    refuse_twice(workspace, job)
+    source = _stage(given, job_folder(workspace, job.id) / "upload")
+    arguments = job.arguments | _SOURCE.dump_python(source, mode="json")
+    start(workspace, replace(job, arguments=arguments))
 
 
 def start_download(workspace: Workspace, name: str, images: int, mirror: str) -> None:
@@ -87,18 +81,8 @@ def pairs(workspace: Workspace, job: Job, progress: Progress) -> str:
 
 
 def add(workspace: Workspace, job: Job, progress: Progress) -> str:
-    given = job.arguments
-    images, labels = (Path(given[key]) if given.get(key) else None for key in ("images", "labels"))
-    source = Source(
-        Path(given["path"]),
-        images,
-        given.get("table"),
-        given.get("columns", {}),
-        given.get("answers"),
-        labels,
-        given.get("ask", ()),
-    )
-    name = add_dataset(workspace, given["name"], source, progress).name
+    source = _SOURCE.validate_python(job.arguments)
+    name = add_dataset(workspace, job.arguments["name"], source, progress).name
     shutil.rmtree(job_folder(workspace, job.id) / "upload", ignore_errors=True)
     return name
 

@@ -21,10 +21,10 @@ def card_text(card: Card, words: Words, default_language: str = "en") -> str:
     return words.say("lesson.right" if card.expect else "lesson.wrong", condition=applies)
 
 
-def card_texts(study: Study) -> list[str]:
-    """In English, for those who read its results."""
+def card_texts(study: Study, language: str = "en") -> list[str]:
+    """English is for those who read its results."""
     cards = study.manifest.lesson.cards if study.manifest.lesson else ()
-    words = words_in("en", study.workspace.locales)
+    words = words_in(language, study.workspace.locales)
     return [card_text(card, words, study.settings.languages[0]) for card in cards]
 
 

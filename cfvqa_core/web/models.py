@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
@@ -10,7 +11,7 @@ import tomlkit
 from cfvqa_core.api import models
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.dataset import dataset_names, open_dataset
-from cfvqa_core.datasets.images import as_shown, light_copy
+from cfvqa_core.datasets.images import as_shown
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.kinds import SHORT_ANSWER_PROMPT, SUGGESTED_MODELS, is_endpoint
@@ -24,7 +25,8 @@ from cfvqa_core.models.vqa.spec import (
     read_model,
 )
 from cfvqa_core.models.workers import Workers, local_workers
-from cfvqa_core.study.build_settings import BuildSettings
+from cfvqa_core.views.cards import Card, Said, grid
+from cfvqa_core.views.wording import quoted
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain, progress_bar
 
@@ -69,13 +71,13 @@ def lacks_revision(model: NamedModel) -> bool:
     return is_endpoint(model.model) and not model.revision
 
 
-def ask_to_accept(settings: BuildSettings) -> bool:
-    """Whether the study's models may be asked. If not, the page says why and offers to allow it."""
-    if not (waiting := models.unaccepted(site.workspace(), settings)):
+def ask_to_accept(named: Sequence[NamedModel]) -> bool:
+    """Whether a study's models may be asked. If not, the page says why and offers to allow it."""
+    if not (waiting := models.unaccepted(site.workspace(), named)):
         return True
     where = " ".join(each.sentence for each in waiting)
     st.warning(plain(f"This model came in a pack. {where} Accept only an address that you trust."))
-    st.button("Accept this address", on_click=models.accept, args=(site.workspace(), settings))
+    st.button("Accept this address", on_click=models.accept, args=(site.workspace(), named))
     return False
 
 
@@ -168,16 +170,14 @@ def _show_trial(file: ModelFile) -> None:
         model = CachedModel(workspace, page_workers(), spec, fresh=True, progress=progress)
         model.meter.most_wait = PATIENCE_SECONDS
         trial = models.try_model(model, image, item.question)
-    photo, reply = st.columns([1, 2])
-    photo.image(light_copy(image), plain(f"{item.image}, from {dataset.name}"))
-    reply.markdown(plain(item.question))
-    if item.answer:
-        reply.markdown(f"The true answer is “{plain(item.answer)}”.")
-    reply.caption("The whole reply")
-    reply.code(trial.said.answer, None, wrap_lines=True)
-    if trial.said.failure:
-        reply.warning(FAILURES[trial.said.failure])
-    else:
-        reply.markdown(f"The judge reads this as “{plain(trial.read)}”.")
+    said = trial.said
+    outcome = (
+        FAILURES[said.failure] if said.failure else f"The judge reads this as {quoted(trial.read)}."
+    )
+    replies = [Said(said.answer, said.confidence)]
+    card = Card(
+        image, f"{item.image}, from {dataset.name}", item.question, replies, item.answer, [outcome]
+    )
+    st.html(grid([card], columns=2))
     st.caption("The request")
     st.code(json.dumps(trial.request, indent=2, ensure_ascii=False), "json", wrap_lines=True)

@@ -54,9 +54,9 @@ def test_an_endpoint_from_a_pack_is_not_asked_until_it_is_accepted(workspace, tm
     for build in (start_build, lambda *given: run_build(*given, workers=None)):
         with pytest.raises(UserError, match=r"_KEY would go to http://127\.0\.0\.1:9/v1\."):
             build(workspace, changed)
-    assert not models.unaccepted(sender, changed)
-    models.accept(workspace, changed)
-    assert not models.unaccepted(workspace, changed)
+    assert not models.unaccepted(sender, changed.named_models)
+    models.accept(workspace, changed.named_models)
+    assert not models.unaccepted(workspace, changed.named_models)
 
 
 def test_a_saved_model_file_is_offered_and_never_overwritten_unasked(workspace):
@@ -76,6 +76,7 @@ def test_two_files_that_differ_only_in_their_prompt_are_compared(blocks, tmp_pat
     made = evaluate("blocks", files, questions=18, workspace=blocks.root, workers=1)
     accuracy = made.answers.groupby("model").correct.mean()
     assert accuracy["plain"] != accuracy["toy"]
+    assert list(made.models.label) == ["plain", "toy"]
     request = open_report(blocks, made.report.name).request
     assert request.models == tuple(declared(str(file)) for file in files)
     with pytest.raises(UserError, match="command line"):

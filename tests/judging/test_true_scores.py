@@ -116,7 +116,7 @@ def german(place):
 
 def test_a_language_that_the_judge_cannot_read_is_told_first(place, german):
     first_line = str(evaluate("german", german, workspace=place.root)).splitlines()[0]
-    assert "reads only English" in first_line and "--judge" in first_line
+    assert "reads only English" in first_line and "Name a chat model" in first_line
 
 
 def test_a_function_can_judge_in_the_local_judges_place(place, german):

@@ -11,7 +11,7 @@ from cfvqa_core.views.model_report.figures import (
     reply_card,
     varied,
 )
-from cfvqa_core.views.model_report.names import KINDS, in_questions, model_labels, slice_name
+from cfvqa_core.views.model_report.names import KINDS, by_label, in_questions, slice_name
 
 SIDE_BY_SIDE = "Side by side"
 
@@ -21,9 +21,7 @@ def difference_from_first(report: Report, result: ModelResult) -> Estimate | Non
 
 
 def comparison_section(report: Report) -> Section:
-    (first_label, first), *others = named = list(
-        zip(model_labels(report), report.results, strict=True)
-    )
+    (first_label, first), *others = named = by_label(report).items()
     sentences = [
         _verdict(label, first_label, difference_from_first(report, result))
         for label, result in others

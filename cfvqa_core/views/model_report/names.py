@@ -1,10 +1,10 @@
 """Plain words for slices, findings, estimates and models."""
 
-import re
 from collections.abc import Mapping
+from pathlib import PureWindowsPath
 from typing import Any
 
-from cfvqa_core.evaluation.records import Finding, Report, Slice, SliceKind
+from cfvqa_core.evaluation.records import Finding, ModelResult, Report, Slice, SliceKind
 from cfvqa_core.evaluation.scores import Estimate
 from cfvqa_core.models.vqa.answer import Failure
 from cfvqa_core.participation.catalogue import english_strings
@@ -79,25 +79,33 @@ def likely_range(estimate: Estimate) -> str:
 
 
 def short_name(model: Mapping[str, Any]) -> str:
-    """From a model's record: its label, or else its name without a host or a folder."""
-    last_part = re.split(r"[/\\#:]|<locals>\.", model["name"].rstrip("/\\"))[-1]
-    return str(model.get("settings", {}).get("label") or last_part)
+    """From a model's record: its label, or else its name without a module, a host or a folder."""
+    if label := _stated_label(model):
+        return label
+    name: str = model["name"]
+    if model.get("kind") == "function":
+        return name.rpartition(":")[2].rpartition("<locals>.")[2]
+    return PureWindowsPath(name.rpartition("#")[2]).name or name
 
 
-def model_labels(report: Report) -> list[str]:
-    """Short names, made longer only where two would be the same."""
-    names = [result.model["name"] for result in report.results]
-    short = [short_name(result.model) for result in report.results]
-    stated = [result.model.get("settings", {}).get("label") for result in report.results]
-    revisions = [result.model["revision"][:12] for result in report.results]
-    revised = [f"{name}@{revision}" for name, revision in zip(short, revisions, strict=True)]
+def _stated_label(model: Mapping[str, Any]) -> str:
+    return model.get("settings", {}).get("label", "")
+
+
+def by_label(report: Report) -> dict[str, ModelResult]:
+    """Each model's result under its short name, which is made longer only if two would be the same."""
+    models = [result.model for result in report.results]
+    short, names = list(map(short_name, models)), [model["name"] for model in models]
+    revised = [f"{short_name(model)}@{model['revision'][:12]}" for model in models]
     numbered = [f"{name} ({number})" for number, name in enumerate(short, 1)]
-    choices = (short, numbered) if any(stated) else (short, names, revised, numbered)
-    return next(labels for labels in choices if len(set(labels)) == len(names))
+    is_stated = any(map(_stated_label, models))
+    choices = (short, numbered) if is_stated else (short, names, revised, numbered)
+    labels = next(each for each in choices if len(set(each)) == len(models))
+    return dict(zip(labels, report.results, strict=True))
 
 
 def report_title(report: Report) -> str:
-    return f"{' and '.join(model_labels(report))} on {report.request.dataset}"
+    return f"{' and '.join(by_label(report))} on {report.request.dataset}"
 
 
 def report_label(report: Report) -> str:

@@ -13,10 +13,10 @@ from cfvqa_core.views.methods import how_asked
 from cfvqa_core.views.model_report.comparison import SIDE_BY_SIDE, comparison_section
 from cfvqa_core.views.model_report.looking import looking_section, objects_section
 from cfvqa_core.views.model_report.names import (
+    by_label,
     finding_text,
     in_questions,
     made_with,
-    model_labels,
 )
 from cfvqa_core.views.model_report.pairs import has_pairs, pairs_section
 from cfvqa_core.views.model_report.performance import (
@@ -54,7 +54,7 @@ def chapters(report: Report) -> list[Chapter]:
     """The comparison, if there is one, and then the sections of each model that has answered."""
     found = [Chapter(SIDE_BY_SIDE, [comparison_section(report)])] if len(report.results) > 1 else []
     sections = (pairs_section, *_SECTIONS) if has_pairs(report) else _SECTIONS
-    for place, (label, result) in enumerate(zip(model_labels(report), report.results, strict=True)):
+    for place, (label, result) in enumerate(by_label(report).items()):
         if result.replies:
             found.append(Chapter(label, [section(report, result) for section in sections], place))
     return found
@@ -90,11 +90,11 @@ def notices(report: Report) -> list[str]:
         found.append(
             f"The local judge reads only English, and {report.unreadable:,} of these questions are in "
             "another language. There it knows a reply by its wording alone, so the score may be wrong. "
-            "Name a chat model that reads the language as the judge, with --judge."
+            "Name a chat model that reads the language as the judge."
         )
     if report.looked and (error := report.looked.scenes_error):
         found.append(f"No weakness was sought by scene, because SigLIP could not run. {error}")
-    for label, result in zip(model_labels(report), report.results, strict=True):
+    for label, result in by_label(report).items():
         if unknown := result.unknown_rows:
             found.append(
                 f"In {label}, no question of the data set fits {count_of(len(unknown), 'row')}: "
@@ -124,7 +124,7 @@ def method(report: Report) -> str:
         f"Weaknesses and strengths were sought among {count_of(tried, 'group')} of questions. Each was "
         "found on half of the images and confirmed on the other half, and its figures are from both.",
     ]
-    for label, result in zip(model_labels(report), report.results, strict=True):
+    for label, result in by_label(report).items():
         tokens = f" and {count_of(result.tokens, 'token')}" * bool(result.tokens)
         cost = [f"It took {count_of(result.requests, 'request')}{tokens}."] * bool(result.requests)
         if asked := " ".join([*how_asked(result.model), *cost]):

@@ -10,7 +10,7 @@ from cfvqa_core.evaluation.records import Finding, ModelResult, Report
 from cfvqa_core.evaluation.scores import Estimate
 from cfvqa_core.views.model_report.comparison import difference_from_first, shift_text
 from cfvqa_core.views.model_report.looking import blank_accuracy, change_rates, variation
-from cfvqa_core.views.model_report.names import finding_text, model_labels, slice_name
+from cfvqa_core.views.model_report.names import by_label, finding_text, slice_name
 from cfvqa_core.views.model_report.pairs import has_pairs, pair_figures
 from cfvqa_core.views.model_report.sections import notices
 
@@ -23,7 +23,9 @@ def summary(report: Report) -> Row:
         "report": report.name,
         "dataset": report.request.dataset,
         "questions": len(report.questions),
-        "models": [_model_summary(report, result) for result in report.results],
+        "models": [
+            _model_summary(report, label, result) for label, result in by_label(report).items()
+        ],
         "comparisons": [
             {"model": result.model["name"], "against": report.results[0].model["name"]}
             | _with_interval("difference", difference_from_first(report, result))
@@ -49,13 +51,14 @@ def _with_interval(name: str, estimate: Estimate | None) -> Row:
     return {name: _value(estimate), "low": low, "high": high, "judged": judged}
 
 
-def _model_summary(report: Report, result: ModelResult) -> Row:
+def _model_summary(report: Report, label: str, result: ModelResult) -> Row:
     pairs = scores.answered(report.questions, result.replies)
     accuracy, counts = scores.accuracy(pairs), scores.count_outcomes(pairs)
     by_votes = scores.vqa_scores(result.replies)
     most, at_random, least = change_rates(report, result)
     return {
         "model": result.model["name"],
+        "label": label,
         "revision": result.model["revision"],
         "precision": result.model["precision"],
         **_with_interval("accuracy", accuracy),
@@ -101,7 +104,7 @@ def answer_rows(report: Report) -> list[Row]:
         dict.fromkeys(name for question in report.questions for name in question.extra)
     )
     rows = []
-    for label, result in zip(model_labels(report), report.results, strict=True):
+    for label, result in by_label(report).items():
         for question, row in zip(report.questions, _model_rows(report, result), strict=False):
             row = {"model": label} | row
             for name in own_columns:

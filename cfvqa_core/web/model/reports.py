@@ -6,13 +6,19 @@ from streamlit.delta_generator import DeltaGenerator
 from cfvqa_core.api import jobs
 from cfvqa_core.api.checking import current_report
 from cfvqa_core.api.jobs import Job
-from cfvqa_core.api.reports import needs_command_line, report_jobs, requested, start_report
+from cfvqa_core.api.reports import (
+    needs_command_line,
+    remove_report,
+    report_jobs,
+    requested,
+    start_report,
+)
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import Version
 from cfvqa_core.datasets.dataset import dataset_names
 from cfvqa_core.evaluation import store
 from cfvqa_core.evaluation.records import Report, Request
-from cfvqa_core.views.model_report.names import model_labels, report_label
+from cfvqa_core.views.model_report.names import by_label, report_label
 from cfvqa_core.views.model_report.sections import notices
 from cfvqa_core.web.model.reading import show_contents
 from cfvqa_core.web.models import page_workers
@@ -56,7 +62,9 @@ def show_report(name: str, heading: DeltaGenerator) -> None:
         with removing.popover("Remove", icon=":material/delete:", key=f"removing-{name}"):
             st.write("The answers of a model with a revision are kept for its next report.")
             label = f"Remove {plain(name)}"
-            st.button(label, key=f"once-remove-{name}", on_click=_remove, args=(name, job))
+            st.button(
+                label, key=f"once-remove-{name}", on_click=remove_report, args=(workspace, name)
+            )
     with st.spinner("Applying the corrections"):
         report = current_report(workspace, name, page_workers()) if version else None
     with st.container():
@@ -82,7 +90,7 @@ def _offer_failures(report: Report) -> None:
     dataset = report.request.dataset
     if dataset not in dataset_names(site.workspace()):
         return
-    for label, result in zip(model_labels(report), report.results, strict=True):
+    for label, result in by_label(report).items():
         replies = zip(report.questions, result.replies, strict=False)
         if ids := {question.id for question, reply in replies if reply.correct is False}:
             title = f"What {plain(label)} failed ({len(ids):,}), with the images"
@@ -126,9 +134,3 @@ def _offer_to_remake(name: str, request: Request) -> None:
     elif st.button("Make it again", type="primary"):
         start_report(site.workspace(), request, name)
         st.rerun()
-
-
-def _remove(name: str, job: Job | None) -> None:
-    store.remove_report(site.workspace(), name)
-    if job:
-        jobs.dismiss(site.workspace(), job)

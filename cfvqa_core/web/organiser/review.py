@@ -94,7 +94,7 @@ def _offer_replacing(study: Study, ticked: frozenset[str]) -> None:
     with st.container(key="replace", border=True), explained():
         row = st.container(horizontal=True, vertical_alignment="center")
         row.markdown(plain(forecast(site.workspace(), settings).sentence), width="stretch")
-        if not ask_to_accept(settings):
+        if not ask_to_accept(settings.named_models):
             return
         if row.button(f"Replace {len(ticked)} dropped", key="once-replace", type="primary"):
             start_build(site.workspace(), settings)

@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from cfvqa_core.api.demo import install_demo
-from cfvqa_core.api.jobs import dismiss_done
+from cfvqa_core.api.jobs import dismiss_all
 from cfvqa_core.api.links import FIRST_PORT, organiser_link
 from cfvqa_core.api.servers import serving
 from cfvqa_core.base.errors import UserError
@@ -73,7 +73,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
 def _begin() -> None:
     finish_removals(site.workspace())
-    dismiss_done(site.workspace())
+    dismiss_all(site.workspace(), lambda job: job.state == "done")
     site.log().hold_withdrawals(site.workspace())
     if _wanted["demo"]:
         install_demo(site.workspace())

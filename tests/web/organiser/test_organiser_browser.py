@@ -3,16 +3,13 @@
 import pytest
 from blocks import with_blocks
 from fakes import BlockEndpoint, fake_study
-from harness import serving, wait_until
+from harness import serving
 from playwright.sync_api import expect
 from visiting import begin, play
 
 from cfvqa_core.api import jobs
-from cfvqa_core.api.studies import Review, plan_removal, remove_study
-from cfvqa_core.jobs.builds import start_build
+from cfvqa_core.api.studies import Review
 from cfvqa_core.participation.log.identity import open_study
-from cfvqa_core.study.frozen import study_names
-from cfvqa_core.study.settings import parse_settings
 
 SLOW = {"timeout": 300_000}
 
@@ -87,23 +84,6 @@ def test_from_a_data_set_to_a_stakeholders_view(server, endpoint, new_page):
     expect(stakeholder.get_by_text("1 of 11 planned people have finished")).to_be_visible()
     expect(stakeholder.get_by_text("#blocks").first).to_be_visible()
     expect(page.get_by_text("1 joined, 1 of 11 finished")).to_be_visible()
-
-
-def test_a_build_can_be_cancelled(workspace):
-    start_build(
-        workspace, parse_settings({"name": "long", "dataset": "sample", "groups": ["CG-NoExp"]})
-    )
-    jobs.cancel(workspace, *jobs.list_jobs(workspace))
-    assert jobs.list_jobs(workspace)[0].stopping
-    wait_until(lambda: jobs.list_jobs(workspace)[0].state != "running")
-    assert jobs.list_jobs(workspace)[0].state == "cancelled" and not study_names(workspace)
-
-
-def test_removing_a_study_takes_its_build_away(workspace):
-    study = fake_study(workspace, pool=2)
-    jobs.save(workspace, job := jobs.Job("1", "Building", "build", study.settings.model_dump()))
-    remove_study(workspace, plan_removal(workspace, study.name))
-    assert jobs.is_cancelled(workspace, job) and not jobs.list_jobs(workspace)
 
 
 def test_users_text_stays_text_and_empty_results_are_calm(server, new_page):

@@ -100,7 +100,7 @@ def offer_build(fields: Fields, settings: Settings) -> None:
     if not coming.keeps_episodes:
         dataset = open_dataset(site.workspace(), settings.dataset)
         refuse_code(settings)
-        if not ask_to_accept(settings):
+        if not ask_to_accept(settings.named_models):
             return
         check_feasible(
             settings, dataset, describe_model(settings.model, settings.revision, settings.precision)

@@ -1,10 +1,10 @@
-"""Commands that make counterfactuals, by editing and by retrieval."""
+"""Commands that make counterfactuals, by editing and by retrieval, and that train the GAN."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.cli.terminal import JsonOption, WorkspaceOption, columns, note, progress_bar, report
@@ -101,3 +101,31 @@ def retrieve(
     if not (rows := rows[:limit]):
         note(f"No image fits. The nearest questions are: {' '.join(nearest)}")
     report(json, rows, columns(list(rows[0]), [list(row.values()) for row in rows]) if rows else "")
+
+
+@commands.command()
+def train_inpainter(
+    folder: Annotated[list[Path], Argument(help="Photos to learn from.")],
+    out: Annotated[Path, Option(help="Weights to write; name them as a study's inpainter.")] = Path(
+        "inpainter.safetensors"
+    ),
+    steps: Annotated[int, Option(min=1, help="Batches of 12, in all.")] = 10_000,
+    hold_out: Annotated[int, Option(min=0, help="Photos of the first folder to keep out.")] = 0,
+    start: Annotated[str | None, Option(help="Weights to start from, or builtin.")] = None,
+    perceptual: Annotated[float, Option(min=0, help="The perceptual loss's weight.")] = 0.3,
+    adversarial: Annotated[float, Option(min=0, help="The adversarial loss's weight.")] = 0.05,
+    learning_rate: Annotated[float, Option(min=0)] = 1e-3,
+    json: JsonOption = False,
+) -> None:
+    """Train the built-in GAN. Run it again to resume."""
+    from cfvqa_core.api import counterfactuals
+    from cfvqa_core.models.inpainting.training import Recipe
+
+    recipe = Recipe(perceptual, adversarial, learning_rate)
+    with progress_bar() as progress:
+        counterfactuals.train_inpainter(folder, out, steps, recipe, start, hold_out, progress, note)
+    report(
+        json,
+        {"weights": str(out), "steps": steps},
+        f'Trained. In a study, write inpainter = "{out}".',
+    )
