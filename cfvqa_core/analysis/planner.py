@@ -21,8 +21,6 @@ CLOSE_ENOUGH = 0.005
 class Proposal:
     settings: Settings
     """Those given, with the proposed design, groups, episodes, before-test and pool."""
-    minutes: int
-    """What the consent screen will tell people."""
     detectable: float | None
     """None if there are too few people or groups to detect anything."""
     added_control: str | None
@@ -62,7 +60,6 @@ def propose(
     unlimited = detectable(_best_size(settings, fitting, MOST_POOL, spread), spread)
     return Proposal(
         settings=proposed,
-        minutes=minutes_for(proposed),
         detectable=difference if difference < 1 else None,
         added_control=control,
         left_out=(),

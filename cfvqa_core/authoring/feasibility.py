@@ -43,8 +43,9 @@ def describe_capacity(dataset: Dataset) -> str:
     most = capacity(dataset)
     correctness = f"{most.correctness}{' or more' if most.correctness == COUNTED_UP_TO else ''}"
     return (
-        f"Enough for about {correctness} correctness episodes and {most.answer_change:,} answer-change "
-        "episodes, if the model's outcomes fall evenly."
+        f"The largest possible pool is about {correctness} for the correctness task, and "
+        f"{most.answer_change:,} for the answer-change task. A good model is seldom wrong, so the "
+        "form for a study proposes a third of that, or less."
     )
 
 

@@ -8,7 +8,7 @@ from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.analysis.power import Size, plan
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.participation.catalogue import words_in
-from cfvqa_core.participation.steps.lesson import lesson_for
+from cfvqa_core.participation.steps.prediction import lesson_for
 from cfvqa_core.participation.wording import card_texts, lesson_ending
 from cfvqa_core.study.frozen import Study
 from cfvqa_core.views.cards import episode_cards

@@ -126,8 +126,9 @@ def _procedure(settings: Settings) -> Iterator[str]:
     )
     if settings.before:
         yield (
-            f"Between the practice and any explanation came a before-test of {settings.before} more "
-            "episodes from that pool. The two tests' episodes were swapped between people."
+            "Between the practice and any explanation came a before-test of "
+            f"{count_of(settings.before, 'more episode')} from that pool. "
+            "The two tests' episodes were swapped between people."
         )
 
 

@@ -10,6 +10,7 @@ from cfvqa_core.study.groups import group_label
 from cfvqa_core.study.settings import Settings
 from cfvqa_core.views.wording import count_of
 
+WANTED = 0.1  # the difference for which the people needed are told
 _ONE_GROUP = "With one group there is nothing to compare. Add a before-test or a control group."
 _OVER_THE_VISIT = (
     "One group shows whether people got better over the visit, practice included. Only a control "
@@ -54,9 +55,8 @@ def describe_visit(settings: Settings) -> str:
     """Completes "Each person answers"."""
     episodes = f"{settings.episodes} episodes"
     if settings.before:
-        episodes = (
-            f"{settings.before} episodes before any explanation and {settings.episodes} after"
-        )
+        before = count_of(settings.before, "episode")
+        episodes = f"{before} before any explanation and {settings.episodes} after"
     if settings.has_drills:
         episodes += f", with {settings.drills} drills in the training"
     return f"{episodes}, in about {count_of(minutes_for(settings), 'minute')}"
@@ -92,15 +92,15 @@ def _detection(size: Size, difference: float | None) -> str:
     )
 
 
-def describe_plan(settings: Settings, wanted: float = 0.05, spread: Spread = ASSUMED) -> list[str]:
-    """For settings that were chosen by hand, and the difference that would matter."""
+def describe_plan(settings: Settings, spread: Spread = ASSUMED) -> list[str]:
+    """For settings that were chosen by hand."""
     size = Size.of(settings)
     if size.groups < 2 and not size.before:
         return [_ONE_GROUP]
-    found = plan(size, wanted, spread)
+    found = plan(size, WANTED, spread)
     lines = [_detection(size, found.detectable)]
     if found.needed:
-        lines.append(f"Detecting {wanted * 100:.0f} points takes about {found.needed:,} people.")
+        lines.append(f"Detecting {WANTED * 100:.0f} points takes about {found.needed:,} people.")
     if found.pool_is_the_limit or not found.needed:
         lines.append(
             f"The pool is the limit: with {size.pool} episodes, no number of people can detect "
@@ -110,7 +110,7 @@ def describe_plan(settings: Settings, wanted: float = 0.05, spread: Spread = ASS
         lines.append(_OVER_THE_VISIT)
     elif size.within:
         lines.append(_CARRY_OVER)
-    elif allows_within(settings) and (not found.detectable or found.detectable > wanted):
+    elif allows_within(settings) and (not found.detectable or found.detectable > WANTED):
         lines.append(
             "Fewer groups, or everyone seeing every group, would get more from the same people."
         )

@@ -11,6 +11,7 @@ from cfvqa_core.study.frozen import Study
 from cfvqa_core.study.groups import GROUPS, group_label
 from cfvqa_core.views import charts
 from cfvqa_core.views.study_report.figures import ACCURACY, ResultFigure, accuracy_dot
+from cfvqa_core.views.study_report.sections import tests_of
 from cfvqa_core.views.summary import Source, Summary, summarise_source
 from cfvqa_core.views.wording import DASH, count_of, percent
 
@@ -128,10 +129,7 @@ def _facts(study: Study) -> dict[str, object]:
 def _shared_tests(first: Study, second: Study) -> str:
     if first.episodes == second.episodes:
         return f"{first.name} and {second.name} have the same episodes."
-    ours, theirs = (
-        {(each.test.image, each.test.question) for each in study.episodes.pool}
-        for study in (first, second)
-    )
+    ours, theirs = tests_of(first), tests_of(second)
     return (
         f"The episodes of {first.name} and {second.name} differ. Of their {len(ours)} and "
         f"{len(theirs)} tests, they share {len(ours & theirs)}."

@@ -1,11 +1,20 @@
-"""What results come to: the groups, their gains and contrasts, and the verdict in words."""
+"""What results come to: the groups, their gains and contrasts, the verdict and what was learnt."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from typing import get_args
 
 from cfvqa_core.analysis.comparison import Cause, Decision, Outcome, compare, compare_groups, decide
 from cfvqa_core.analysis.estimates import Contrast, Gain, GroupResult
-from cfvqa_core.analysis.learning import CardResult, Trust, cards_learnt, trust, trust_of_groups
+from cfvqa_core.analysis.learning import (
+    CardResult,
+    CardStatus,
+    Trust,
+    TrustChange,
+    cards_learnt,
+    trust,
+    trust_of_groups,
+)
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import (
     BY_HAND,
@@ -18,13 +27,14 @@ from cfvqa_core.analysis.people import (
 from cfvqa_core.analysis.trials_file import TrialsFile
 from cfvqa_core.study.groups import default_contrast, group_label
 from cfvqa_core.views.document import Overview
-from cfvqa_core.views.learning import describe_cards, describe_gains, describe_trust
 from cfvqa_core.views.wording import (
     EXCLUDED,
     SIMULATED,
     count_of,
     in_sentence,
+    percent,
     point_interval,
+    points,
     quoted,
 )
 
@@ -47,6 +57,15 @@ ONE_GROUP = (
     "With one group, that is the change over the whole visit, practice included. Only a control "
     "group could show how much of it comes from what they were shown."
 )
+_TRUST: dict[TrustChange, str] = {
+    "doubts wrong": "People trusted fewer wrong answers, and did not merely trust less.",
+    "believes right": "People gained mainly by trusting more of the right answers.",
+    "less": "People merely trusted less, with no clear gain in telling right from wrong.",
+    "more": "People merely trusted more, with no clear gain in telling right from wrong.",
+    "shifted": "People's trust moved, and it is not clear whether they tell right from wrong better.",
+    "worse": "People got worse at telling right answers from wrong ones.",
+    "unclear": "There is no clear change in what people trusted.",
+}
 Source = LiveResults | TrialsFile
 
 
@@ -196,11 +215,11 @@ class Summary:
     @property
     def learning(self) -> dict[str, str]:
         """What a before-test tells, each under a word. No card's text is in it, for any reader."""
-        gains = describe_gains(self.groups, self.labels)
+        gains = _describe_gains(self.groups, self.labels)
         lines = {
             "Gains": gains if len(self.groups) > 1 or not self.verdict else "",
-            "Cards": describe_cards(self.cards, self.labels),
-            "Trust": describe_trust(self.trust, self.labels),
+            "Cards": _describe_cards(self.cards, self.labels),
+            "Trust": _describe_trust(self.trust, self.labels),
         }
         if gains and len(self.groups) == 1 and not self.verdict:
             lines["Gains"] += f" {ONE_GROUP}"
@@ -272,3 +291,45 @@ def _warnings(file: TrialsFile) -> list[str]:
             f"letter case: {other!r} was read as {first!r}. If they are two, rename one."
         )
     return warnings
+
+
+def _describe_gains(groups: Sequence[GroupResult], labels: Mapping[str, str]) -> str:
+    sentences = []
+    for each in groups:
+        if each.gain and each.gain.estimate is not None:
+            interval = point_interval(each.gain.low, each.gain.high)
+            sure = "with no interval" if each.gain.low is None else f"95% interval {interval}"
+            sentences.append(
+                f"{labels[each.group]}: {points(each.gain.estimate)} points ({sure}), from "
+                f"{percent(each.before)} to {percent(each.normalized_accuracy)}."
+            )
+    return " ".join(sentences)
+
+
+def _describe_cards(cards: Sequence[CardResult], labels: Mapping[str, str]) -> str:
+    """By number alone, since a reader may yet take part."""
+    groups = dict.fromkeys(each.group for each in cards if each.status != "not tested")
+    sentences = []
+    for group in groups:
+        sentences += [f"{labels[group]}:"] * (len(labels) > 1)
+        for status in get_args(CardStatus):
+            numbers = [str(c.card) for c in cards if (c.group, c.status) == (group, status)]
+            if len(numbers) == 1:
+                sentences.append(f"Card {numbers[0]} was {status}.")
+            elif numbers:
+                sentences.append(
+                    f"Cards {', '.join(numbers[:-1])} and {numbers[-1]} were {status}."
+                )
+    return " ".join(sentences)
+
+
+def _describe_trust(groups: Sequence[Trust], labels: Mapping[str, str]) -> str:
+    sentences = []
+    for each in groups:
+        sentences += [f"{labels[each.group]}:"] * (len(labels) > 1)
+        sentences.append(
+            f"{_TRUST[each.change]} Trust went from {each.wrong_before:.0%} to "
+            f"{each.wrong_after:.0%} of wrong answers, and from {each.right_before:.0%} to "
+            f"{each.right_after:.0%} of right ones."
+        )
+    return " ".join(sentences)

@@ -21,7 +21,7 @@ def wish(people, *groups, **more):
 def test_a_proposal_is_valid_and_fits_the_minutes_and_the_data(groups, people, minutes, most_pool):
     proposal = propose(wish(people, *groups), minutes, most_pool)
     settings = parse_settings(proposal.settings.model_dump())
-    assert proposal.minutes == minutes_for(settings) <= minutes
+    assert minutes_for(settings) <= minutes
     assert settings.pool <= most_pool
 
 
@@ -77,7 +77,7 @@ def test_teaching_gets_two_like_tests_and_no_control_group(minutes, most_pool):
     proposal = propose(wish(12, "EX-Training", before=2), minutes, most_pool)
     settings = parse_settings(proposal.settings.model_dump())
     assert settings.groups == ["EX-Training"] and 0 <= settings.episodes - settings.before <= 2
-    assert proposal.minutes <= minutes and settings.pool <= most_pool
+    assert minutes_for(settings) <= minutes and settings.pool <= most_pool
 
 
 def test_a_before_test_that_several_groups_were_given_is_kept():

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from cfvqa_core.participation.log.schema import Turn
 from cfvqa_core.participation.steps.forms import Comment, End, Questions, UnderstandingCheck
-from cfvqa_core.participation.steps.lesson import LessonCards, lesson_for
 from cfvqa_core.participation.steps.prediction import (
     Instructions,
+    LessonCards,
     OwnInstructions,
     Part,
     Prediction,
     feedback,
+    lesson_for,
 )
 from cfvqa_core.participation.steps.step import Form, Reading, Screen, Step, Stop, Visit
 from cfvqa_core.study.frozen import Study

@@ -10,7 +10,7 @@ from cfvqa_core.study.episodes import Panel
 from cfvqa_core.views import charts
 from cfvqa_core.views.cards import Card, Said
 from cfvqa_core.views.charts import Chart
-from cfvqa_core.views.model_report.names import FAILURES, in_questions
+from cfvqa_core.views.model_report.names import failure_name, in_questions
 
 GALLERY = 4  # cards in a row
 Shown = TypeVar("Shown", bound=tuple[Any, ...])
@@ -43,7 +43,7 @@ def reply_card(question: Question, replies: Mapping[str, Reply], title: str = ""
 
 def _flag(reply: Reply) -> str:
     if reply.failure:
-        return FAILURES[reply.failure]
+        return failure_name(reply.failure)
     return {True: "right", False: "wrong", None: ""}[reply.correct]
 
 

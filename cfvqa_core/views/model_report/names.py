@@ -17,13 +17,6 @@ KINDS = {
     "position": "Positions",
     "other": "Open questions",
 }
-FAILURES: dict[Failure, str] = {
-    "empty": "empty",
-    "refused": "refused",
-    "filtered": "filtered",
-    "too-long": "too long",
-    "missing": "missing",
-}
 LONGEST_LABEL = 60
 _SLICES: dict[SliceKind, str] = {
     "question-word": "Questions with the word \u201c{value}\u201d",
@@ -48,6 +41,10 @@ _MEASURES: dict[SliceKind, str] = {
 
 def in_questions(count: int) -> str:
     return count_of(count, "question")
+
+
+def failure_name(failure: Failure) -> str:
+    return failure.replace("-", " ")
 
 
 def shortened(text: str) -> str:

@@ -17,8 +17,8 @@ from cfvqa_core.views.model_report.figures import (
     shares_chart,
 )
 from cfvqa_core.views.model_report.names import (
-    FAILURES,
     KINDS,
+    failure_name,
     finding_text,
     in_questions,
     likely_range,
@@ -69,7 +69,7 @@ def _outcome_figures(pairs: Sequence[Answered], counts: scores.Counts) -> Iterat
     scored = scores.judged(pairs)
     if counts.failures:
         causes = ", ".join(
-            f"{count:,} {FAILURES[cause]}" for cause, count in counts.failures.most_common()
+            f"{count:,} {failure_name(cause)}" for cause, count in counts.failures.most_common()
         )
         yield Figure(
             f"Failed: {count_of(counts.failures.total(), 'reply', 'replies')}",

@@ -69,7 +69,7 @@ def _figures(
         options = question.choices(language, language)
         counts = replies.count_replies(live, rules, question.id)
         if question.kind == "scale":
-            found.append(_scale(live, text, options, counts, fewest))
+            found.append(_scale(live, text, options, bool(question.options), counts, fewest))
             continue
         found.append(_choice(live, text, options, counts, fewest))
         if question.when == "before":
@@ -104,7 +104,12 @@ def _choice(
 
 
 def _scale(
-    live: LiveResults, text: str, steps: list[str], counts: Mapping[str, Counts], fewest: int
+    live: LiveResults,
+    text: str,
+    steps: list[str],
+    worded: bool,
+    counts: Mapping[str, Counts],
+    fewest: int,
 ) -> ResultFigure:
     series, by_name = _named(live, counts)
     rows, people = [], 0
@@ -114,7 +119,6 @@ def _scale(
             rows += dot(name, mean.value, mean.low, mean.high)
             people += mean.people
     last = len(steps)
-    worded = steps[0] != "1"
     ends = f"1 ({steps[0]}) to {last} ({steps[-1]})" if worded else f"1 to {last}"
     caption = (
         f"The mean reply of {count_of(people, 'person', 'people')} on a scale from {ends}, with 95% "

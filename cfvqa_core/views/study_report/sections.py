@@ -68,12 +68,13 @@ def byline(study: Study) -> str:
     return f"{study.name} · {datetime.date.today().isoformat()} · {study.made_with}"
 
 
+def tests_of(study: Study) -> set[tuple[str, str]]:
+    """Each one's image and question, which are the same in a copy or a rebuild."""
+    return {(episode.test.image, episode.test.question) for episode in study.episodes.pool}
+
+
 def _tests_are_in_use(study: Study) -> bool:
     """Whether an open study, such as a copy of this one, has any of its tests."""
-
-    def tests_of(each: Study) -> set[tuple[str, str]]:
-        return {(episode.test.image, episode.test.question) for episode in each.episodes.pool}
-
     log = open_log(study.workspace)
     return any(
         log.status(other).state == "open" and tests_of(other) & tests_of(study)

@@ -1,1 +1,1 @@
-"""The parts of the studies page."""
+"""The parts of the Data, Checking and Studies pages."""

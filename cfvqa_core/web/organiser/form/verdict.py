@@ -82,7 +82,7 @@ def _show_own(settings: Settings, spread: Spread) -> Settings:
         f"Each person answers {describe_visit(settings)}. The pool has {settings.pool} episodes. "
         "You can change these sizes under More settings."
     )
-    for line in describe_plan(settings, 0.1, spread):
+    for line in describe_plan(settings, spread):
         st.write(plain(line))
     return settings
 
