@@ -113,8 +113,6 @@ def read_trials(path: Path, simulated: bool = False) -> TrialsFile:
 
 
 def _check_complete(row: Row) -> None:
-    if row.problem:
-        raise UserError(f"{row.where} cannot be read: {row.problem}.")
     if empty := [name for name in REQUIRED if not row.get(name)]:
         raise UserError(f"{row.where} has no {', '.join(empty)}. Fill the row in, or remove it.")
 

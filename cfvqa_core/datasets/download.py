@@ -17,7 +17,7 @@ from cfvqa_core.datasets.items import Skipped
 from cfvqa_core.datasets.readers.folders import files_in, unpack
 from cfvqa_core.datasets.readers.vqa_v2 import Annotated, question_files, read_annotations
 from cfvqa_core.datasets.storing import Entry
-from cfvqa_core.datasets.text.answers import agreed, normalise
+from cfvqa_core.datasets.text.answers import agreed, commonest, normalise
 from cfvqa_core.datasets.text.questions import normalise_question
 
 OFFICIAL = "https://s3.amazonaws.com"
@@ -116,7 +116,7 @@ def choose_photos(questions: list[Annotated], limit: int) -> list[int]:
         families[normalise_question(each.question)].append(each)
 
     def top(each: Annotated) -> str:
-        return normalise(max(each.answers, key=each.answers.count))
+        return normalise(commonest(each.answers))
 
     sets = []
     for text, family in families.items():

@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from heapq import nlargest
+from itertools import permutations
 
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.datasets.text.answers import normalise
@@ -26,6 +28,7 @@ CONTRADICTS = 0.9
 MOST_ANSWERS = 3  # of a question's accepted ones, put to the model
 LONGEST_QUESTION = 300  # characters, counted from its end
 FOREIGN_BY = 10  # the lead of another language over English, in log-probability
+_VAGUE = re.compile(r"\b(?:many|lots?|several|few|couple|pair|dozens)\b")
 
 
 @lru_cache(maxsize=100_000)
@@ -55,14 +58,14 @@ class Entailment:
             return _by_containment(told[0], answers)
         if meant := reading.YES_NO.get(normalise(answers[0])):
             return self._yes_or_no(question, passages[0], meant)
-        if _is_vague_count(told[0], answers[0]) or _is_vague_count(answers[0], told[0]):
+        if _one_count_is_vague(told[0], answers[0]):
             return Verdict(False, False, "number", told[0])
         is_count = numbers.asks_count(question) or normalise(told[0]) in reading.YES_NO
         if is_count and all(numbers.NUMBER.fullmatch(normalise(each)) for each in answers):
             return Verdict(False, True, "number")  # the rules found no number in it
         if _only_guesses(told[0], answers) or content_words(told[0]) == content_words(question):
             return Verdict(False, False, "plain comparison", told[0])
-        if all(_lists_more(told[0], each) or _lists_more(each, told[0]) for each in answers):
+        if all(_one_lists_more(told[0], each) for each in answers):
             return Verdict(False, True, "plain comparison", told[0])
         for passage in told:
             if named := _named(question, passage, answers):
@@ -75,9 +78,9 @@ class Entailment:
         if not can_read(question, first):
             return Verdict(False, False, "plain comparison")
         ours, theirs = (replies.passages(each)[0] for each in (first, second))
-        if _is_vague_count(ours, theirs) or _is_vague_count(theirs, ours):
+        if _one_count_is_vague(ours, theirs):
             return Verdict(False, False, "number")
-        if _lists_more(ours, theirs) or _lists_more(theirs, ours):
+        if _one_lists_more(ours, theirs):
             return Verdict(False, True, "plain comparison")
         our_own, their_own = (
             content_words(each) - content_words(question) for each in (ours, theirs)
@@ -105,13 +108,9 @@ class Entailment:
         if not content_words(passage) & content_words(question) or passage.endswith("?"):
             return Verdict(False, len(passage.split()) <= 2, "yes or no")
         (found,) = self.infer([(passage, reading.as_statement(question))])
-        read = (
-            "yes"
-            if found.entailment > FOLLOWS
-            else "no"
-            if found.contradiction > CONTRADICTS
-            else ""
-        )
+        if found.entailment > FOLLOWS:
+            return Verdict(meant == "yes", False, self.name, "yes")
+        read = "no" if found.contradiction > CONTRADICTS else ""
         return Verdict(read == meant, False, self.name, read)
 
     def _confirmed(self, question: str, passage: str, answer: str, is_first: bool) -> Verdict:
@@ -125,9 +124,7 @@ class Entailment:
 
     def _implied(self, question: str, passage: str, answers: Sequence[str]) -> Verdict:
         own = content_words(passage) - content_words(question)
-        likeliest = sorted(answers, key=lambda answer: -len(content_words(answer) & own))[
-            :MOST_ANSWERS
-        ]
+        likeliest = nlargest(MOST_ANSWERS, answers, key=lambda each: len(content_words(each) & own))
         found = self.infer([_pair(question, passage, answer) for answer in likeliest])
         follows = max(each.entailment for each in found)
         if follows > SURELY_FOLLOWS or len(own) > SHORT:
@@ -140,15 +137,9 @@ class Entailment:
         (reverse,) = self.infer([_pair(question, likeliest[0], passage)])
         is_part = bool(own) and own <= content_words(likeliest[0]) and reverse.entailment > FOLLOWS
         if follows > FOLLOWS or is_part:
-            lacks_its_object = re.fullmatch(
-                r"\w+ing\W*", passage
-            )  # "playing", for "playing tennis"
-            return Verdict(
-                True,
-                reverse.entailment > SURELY_FOLLOWS and not lacks_its_object,
-                self.name,
-                passage,
-            )
+            lacks_its_object = re.fullmatch(r"\w+ing\W*", passage)  # "playing" for "playing tennis"
+            sure = reverse.entailment > SURELY_FOLLOWS and not lacks_its_object
+            return Verdict(True, sure, self.name, passage)
         return Verdict(False, max(follows, reverse.entailment) < SURELY_NOT, self.name, passage)
 
 
@@ -189,15 +180,21 @@ def _pair(question: str, premise: str, hypothesis: str) -> tuple[str, str]:
     return f"{asked} {premise}", f"{asked} {hypothesis}"
 
 
-def _is_vague_count(vague: str, count: str) -> bool:
-    is_vague = re.search(r"\b(?:many|lots?|several|few|couple|pair|dozens)\b", normalise(vague))
-    return bool(is_vague and numbers.NUMBER.fullmatch(normalise(count)))
+def _one_count_is_vague(first: str, second: str) -> bool:
+    """As "several" is beside "4"."""
+    return any(
+        _VAGUE.search(vague) and numbers.NUMBER.fullmatch(count)
+        for vague, count in permutations((normalise(first), normalise(second)))
+    )
 
 
-def _lists_more(longer: str, shorter: str) -> bool:
-    """As "cat and dog" does "dog"."""
-    items = [content_words(item) for item in re.split(r",|\band\b", longer)]
-    return _is_short(longer) and " and " in longer and content_words(shorter) in items
+def _one_lists_more(first: str, second: str) -> bool:
+    """As "cat and dog" does beside "dog"."""
+    return any(
+        content_words(shorter) in map(content_words, re.split(r",|\band\b", longer))
+        for longer, shorter in permutations((first, second))
+        if _is_short(longer) and " and " in longer
+    )
 
 
 def _named(question: str, passage: str, answers: Sequence[str], denied: bool = False) -> str | None:

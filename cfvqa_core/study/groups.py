@@ -13,7 +13,7 @@ class Group:
     label: str
     description: str
     examples: str
-    """The source of its examples: a file in authoring/examples/."""
+    """The source of its examples: a row of SOURCES in authoring/examples.py."""
     attention: str = ""
     """A model's method, "human" for the data set's maps, or "auto" for the study's own choice."""
     control: bool = False
@@ -145,11 +145,14 @@ ATTENTION_SOURCES = tuple(
 )
 
 
-def group_label(code: str, maps_by: str = "human") -> str:
+def group_label(code: str) -> str:
     """Plain words for a code."""
-    if code not in GROUPS:
-        return code
-    return GROUPS[code].label_for(maps_by)
+    return GROUPS[code].label if code in GROUPS else code
+
+
+def in_sentence(code: str, label: str) -> str:
+    """Our labels are plain words. An organiser's may start with a name, and stays as it was written."""
+    return label.lower() if code in GROUPS else label
 
 
 def most_telling(groups: Iterable[Group]) -> Group:

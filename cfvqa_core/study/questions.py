@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
-
-from cfvqa_core.base.errors import did_you_mean
+from pydantic import BaseModel, ConfigDict, Field
 
 Text = str | dict[str, str]
 MAX_QUESTIONS = 40
@@ -49,7 +47,7 @@ def check_text(text: Text, languages: Sequence[str], longest: int, where: str) -
 
 
 class Question(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     id: str
     when: Literal["before", "after"] = "before"
@@ -57,17 +55,6 @@ class Question(BaseModel):
     text: Text
     options: list[Text] = Field([], max_length=MAX_OPTIONS)
     required: bool = True
-
-    @model_validator(mode="before")
-    @classmethod
-    def _keys_are_known(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(
-                    f"a question has no {key!r}. {did_you_mean(key, cls.model_fields)} "
-                    "The study's own settings go above the first [[questions]]."
-                )
-        return given
 
     def choices(self, language: str, default: str) -> list[str]:
         """What can be chosen, in order. A reply is stored as its choice in the default language."""

@@ -207,7 +207,7 @@ def parse_settings(given: Mapping[str, Any], where: str = "", folder: Path = Pat
 
 
 def read_settings(path: Path) -> Settings:
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    text = read_text(path).replace("\xa0", " ")
     try:
         return parse_settings(tomllib.loads(text), path.name, path.parent)
     except tomllib.TOMLDecodeError as error:
@@ -222,13 +222,21 @@ def _explain(problem: Mapping[str, Any]) -> str:
     if kind == "value_error":
         return f"{place}: {problem['ctx']['error']}" if place else str(problem["ctx"]["error"])
     if kind == "extra_forbidden":
-        known = _TABLES[path[0]].model_fields if len(path) > 1 else Settings.model_fields
-        within = f" in [[{path[0]}]]" if len(path) > 1 else ""
-        return f"there is no setting {path[-1]!r}{within}. {did_you_mean(str(path[-1]), known)}"
+        return _unknown_setting(path)
     if kind == "missing" and isinstance(path[-1], str):
         return f'{place} is required. Add a line such as {path[-1]} = "...".'
     message = problem["msg"][0].lower() + problem["msg"][1:]
     return f"{place}: {message}, not {problem['input']!r:.60}."
+
+
+def _unknown_setting(path: tuple[Any, ...]) -> str:
+    table, key = path[0], str(path[-1])
+    if len(path) == 1:
+        return f"there is no setting {key!r}. {did_you_mean(key, Settings.model_fields)}"
+    if key in Settings.model_fields:
+        return f"{key} is the study's own setting. Move it above the first [[{table}]]."
+    close = did_you_mean(key, _TABLES[table].model_fields)
+    return f"there is no setting {key!r} in [[{table}]]. {close}"
 
 
 def _path(problem: Mapping[str, Any]) -> tuple[Any, ...]:

@@ -9,6 +9,7 @@ from planted import sharp_eyed
 from cfvqa_core import UserError, add_data, evaluate
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.datasets.dataset import open_dataset
+from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.vqa.kinds.predictions import read_predictions
 from cfvqa_core.study.settings import parse_settings
 
@@ -52,6 +53,15 @@ def test_a_reports_own_rows_are_a_model_that_is_never_asked(place, yesterday):
 def test_a_table_of_several_models_says_how_to_pick_one(place, yesterday):
     with pytest.raises(UserError, match=r"rows\.csv#block_model, rows\.csv#sharp_eyed"):
         evaluate("blocks", yesterday, workspace=place.root)
+
+
+@pytest.mark.parametrize("label", ["http://localhost/v1#llava", "Run #2", "ours.toml", "a.csv#b"])
+def test_any_label_picks_its_model(place, tmp_path, label):
+    rows = [{"index": 7, "model": name, "prediction": name} for name in (label, "another")]
+    (path := tmp_path / "run #1.json").write_text(json.dumps(rows))
+    spec = describe_model(f"{path}#{label}")
+    (said,) = read_predictions(spec.name, open_dataset(place, "pets")).by_item.values()
+    assert said.answer == label
 
 
 def test_vlmevalkits_results_fit_by_their_index_and_a_missing_row_fails(place, tmp_path):

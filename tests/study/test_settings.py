@@ -21,6 +21,8 @@ from cfvqa_core.study.settings import read_settings
         ('[[own_groups]]\ncode = "A"\nlabel = "A"', "own_groups, number 1, explain is required"),
         ('[[own_groups]]\ncode = "A"\nlabel = "A"\nexplian = "a:b"', "Did you mean 'explain'"),
         ('[[own_groups]]\ncode = "CF-Grad"\nlabel = "A"\nexplain = "a:b"', "Choose another code"),
+        ('[[own_groups]]\ncode = "A"\npool = 8', r"pool is the study's own.*\[\[own_groups"),
+        ('[[questions]]\nid = "a"\nseed = 1', r"Move it above the first \[\[questions"),
         ("seed = zero", "line 3"),
         ('attention = "gradiant"', "Did you mean 'gradient'"),
         ('recruitment = "cloudresearch"\nshared_computer = true', "own link"),

@@ -148,17 +148,11 @@ class Opened:
         return not any(self._columns_in(path) > 1 or _is_broken(path) for path in _largest(found))
 
     def _official_files(self, named: Path | None) -> list[Path]:
-        if named is None:
-            return (
-                []
-                if self._source.table or self._source.labels
-                else question_files(self._folders.files)
-            )
-        if named.suffix == ".json" and named in question_files(
-            [named, *named.parent.glob("*.json")]
-        ):
-            return [named]
-        return []
+        if named:
+            beside = named.parent.glob("*.json") if named.suffix == ".json" else ()
+            return [named] if named in question_files([named, *beside]) else []
+        is_stated = self._source.table or self._source.labels
+        return [] if is_stated else question_files(self._folders.files)
 
     def _read_file(self, path: Path, rows: int | None) -> None:
         table, *others = open_tables(path, self._score)

@@ -1,15 +1,16 @@
 """Open a table in whichever format it is, and read its known columns as text."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cfvqa_core.base.csv_files import unguarded
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.datasets.readers.binary_files import read_parquet, read_workbook
-from cfvqa_core.datasets.readers.cells import present
+from cfvqa_core.datasets.readers.cells import present, text_of
 from cfvqa_core.datasets.readers.columns import Columns, check_present, check_single, find_columns
-from cfvqa_core.datasets.readers.records import Header, Record, Score, Table
+from cfvqa_core.datasets.readers.records import Header, Score, Table
 from cfvqa_core.datasets.readers.text_files import read_delimited, read_json
 
 Reader = Callable[[Path, Score], list[Table]]
@@ -38,14 +39,14 @@ _UNREAD = {
 
 @dataclass(frozen=True)
 class Row:
-    """The cells under each known column that hold a value, or why the row cannot be trusted."""
+    """The text under each known column."""
 
     where: str
-    cells: dict[str, list[str]]
-    problem: str = ""
+    cells: dict[str, str]
 
     def get(self, column: str) -> str:
-        return self.cells.get(column, [""])[0]
+        """A cell that marks a missing value, such as NA, counts as empty."""
+        return present(self.cells.get(column))
 
 
 def open_tables(path: Path, score: Score) -> list[Table]:
@@ -55,7 +56,7 @@ def open_tables(path: Path, score: Score) -> list[Table]:
 
 
 def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
-    """Rows below the header. A cell that marks a missing value, such as NA, counts as empty."""
+    """The rows of a table that must have the `required` columns, each of them once."""
 
     def score(header: Header) -> int:
         return len(find_columns(header, columns).keys() & required)
@@ -64,16 +65,17 @@ def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterato
     found = find_columns(table.header, columns)
     check_present(table.name, table.header, found, required)
     check_single(table.name, found)
-    names = {title: name for name, [title] in found.items()}
-    return (_row(record, names) for record in table.records)
+    return rows_of(table, {name: title for name, [title] in found.items()})
 
 
-def _row(record: Record, names: dict[str, str]) -> Row:
-    cells = {}
-    for title, value in zip(record.header, record.values, strict=False):
-        if title in names and (text := present(value)):
-            cells[names[title]] = [text]
-    return Row(record.where, cells, record.problem)
+def rows_of(table: Table, titles: Mapping[str, str]) -> Iterator[Row]:
+    """`titles` has each wanted column's header. A row that cannot be read is refused."""
+    for record in table.records:
+        if record.problem:
+            raise UserError(f"{record.where} cannot be read: {record.problem}.")
+        cells = dict(zip(record.header, record.values, strict=False))
+        texts = {name: unguarded(text_of(cells.get(title))) for name, title in titles.items()}
+        yield Row(record.where, texts)
 
 
 def _reader(path: Path) -> Reader:

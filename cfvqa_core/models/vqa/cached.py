@@ -166,7 +166,8 @@ class CachedModel:
         """A local model shares its look at an image among requests. Others get one at a time, so
         that a failure names its own question and loses no other's answer."""
         distinct = list(dict.fromkeys(requests))
-        batches = [distinct] if self.spec.is_local else [[request] for request in distinct]
+        together = self.spec.is_local and self.meter.budget.allows(len(distinct))
+        batches = [distinct] if together else [[request] for request in distinct]
         cache = self._cache.about(image)
 
         def results(batch: list[Request]) -> dict[Request, bytes]:

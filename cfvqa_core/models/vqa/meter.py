@@ -33,9 +33,12 @@ class Budget:
     def __init__(self, max_requests: int | None = None) -> None:
         self.max_requests, self._spent, self._lock = max_requests, 0, threading.Lock()
 
+    def allows(self, count: int) -> bool:
+        return self.max_requests is None or self._spent + count <= self.max_requests
+
     def spend(self, count: int) -> None:
         with self._lock:
-            if self.max_requests is not None and self._spent + count > self.max_requests:
+            if not self.allows(count):
                 raise BudgetSpent(
                     f"The work stopped at its limit of {self.max_requests:,} requests. "
                     "The answers so far are kept: run it again to go on."
@@ -52,7 +55,7 @@ class Meter:
         self.requests = self.tokens = 0
         self.most_wait = math.inf
         """The seconds after which a request to a busy or failing server is given up at the latest."""
-        self._budget, self._progress = budget or Budget(), progress
+        self.budget, self._progress = budget or Budget(), progress
         self._changed = threading.Condition()
         self._most = self._allowed = at_once
         self._under_way, self._held_until, self._notice = 0, 0.0, ""
@@ -61,7 +64,7 @@ class Meter:
         """Requests are counted before they are sent."""
         if requests:
             stop_if_ended()
-            self._budget.spend(requests)
+            self.budget.spend(requests)
         with self._changed:
             self.requests += requests
             self.tokens += tokens

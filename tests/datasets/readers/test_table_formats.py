@@ -162,7 +162,11 @@ def test_a_table_over_a_limit_is_refused(add, monkeypatch, limit):
 def test_any_table_counts_missing_value_markers_as_empty(folder):
     (folder / "t.csv").write_text("who,said\nNA,none\n#N/A,None\nnan,0\n")
     rows = read_table(folder / "t.csv", {"who": "who", "said": "said"}, ["who", "said"])
-    assert [row.cells for row in rows] == [{"said": [said]} for said in ("none", "None", "0")]
+    assert [(row.get("who"), row.get("said")) for row in rows] == [
+        ("", "none"),
+        ("", "None"),
+        ("", "0"),
+    ]
 
 
 def test_a_fence_or_a_comment_around_json_is_no_row(add):

@@ -6,6 +6,7 @@ import math
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -18,30 +19,33 @@ from fakes import block_image
 from cfvqa_core import UserError, find_boxes, load_vqa
 from cfvqa_core.base.workspace import SAMPLE
 from cfvqa_core.datasets.dataset import open_dataset
-from cfvqa_core.datasets.images import load_image
+from cfvqa_core.datasets.images import encode, load_image
 from cfvqa_core.models import devices, kernels
 from cfvqa_core.models.hub import pretrained
+from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model, on_this_hardware
 from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
+from cfvqa_core.models.vqa.meter import Budget, BudgetSpent
 from cfvqa_core.models.vqa.spec import ModelFile, declared
+from cfvqa_core.models.workers import IN_THIS_PROCESS
 
 loaded = cache(load_vqa)
 SMOL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PHOTO, QUESTION = load_image(SAMPLE / "images" / "table-000.jpg"), "What color is the cup?"
+TINY = {
+    "hidden_size": 16,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 16,
+}
 
 
 @pytest.fixture(scope="module")
 def tiny_vilt(tmp_path_factory):
     folder = tmp_path_factory.mktemp("vilt")
     tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL)
-    size = {
-        "hidden_size": 16,
-        "num_hidden_layers": 2,
-        "num_attention_heads": 2,
-        "intermediate_size": 16,
-    }
     config = transformers.ViltConfig(
-        **size, initializer_range=0.3, id2label=dict(enumerate(["yellow", "no", "2"]))
+        **TINY, initializer_range=0.3, id2label=dict(enumerate(["yellow", "no", "2"]))
     )
     torch.manual_seed(0)
     transformers.ViltForQuestionAnswering(config).save_pretrained(folder)
@@ -54,15 +58,9 @@ def tiny_vilt(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tiny_blip(tmp_path_factory):
     folder = tmp_path_factory.mktemp("blip")
-    size = {
-        "hidden_size": 16,
-        "num_hidden_layers": 2,
-        "num_attention_heads": 2,
-        "intermediate_size": 16,
-    }
-    vision = size | {"patch_size": 64, "initializer_range": 0.3}
+    vision = TINY | {"patch_size": 64, "initializer_range": 0.3}
     torch.manual_seed(0)
-    config = transformers.BlipConfig(text_config=size, vision_config=vision)
+    config = transformers.BlipConfig(text_config=TINY, vision_config=vision)
     transformers.BlipForQuestionAnswering(config).save_pretrained(folder)
     pretrained(transformers.AutoProcessor, *hub_model(DEFAULT_MODEL)).save_pretrained(folder)
     return str(folder)
@@ -243,6 +241,17 @@ def test_every_local_model_runs_in_16_bits(request, monkeypatch, folder):
 @pytest.mark.parametrize("folder", ["tiny_blip", "tiny_vilt"])
 def test_a_question_of_any_length_is_answered(request, folder):
     assert loaded(request.getfixturevalue(folder)).answer(PHOTO, "Which cup?\n" * 2000).answer
+
+
+def test_a_limit_below_one_images_questions_is_used_up(tiny_vilt, workspace):
+    def asked(limit):
+        spec, budget = describe_model(tiny_vilt), Budget(limit)
+        model = CachedModel(workspace, IN_THIS_PROCESS, spec, budget=budget)
+        with suppress(BudgetSpent):
+            model.answers(encode(PHOTO), ["Who?", "Why?", "Where?"])
+        return model.requests
+
+    assert [asked(2), asked(2), asked(2)] == [2, 1, 0]
 
 
 @pytest.mark.parametrize("folder", ["tiny_blip", "tiny_vilt"])

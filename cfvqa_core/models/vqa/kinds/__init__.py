@@ -12,8 +12,8 @@ SUGGESTED_MODELS = (
     "HuggingFaceTB/SmolVLM-256M-Instruct",
 )
 BLIP_NOTE = "BLIP was trained on VQA v2's validation questions too, so it has seen those answers."
-
 SHORT_ANSWER_PROMPT = "{question}\nAnswer the question using a single word or phrase."
+TABLE_ENDING = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|ndjson|parquet)(?=#|$)", re.IGNORECASE)
 
 
 def is_function(name: str) -> bool:
@@ -27,12 +27,11 @@ def is_endpoint(name: str) -> bool:
 
 def is_predictions(name: str) -> bool:
     """Whether this names a table, or with `#label` one model in it."""
-    table = re.search(r"\.(csv|tsv|txt|xlsx|jsonl?|ndjson|parquet)(#.*)?$", name, re.IGNORECASE)
-    return bool(table) and not is_endpoint(name)
+    return bool(TABLE_ENDING.search(name)) and not is_endpoint(name)
 
 
 def is_model_file(name: str) -> bool:
-    return name.lower().endswith(".toml") and not is_endpoint(name)
+    return name.lower().endswith(".toml") and not (is_endpoint(name) or is_predictions(name))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A model behind an OpenAI-compatible endpoint, such as OpenAI, Azure, vLLM or Ollama serves."""
 
-import base64
 import io
 import json
 import os
@@ -11,6 +10,7 @@ from urllib.parse import urlsplit
 import urllib3
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.markup import data_url
 from cfvqa_core.models.vqa.answer import (
     HOW_TO_RAISE,
     Answer,
@@ -214,12 +214,12 @@ class Model(VQAModel):
 
 def _data_url(image: Picture) -> str:
     """A JPEG goes as it is. Pixels lose nothing, unless that would take megabytes."""
-    is_jpeg = isinstance(image, bytes) and image.startswith(b"\xff\xd8")
-    data = image if isinstance(image, bytes) and is_jpeg else lossless(pixels_of(image))
-    if not is_jpeg and len(data) > LARGEST_PNG:
-        pixels_of(image).save(file := io.BytesIO(), "JPEG", quality=92)
-        is_jpeg, data = True, file.getvalue()
-    return f"data:image/{'jpeg' if is_jpeg else 'png'};base64,{base64.b64encode(data).decode()}"
+    if isinstance(image, bytes) and image.startswith(b"\xff\xd8"):
+        return data_url(image)
+    if len(png := lossless(pixels_of(image))) <= LARGEST_PNG:
+        return data_url(png, "image/png")
+    pixels_of(image).save(file := io.BytesIO(), "JPEG", quality=92)
+    return data_url(file.getvalue())
 
 
 def _retry_after(response: urllib3.BaseHTTPResponse) -> float:

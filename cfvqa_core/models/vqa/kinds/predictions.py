@@ -1,35 +1,32 @@
 """A table of predictions that were made elsewhere. It answers its data set's questions, and no others."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
-from cfvqa_core.base.csv_files import unguarded
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.items import Item
-from cfvqa_core.datasets.readers.cells import present, text_of
 from cfvqa_core.datasets.readers.columns import COLUMNS, Columns, find_columns, plain
 from cfvqa_core.datasets.readers.records import Header
-from cfvqa_core.datasets.readers.tables import open_tables
+from cfvqa_core.datasets.readers.tables import Row, open_tables, rows_of
 from cfvqa_core.datasets.text.answers import normalise
 from cfvqa_core.datasets.text.choices import split_choices
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.models.vqa.answer import Answer, Failure, quote, whole_reply
+from cfvqa_core.models.vqa.kinds import TABLE_ENDING
 from cfvqa_core.models.vqa.model import VQAModel
 from cfvqa_core.models.vqa.spec import ModelSpec
 
 MISSING = Answer("", None, "missing")
-_OWN_ID = "id|index|idx|qid|pid|uid|(question|sample|item)id"
 _COLUMNS: Columns = {
     "prediction": ("modelreply", "modelprediction", "modelanswer"),
     "confidence": "(model|prediction|reply)?(confidence|conf|probability|prob)",
     "item": (),
-    "id": _OWN_ID,
+    "id": "index|idx|qid|pid|uid|(question|sample|item)id",
     "image": COLUMNS["image"],
     "question": COLUMNS["question"][0],
     "model": (),
@@ -37,7 +34,6 @@ _COLUMNS: Columns = {
     "correct": (),
 }
 _NO_REPLY = "Failed to obtain answer via API"  # what VLMEvalKit writes in a reply's place
-Row = dict[str, str]
 
 
 class Model(VQAModel):
@@ -50,7 +46,6 @@ class Model(VQAModel):
     @staticmethod
     def revision_of(name: str) -> str:
         path, _ = _parts(name)
-        _check_exists(path)
         return digest(path.read_bytes(), length=16)
 
 
@@ -63,17 +58,17 @@ class Predictions:
 
 def read_predictions(name: str, dataset: Dataset) -> Predictions:
     """`name` is a path, perhaps with `#label` for one of the table's models."""
-    finder, unknown = _Finder(dataset), []
     found: dict[str, tuple[str, Answer]] = {}
-    for where, row in _rows(*_parts(name)):
-        if not (item := finder.item_for(where, row)):
-            unknown.append(where)
+    unknown = []
+    for row, item in _rows_with_items(name, dataset):
+        if not item:
+            unknown.append(row.where)
             continue
-        said = _reply(where, row)
-        first_place, first = found.setdefault(item.id, (where, said))
+        said = _reply(row)
+        first_place, first = found.setdefault(item.id, (row.where, said))
         if normalise(first.answer) != normalise(said.answer):
             raise UserError(
-                f"{first_place} and {where} contradict each other: {quote(first.answer)!r} and "
+                f"{first_place} and {row.where} contradict each other: {quote(first.answer)!r} and "
                 f"{quote(said.answer)!r} for {quote(item.question)!r} about {item.image}. Keep one."
             )
     if not found:
@@ -86,26 +81,25 @@ def read_predictions(name: str, dataset: Dataset) -> Predictions:
 
 def failed_items(name: str, dataset: Dataset) -> set[str]:
     """The ids of the questions whose rows, as `evaluate` wrote them, say that the reply was not right."""
-    finder, rows = _Finder(dataset), _rows(*_parts(name))
-    if not all("correct" in row for _, row in rows):
+    found = _rows_with_items(name, dataset)
+    if not all("correct" in row.cells for row, _ in found):
         raise UserError(
             f"{name} has no column called correct. Write it with `cfvqa evaluate --out`."
         )
-    found = [(finder.item_for(where, row), row["correct"].casefold()) for where, row in rows]
-    if not any(item for item, _ in found):
+    if not any(item for _, item in found):
         raise UserError(f"No row of {name} is about {dataset.name}. Name that data set's report.")
-    return {item.id for item, correct in found if item and correct in ("false", "0")}
+    return {
+        item.id for row, item in found if item and row.get("correct").casefold() in ("false", "0")
+    }
 
 
 def _parts(name: str) -> tuple[Path, str]:
-    whole = Path(name).expanduser()
-    path, _, label = name.rpartition("#")
-    return (whole, "") if whole.is_file() or not path else (Path(path).expanduser(), label)
-
-
-def _check_exists(path: Path) -> None:
-    if not path.is_file():
+    """The table and the label. Either may hold a #, so the table ends with its suffix."""
+    ending = TABLE_ENDING.search(name)
+    end = ending.end() if ending else len(name)
+    if not (path := Path(name[:end]).expanduser()).is_file():
         raise UserError(f"There is no table of predictions at {path}. Check the path.")
+    return path, name[end + 1 :]
 
 
 def _columns(header: Header) -> dict[str, str]:
@@ -116,75 +110,72 @@ def _columns(header: Header) -> dict[str, str]:
     return found
 
 
-def _rows(path: Path, label: str) -> list[tuple[str, Row]]:
-    _check_exists(path)
+def _rows_with_items(name: str, dataset: Dataset) -> list[tuple[Row, Item | None]]:
+    """The named model's rows, each with the item that it fits, if any."""
+    path, label = _parts(name)
     table = open_tables(path, lambda header: len(_columns(header)))[0]
     if "prediction" not in (titles := _columns(table.header)):
         raise UserError(f"{path.name} has no column called prediction or model_reply. Rename one.")
-    rows = []
-    for record in table.records:
-        if record.problem:
-            raise UserError(f"{record.where}: {record.problem.rstrip('.')}.")
-        cells: dict[str, Any] = dict(zip(record.header, record.values, strict=False))
-        row = {name: present(cells.get(title)) for name, title in titles.items()}
-        row["prediction"] = text_of(cells.get(titles["prediction"]))  # "N/A" is a reply too
-        row = {name: unguarded(text) for name, text in row.items()}
-        rows.append((record.where, row | {"id column": plain(titles.get("id", ""))}))
-    labels = list(dict.fromkeys(row.get("model", "") for _, row in rows))
+    rows = list(rows_of(table, titles))
+    labels = list(dict.fromkeys(row.get("model") for row in rows))
     if (label and label not in labels) or (not label and len(labels) > 1):
         held = ", ".join(f"{path.name}#{each}" for each in labels if each) or path.name
         raise UserError(f"Name one of the models in {path.name}: {held}.")
-    return [(where, row) for where, row in rows if not label or row["model"] == label]
+    finder = _Finder(dataset, titles.get("id", ""))
+    return [(row, finder.item_for(row)) for row in rows if not label or row.get("model") == label]
 
 
-def _reply(where: str, row: Row) -> Answer:
-    if row["prediction"].startswith(_NO_REPLY):
+def _reply(row: Row) -> Answer:
+    text = row.cells["prediction"]  # "N/A" is a reply too
+    if text.startswith(_NO_REPLY):
         return MISSING
     failure = next((each for each in get_args(Failure) if each == row.get("failure")), None)
     confidence = None
-    if written := row.get("confidence", "").replace(",", "."):
+    if written := row.get("confidence").replace(",", "."):
         try:
             confidence = float(written.removesuffix("%")) / (100 if written.endswith("%") else 1)
         except ValueError:
             confidence = -1
         if not 0 <= confidence <= 1:
-            raise UserError(f"{where}: the confidence is {quote(written)!r}. Give one from 0 to 1.")
-    return whole_reply(row["prediction"], confidence, failure)
+            raise UserError(
+                f"{row.where}: the confidence is {quote(written)!r}. Give one from 0 to 1."
+            )
+    return whole_reply(text, confidence, failure)
 
 
 class _Finder:
     """Finds a row's item: by cfvqa's id, by its image and question, or by the user's own id."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset, self._by_id = dataset, {item.id: item for item in dataset.items}
-        self._by_own_id: dict[tuple[str, str], list[Item]] = defaultdict(list)
+    def __init__(self, dataset: Dataset, id_title: str) -> None:
+        self._dataset = dataset
+        self._by_own_id: dict[str, list[Item]] = defaultdict(list)
         self._by_question: dict[str, list[Item]] = defaultdict(list)
         for item in dataset.items:
             for title, cell in item.extra.items():
-                if re.fullmatch(_OWN_ID, plain(title)):
-                    self._by_own_id[plain(title), cell].append(item)
+                if id_title and plain(title) == plain(id_title):
+                    self._by_own_id[cell].append(item)
             for wording in _wordings(item):
                 self._by_question[wording].append(item)
 
-    def item_for(self, where: str, row: Row) -> Item | None:
-        if item := self._by_id.get(row.get("item") or row.get("id", "")):
+    def item_for(self, row: Row) -> Item | None:
+        if item := self._dataset.by_id.get(row.get("item") or row.get("id")):
             return item
         found = list(self._candidates(row))
         if exact := [items for items in found if len(items) == 1]:
             return exact[0][0]
         if any(found):
             raise UserError(
-                f"{where} fits several questions of {self._dataset.name}. Give the image's folder too, "
-                "or an id that the data set's table had."
+                f"{row.where} fits several questions of {self._dataset.name}. Give the image's folder "
+                "too, or an id that the data set's table had."
             )
         return None
 
     def _candidates(self, row: Row) -> Iterator[list[Item]]:
-        question = normalise_question(row.get("question", ""))
-        images = self._dataset.images_named(row["image"]) if row.get("image") else []
+        question = normalise_question(row.get("question"))
+        images = self._dataset.images_named(row.get("image"))
         on_image = [item for image in images for item in self._dataset.by_image.get(image, ())]
         yield [item for item in on_image if question in _wordings(item)]
-        own = self._by_own_id.get((row["id column"], row.get("id", "")), [])
+        own = self._by_own_id.get(row.get("id"), [])
         # A hint may stand before the question, but an id from another table must not pass.
         yield [
             item
