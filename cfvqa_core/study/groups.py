@@ -1,6 +1,6 @@
 """The groups of a study. A new group is one row."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -150,9 +150,9 @@ def group_label(code: str) -> str:
     return GROUPS[code].label if code in GROUPS else code
 
 
-def in_sentence(code: str, label: str) -> str:
+def in_sentence(code: str, labels: Mapping[str, str]) -> str:
     """Our labels are plain words. An organiser's may start with a name, and stays as it was written."""
-    return label.lower() if code in GROUPS else label
+    return labels[code].lower() if code in GROUPS else labels[code]
 
 
 def most_telling(groups: Iterable[Group]) -> Group:

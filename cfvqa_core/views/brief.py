@@ -11,13 +11,14 @@ from cfvqa_core.participation.catalogue import words_in
 from cfvqa_core.participation.steps.prediction import lesson_for
 from cfvqa_core.participation.wording import card_texts, lesson_ending
 from cfvqa_core.study.frozen import Study
+from cfvqa_core.study.groups import in_sentence
 from cfvqa_core.views.cards import episode_cards
 from cfvqa_core.views.document import Document, Figure, Section
 from cfvqa_core.views.study_report.figures import marked
 from cfvqa_core.views.study_report.groups import headline_figures
 from cfvqa_core.views.study_report.sections import byline
 from cfvqa_core.views.summary import describe_obstacle, summarise
-from cfvqa_core.views.wording import count_of, in_sentence, quoted
+from cfvqa_core.views.wording import count_of, quoted
 
 WORTH_FINDING = 0.05  # about the size of the paper's differences
 _AFTER_A_GAIN = {
@@ -86,7 +87,7 @@ def next_step(decision: Decision, labels: dict[str, str], size: Size, simulated:
         return f"Do not conclude that the two are equally good. {_larger_study(size)}"
     better = main.group if decision.outcome == "better" else main.against
     return (
-        f"To help people predict this model, prefer {in_sentence(labels[better])}. Check again with "
+        f"To help people predict this model, prefer {in_sentence(better, labels)}. Check again with "
         "the people who will use it, and whenever the model changes."
     )
 
@@ -115,7 +116,7 @@ def _question(decision: Decision, labels: dict[str, str]) -> str:
         return "Did people learn to predict the model?"
     if not (main := decision.main):
         return "How well do people predict the model?"
-    group, against = in_sentence(labels[main.group]), in_sentence(labels[main.against])
+    group, against = in_sentence(main.group, labels), in_sentence(main.against, labels)
     return f"Do people predict the model better with {group} than with {against}?"
 
 
@@ -125,7 +126,7 @@ def _example(study: Study, group: str, is_closed: bool) -> Figure:
     return Figure(
         "What people were asked",
         f"People predicted {task_named(study.settings.task).predicts}. Here is one episode, with "
-        f"{in_sentence(study.labels[group])}. The question was {quoted(episode.original.question)}",
+        f"{in_sentence(group, study.labels)}. The question was {quoted(episode.original.question)}",
         cards=episode_cards(study.image, episode, group),
         quotes=[(sentence, "") for sentence in _lesson(study, group, is_closed)],
     )

@@ -8,14 +8,15 @@ from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.models.vqa.cached import RESUMED_NOTE
 from cfvqa_core.study.episodes import PRACTICE, Episode
 from cfvqa_core.study.frozen import Manifest, Study
+from cfvqa_core.study.groups import in_sentence
 from cfvqa_core.study.settings import Settings
-from cfvqa_core.views.wording import count_of, in_sentence
+from cfvqa_core.views.wording import count_of
 
 
 def methods(study: Study) -> str:
     settings = study.settings
     task = task_named(settings.task)
-    groups = ", ".join(f"{in_sentence(label)} ({code})" for code, label in study.labels.items())
+    groups = ", ".join(f"{in_sentence(code, study.labels)} ({code})" for code in study.labels)
     sentences = [
         f"Following Alipour et al. (2021), participants predicted {task.predicts}.",
         *_materials(study.manifest),

@@ -25,13 +25,12 @@ from cfvqa_core.analysis.people import (
     taking_part_now,
 )
 from cfvqa_core.analysis.trials_file import TrialsFile
-from cfvqa_core.study.groups import default_contrast, group_label
+from cfvqa_core.study.groups import default_contrast, group_label, in_sentence
 from cfvqa_core.views.document import Overview
 from cfvqa_core.views.wording import (
     EXCLUDED,
     SIMULATED,
     count_of,
-    in_sentence,
     percent,
     point_interval,
     points,
@@ -149,7 +148,7 @@ def _sentence(decision: Decision, labels: Mapping[str, str], people: str) -> str
         return _gain_sentence(decision, decision.gain, labels, people)
     if not (main := decision.main):
         return "This study has one group, so there is nothing to compare."
-    group, against = in_sentence(labels[main.group]), in_sentence(labels[main.against])
+    group, against = in_sentence(main.group, labels), in_sentence(main.against, labels)
     early, because = decision.outcome == "too early", describe_obstacle(decision, labels)
     if main.difference is None:
         return f"There is {'not yet a' if early else 'no'} way to compare {group} with {against}: {because}."

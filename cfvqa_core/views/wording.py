@@ -51,11 +51,5 @@ def count_of(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def in_sentence(label: str) -> str:
-    """A label without its opening capital, unless that is part of a name such as SHAP or GradCAM."""
-    rest_of_first_word = label.partition(" ")[0][1:]
-    return label if any(map(str.isupper, rest_of_first_word)) else label[:1].lower() + label[1:]
-
-
 def quoted(text: str) -> str:
     return f"\u201c{text}\u201d"

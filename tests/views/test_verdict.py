@@ -9,10 +9,11 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import study_rules
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
+from cfvqa_core.study.groups import in_sentence
 from cfvqa_core.views.brief import brief_html
 from cfvqa_core.views.study_report.sections import report_html, sections
 from cfvqa_core.views.summary import summarise
-from cfvqa_core.views.wording import DASH, in_sentence
+from cfvqa_core.views.wording import DASH
 
 CONTROL, TESTED = GROUPS = ["CG-NoExp", "CF-Grad"]
 
@@ -183,9 +184,7 @@ def test_an_open_study_waits_for_a_freed_place_and_a_closed_one_keeps_its_verdic
     assert verdict.headcount.startswith("5 people have finished, for 4 places. 3 people count.")
 
 
-@pytest.mark.parametrize(
-    ("label", "written"),
-    [("No examples", "no examples"), ("SHAP maps", "SHAP maps"), ("Our GradCAM", "our GradCAM")],
-)
-def test_a_label_keeps_the_capitals_of_its_names(label, written):
-    assert in_sentence(label) == written
+def test_only_our_own_labels_lose_their_capital_in_a_sentence():
+    labels = {"CG-NoExp": "No examples", "A": "SHAP maps", "B": "Anna's notes"}
+    written = [in_sentence(code, labels) for code in labels]
+    assert written == ["no examples", "SHAP maps", "Anna's notes"]

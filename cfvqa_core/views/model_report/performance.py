@@ -25,7 +25,7 @@ from cfvqa_core.views.model_report.names import (
     shortened,
     slice_name,
 )
-from cfvqa_core.views.wording import count_of, in_sentence
+from cfvqa_core.views.wording import count_of
 
 COMMONEST_ANSWERS = 8
 FEW_QUESTIONS = 400  # under this, only a glaring weakness can be confirmed
@@ -156,7 +156,8 @@ def _summary(
         return f"No {one} held up when it was checked on other images.{few}"
     if len(findings) == 1:
         return f"One {one} held up. {finding_text(findings[0])}."
-    others = "; ".join(in_sentence(slice_name(finding.slice)) for finding in findings[1:])
+    names = (slice_name(finding.slice) for finding in findings[1:])
+    others = "; ".join(name[0].lower() + name[1:] for name in names)
     return f"{len(findings)} {many} held up. {finding_text(findings[0])}. Also: {others}."
 
 

@@ -10,10 +10,11 @@ from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import Rules
 from cfvqa_core.authoring.tasks import task_named
 from cfvqa_core.study.episodes import BOXES
+from cfvqa_core.study.groups import in_sentence
 from cfvqa_core.views import charts
 from cfvqa_core.views.study_report.figures import ACCURACY, ResultFigure, accuracy_dot, dot
 from cfvqa_core.views.study_report.learning import gain_figure
-from cfvqa_core.views.wording import in_sentence, p_value, percent, point_interval, points
+from cfvqa_core.views.wording import p_value, percent, point_interval, points
 
 OBSERVERS = {
     "test_alone": "A simple observer\nfrom the test alone",
@@ -99,7 +100,7 @@ def difference_figures(live: LiveResults, rules: Rules) -> list[ResultFigure]:
 def _contrast_chart(contrasts: list[Contrast], labels: dict[str, str]) -> ResultFigure:
     names, rows = [], []
     for each in contrasts:
-        names.append(f"{labels[each.group]}\nvs {in_sentence(labels[each.against])}")
+        names.append(f"{labels[each.group]}\nvs {in_sentence(each.against, labels)}")
         holds = each.p_adjusted is not None and each.p_adjusted < SIGNIFICANT
         in_points = [
             None if at is None else 100 * at for at in (each.difference, each.low, each.high)

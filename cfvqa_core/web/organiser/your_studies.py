@@ -14,7 +14,7 @@ from cfvqa_core.jobs.builds import made_so_far, made_so_far_folder
 from cfvqa_core.participation.log.identity import key_in
 from cfvqa_core.study.episodes import PRACTICE
 from cfvqa_core.study.frozen import Study, study_names
-from cfvqa_core.study.groups import most_telling
+from cfvqa_core.study.groups import in_sentence, most_telling
 from cfvqa_core.study.settings import parse_settings
 from cfvqa_core.views.cards import episode_html
 from cfvqa_core.web.organiser import managing
@@ -83,9 +83,10 @@ def _so_far(job: Job) -> None:
             )
             return
         group = most_telling(settings.group_table.values())
+        seen_with = in_sentence(group.code, {group.code: group.label})
         st.caption(
             f"{min(len(episodes), size)} of {size} episodes, the newest first, as seen with "
-            f"{plain(group.label.lower())}. The very first may still change."
+            f"{plain(seen_with)}. The very first may still change."
         )
         everything = len(episodes) > SHOWN and st.toggle("Show them all", key=f"all-{job.id}")
         for episode in episodes[::-1][: None if everything else SHOWN]:

@@ -20,6 +20,7 @@ from cfvqa_core.models.vqa.kinds import BLIP_NOTE, DEFAULT_MODEL
 from cfvqa_core.participation.catalogue import check_languages
 from cfvqa_core.participation.log.identity import open_study
 from cfvqa_core.study.frozen import study_names
+from cfvqa_core.study.groups import in_sentence
 from cfvqa_core.study.settings import Settings, parse_settings
 from cfvqa_core.views.plans import describe_pilot, describe_plan, describe_proposal, describe_visit
 from cfvqa_core.views.wording import count_of
@@ -89,8 +90,8 @@ def _show_own(settings: Settings, spread: Spread) -> Settings:
 
 def show_contrast(settings: Settings, maps_by: str) -> None:
     if settings.main_contrast:
-        groups = [settings.group_table[code] for code in settings.main_contrast]
-        tested, against = (plain(group.label_for(maps_by).lower()) for group in groups)
+        labels = {code: group.label_for(maps_by) for code, group in settings.group_table.items()}
+        tested, against = (plain(in_sentence(code, labels)) for code in settings.main_contrast)
         st.markdown(f"The verdict will compare **{tested}** with **{against}**.")
 
 
