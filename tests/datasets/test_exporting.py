@@ -14,7 +14,7 @@ def again(workspace, tmp_path):
     """Exports the data set called mine, and adds that."""
 
     def added():
-        cfvqa(workspace, "data", "export", "mine", tmp_path / "out")
+        export_data("mine", tmp_path / "out", workspace=workspace.root)
         return add_data("again", tmp_path / "out", workspace=workspace.root)
 
     return added
@@ -33,6 +33,14 @@ def test_an_export_is_read_back_whole(add, photos, again):
     stored, back = add({"t.json": json.dumps(rows)}), again()
     assert back.items == stored.items and not back.skipped
     assert [item.extra for item in back.items] == [{"site": "@north"}] * len(rows)
+
+
+def test_the_command_says_what_it_wrote(add, photos, workspace, tmp_path):
+    photos("a.png")
+    add({"t.csv": "image,question,answer\na.png,Who?,me\na.png,Why?,so\n"})
+    said = cfvqa(workspace, "data", "export", "mine", tmp_path / "out")
+    assert said == {"folder": str(tmp_path / "out"), "items": 2, "images": 1}
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"a.png", "metadata.csv"}
 
 
 def test_a_users_column_is_not_taken_for_the_exports_own(add, photos, again):

@@ -6,8 +6,9 @@ import statsmodels.api as sm
 from planted import made_up_questions, replies_to
 from statsmodels.stats.proportion import proportion_confint
 
+from cfvqa_core.datasets.items import About
 from cfvqa_core.evaluation import scores
-from cfvqa_core.evaluation.records import Reply
+from cfvqa_core.evaluation.records import Question, Reply
 
 QUESTIONS = made_up_questions()
 
@@ -64,3 +65,20 @@ def test_only_a_question_with_one_answer_on_every_image_is_answered_alike():
     pairs = [(q, Reply(a, None, a == q.truth)) for q, a in zip(QUESTIONS, said, strict=True)]
     (group,) = scores.answered_alike(pairs)
     assert {question.text for question, _ in group} == {stuck}
+
+
+def pair_rows(pair, failing=()):
+    """Of a model that says yes to everything that it answers."""
+    for role, truth in {"original": "yes", "removed": "no", "sham": "yes"}.items():
+        about = About("kite", pair=pair, role=role)
+        asked = Question(
+            pair + role, pair + role, "Is there a kite?", truth, "yes/no", 0, True, about=about
+        )
+        missing = Reply("", None, False, failure="missing")
+        yield asked, missing if role in failing else Reply("yes", None, truth == "yes")
+
+
+def test_a_missing_reply_is_not_taken_for_noticing():
+    rows = [*pair_rows("a"), *pair_rows("b", failing=("removed", "sham"))]
+    found = scores.score_pairs(scores.answered_pairs(rows))
+    assert (len(found.pairs), found.still_sees.value, found.sham_changes.value) == (1, 1, 0)

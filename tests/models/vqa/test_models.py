@@ -136,11 +136,12 @@ def test_the_probability_of_a_models_own_answer_is_its_confidence(model):
 def test_a_heatmap_covers_the_image_and_is_the_same_again(model):
     # Occlusion takes many answers, by code that all models share.
     left_out = {"occlusion"} if model.spec.kind in ("blip", "chat") else set()
+    small = PHOTO.reduce(4)
     for method in set(model.spec.methods) - left_out:
-        heatmap = model.attention(PHOTO, QUESTION, method=method)
-        assert heatmap.shape == (PHOTO.height, PHOTO.width)
+        heatmap = model.attention(small, QUESTION, method=method)
+        assert heatmap.shape == (small.height, small.width)
         assert 0 <= heatmap.min() <= heatmap.max() <= 1
-        assert np.allclose(heatmap, model.attention(PHOTO, QUESTION, method=method))
+        assert np.allclose(heatmap, model.attention(small, QUESTION, method=method))
 
 
 def test_an_unknown_attention_method_lists_the_known_ones(model):
