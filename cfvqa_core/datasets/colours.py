@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image, ImageCms, ImageFile, TiffImagePlugin
 
 _STRIP_PIXELS = 4_000_000
-_TIFF_FLOATS = 3
 _SAMPLED_PIXELS = 4_000_000
 _OUTLIERS = 0.01  # percent at each end, so that a hot pixel does not set the white
 _STRIP = 256  # rows
@@ -118,16 +117,14 @@ def is_dark(image: Image.Image) -> bool:
     return bool(brightest < 128)
 
 
-def size_of_float_tiff(file: BinaryIO) -> tuple[int, int] | None:
-    """Of a TIFF of floats in colour or in 64 bits, for which Pillow has no mode."""
+def size_of_tiff(file: BinaryIO) -> tuple[int, int] | None:
+    """Pillow reads a TIFF's directory even where it cannot decode the rest."""
+    file.seek(0)
     if not (start := file.read(8)).startswith((b"II*\0", b"MM\0*")):
         return None
     tags = TiffImagePlugin.ImageFileDirectory_v2(start)
     file.seek(tags.next)
     tags.load(file)
-    is_float = _TIFF_FLOATS in tags.get(TiffImagePlugin.SAMPLEFORMAT, ())
-    if not is_float or tags[TiffImagePlugin.BITSPERSAMPLE] == (32,):
-        return None
     return tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH]
 
 

@@ -3,6 +3,8 @@
 import io
 import struct
 import warnings
+import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -40,7 +42,9 @@ FORMATS = tuple(_SUFFIXES_BY_FORMAT)
 SUFFIXES = tuple(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 1_000_000_000
-_JPEG_START = b"\xff\xd8"
+_JPEG_START, _PNG_START = b"\xff\xd8", b"\x89PNG\r\n\x1a\n"
+_PNG_PIXELS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
+_ORIENTATION, _PROFILE = (b"eXIf", b"Exif"), (b"iCCP", b"ICC_")  # as PNG and JPEG name them
 Source = Path | bytes
 # Pillow's decoders and its parsers of metadata raise all of these.
 _UNREADABLE = (
@@ -133,7 +137,7 @@ def without_metadata(path: Path) -> bytes:
     """A JPEG stays one, and loses no quality unless it needed its metadata. Any other becomes a PNG."""
     data, picture = path.read_bytes(), load_image(path, MODEL_SIDE)
     if data.startswith(_JPEG_START):
-        bare = _bare_jpeg(data)
+        bare = _stripped(data, ())
         with suppress(UserError):
             if load_image(bare, MODEL_SIDE) == picture:
                 return bare
@@ -145,15 +149,34 @@ def without_metadata(path: Path) -> bytes:
     return buffer.getvalue()
 
 
-def _bare_jpeg(data: bytes) -> bytes:
-    """Without the segments that programs add, and what a phone appends after the picture."""
-    kept, at = [_JPEG_START], len(_JPEG_START)
+def _stripped(data: bytes, kept: tuple[bytes, ...]) -> bytes:
+    """A JPEG or PNG with no metadata but that which is named."""
+    if data.startswith(_JPEG_START):
+        return b"".join([_JPEG_START, *_jpeg_segments(data, kept)])
+    if data.startswith(_PNG_START):
+        return b"".join([_PNG_START, *_png_chunks(data, kept)])
+    return data
+
+
+def _jpeg_segments(data: bytes, kept: tuple[bytes, ...]) -> Iterator[bytes]:
+    """Adobe's says how the colours are encoded. What a phone appends after the picture is left out."""
+    at = len(_JPEG_START)
     while (marker := data[at : at + 2]).startswith(b"\xff") and marker != b"\xff\xda":
         end = at + 2 + int.from_bytes(data[at + 2 : at + 4])
-        if marker < b"\xff\xe0":
-            kept.append(data[at:end])
+        if marker < b"\xff\xe0" or marker == b"\xff\xee" or data.startswith(kept, at + 4):
+            yield data[at:end]
         at = end
-    return b"".join([*kept, *data[at:].partition(b"\xff\xd9")[:2]])
+    yield from data[at:].partition(b"\xff\xd9")[:2]
+
+
+def _png_chunks(data: bytes, kept: tuple[bytes, ...]) -> Iterator[bytes]:
+    at = len(_PNG_START)
+    while at + 12 <= len(data):
+        end = at + 12 + int.from_bytes(data[at : at + 4])
+        kind, checksum = data[at + 4 : at + 8], int.from_bytes(data[end - 4 : end])
+        if kind in _PNG_PIXELS or (kind in kept and zlib.crc32(data[at + 4 : end - 4]) == checksum):
+            yield data[at:end]
+        at = end
 
 
 def suffix_of(data: bytes) -> str | None:
@@ -174,7 +197,7 @@ def _opened(source: Source, side: int, min_side: int) -> tuple[Image.Image, int]
             raise UserError(f"{name} is over {MAX_BYTES // 10**9} GB. Save it as JPEG or PNG.")
         file = source.open("rb") if isinstance(source, Path) else io.BytesIO(source)
         with file, warnings.catch_warnings(action="ignore"):
-            return _decoded(file, name, side, min_side)
+            return _decoded_whatever_its_metadata(file, name, side, min_side)
     except Image.DecompressionBombError:
         raise _too_large(name) from None
     except FileNotFoundError:
@@ -191,10 +214,24 @@ def _upright(image: Image.Image, orientation: int) -> Image.Image:
     return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
 
 
-def _decoded(file: BinaryIO, name: str, side: int, min_side: int) -> tuple[Image.Image, int]:
-    if size := colours.size_of_float_tiff(file):
+def _decoded_whatever_its_metadata(
+    file: BinaryIO, name: str, side: int, min_side: int
+) -> tuple[Image.Image, int]:
+    """Pillow refuses a file for one bad tag or chunk, where viewers show the photo."""
+    with suppress(*_UNREADABLE):
+        return _decoded(file, name, side, min_side)
+    if size := colours.size_of_tiff(file):  # Pillow also has no mode for most TIFFs of floats
         _check_size(size, name, min_side)
         return colours.decoded_in_depth(file, size), 1
+    file.seek(0)
+    data = file.read()
+    for kept in (_ORIENTATION + _PROFILE, _ORIENTATION):
+        with suppress(*_UNREADABLE):
+            return _decoded(io.BytesIO(_stripped(data, kept)), name, side, min_side)
+    return _decoded(io.BytesIO(_stripped(data, ())), name, side, min_side)
+
+
+def _decoded(file: BinaryIO, name: str, side: int, min_side: int) -> tuple[Image.Image, int]:
     image = Image.open(file, formats=FORMATS)
     _check_size(image.size, name, min_side)
     loses_depth = colours.has_deep_colour(image)

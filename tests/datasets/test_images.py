@@ -134,14 +134,23 @@ def test_a_tag_of_the_wrong_type_does_not_stop_a_photo_being_turned():
     assert load_image(saved(Image.new("RGB", (96, 64)), "JPEG", exif=exif)).size == (64, 96)
 
 
-@pytest.mark.parametrize(
-    "inserted",
-    [chunk(b"zTXt", b"k\0\0" + zlib.compress(bytes(2**21))), chunk(b"eXIf", b"nonsense")],
-    ids=["large text", "broken EXIF"],
-)
-def test_odd_metadata_changes_nothing(inserted):
-    plain = saved(block_image(0)[0], "PNG")
-    assert as_shown(plain[:33] + inserted + plain[33:]) == as_shown(plain)
+ODD_METADATA = {
+    "large text": ("PNG", 33, chunk(b"zTXt", b"k\0\0" + zlib.compress(bytes(2**21)))),
+    "wrong checksum": ("PNG", 33, chunk(b"tEXt", b"k\0v")[:-1] + b"?"),
+    "short resolution": ("PNG", 33, chunk(b"pHYs", b"\0")),
+    "profile of no known compression": ("PNG", 33, chunk(b"iCCP", b"k\0\7?")),
+    "broken EXIF": ("PNG", 33, chunk(b"eXIf", b"nonsense")),
+    "short JFIF": ("JPEG", 2, b"\xff\xe0\0\x07JFIF\0"),
+    "short profile": ("JPEG", 2, b"\xff\xe2\0\x0eICC_PROFILE\0"),
+}
+
+
+@pytest.mark.parametrize("oddity", ODD_METADATA)
+def test_odd_metadata_changes_nothing_and_the_photo_is_still_turned(oddity):
+    (kind, at, inserted), exif = ODD_METADATA[oddity], Image.Exif()
+    exif[0x0112] = 6
+    plain = saved(block_image(0)[0], kind, exif=exif)
+    assert as_shown(plain[:at] + inserted + plain[at:]) == as_shown(plain)
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
