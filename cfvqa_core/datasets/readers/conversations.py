@@ -14,6 +14,23 @@ _IMAGE_TAG = re.compile(r"(?:(?:Picture |Image-)\d+: ?)?(?:<image>|<img>([^<]*)<
 _IMAGE_KEYS = ("image", "image_url", "source", "url", "path", "data")
 _REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
+# A later turn is asked alone, so it is kept only if it names what it asks about, in English.
+_NAMES_SOMETHING = re.compile(r"\b(the|an?|any\w*|this|there|how many \w+s|what \w+ \w+ \w+)\b")
+_ABOUT_THE_SCENE = re.compile(
+    r"\b(is it (a )?(rain|snow|sun|cloud|day|night|dark outside|indoor|outdoor|winter|summer)\w*"
+    r"|(time|season)( of (the )?(day|year))? is it)\b"
+)
+_LEANS_BACK = re.compile(
+    r"^(and|but|so|then|ok|okay|now|also|what about|how about)\b"
+    r"|\b(it|them|him|those|else|again|too|instead|others|previous\w*|earlier|former|latter)\b"
+    r"|\b((afore)?mentioned|another|(the|any|what) other|(which|the \w+|this|that|each) ones?)\b"
+    r"|\b(you (just )?(said|say|described|think so)|your (answer|reply|response|description))\b"
+    r"|\bhow (many|much)( (are|is|of|do|can|in|more)\b|\W*$)|\b(more|in) detail|\bthe above\b"
+    r"|\b(of|about|is|was|does|for|by) that\b(?! (a|an|the)\b)"
+)
+_PRONOUN = re.compile(r"\b(he|she|they|his|her|its|their)\b")
+_NAMED = re.compile(r"\b(the|this|these|a|an) \w+\b(?! of\b)")
+
 
 @dataclass
 class Turn:
@@ -21,6 +38,7 @@ class Turn:
     answer: str = ""
     images: list[object] = field(default_factory=list)
     """All that the question may be about."""
+    needs_earlier: bool = False
 
 
 def read_turns(cell: object, images: Sequence[object]) -> list[Turn]:
@@ -45,9 +63,17 @@ def read_turns(cell: object, images: Sequence[object]) -> list[Turn]:
     # A question that brings no image may be about any that came before it.
     earlier = unplaced
     for turn in turns:
+        turn.needs_earlier = turn is not turns[0] and not turn.images and _follows_up(turn.question)
         earlier += turn.images
         turn.images = turn.images or list(earlier)
     return turns
+
+
+def _follows_up(question: str) -> bool:
+    text = _ABOUT_THE_SCENE.sub("the scene", question.partition("\n")[0].casefold())
+    pronoun = _PRONOUN.search(text)
+    is_unnamed = pronoun and not _NAMED.search(text[: pronoun.start()])
+    return bool(is_unnamed or _LEANS_BACK.search(text) or not _NAMES_SOMETHING.search(text))
 
 
 def _messages(cell: object) -> list[dict[str, Any]]:

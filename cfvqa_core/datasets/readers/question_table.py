@@ -151,6 +151,11 @@ class _Rows:
                 raise _empty(name, cells[name])
         if len(images) > 1:
             raise UserError(f"It has {len(images)} images, and a question can be about only one.")
+        if any(cells["needs earlier"]):
+            raise UserError(
+                "It may need the turns before it, and a model is asked each question alone. "
+                "Give it a record of its own, in words that stand alone."
+            )
         embedded = self._embedded_image(images[0], extra.get("index"))
         written = "" if embedded else _file_name(images[0])
         image = embedded or self._files.find(written)
@@ -226,7 +231,9 @@ class _Rows:
 def _turns(cells: Cells) -> list[Cells]:
     """A conversation as rows. Each reply goes in a list, so that no bar or bracket divides it."""
     return [
-        cells | {"image": turn.images, "question": [[turn.question]], "answer": [[turn.answer]]}
+        cells
+        | {"image": turn.images, "question": [[turn.question]], "answer": [[turn.answer]]}
+        | {"needs earlier": [turn.needs_earlier]}
         for turn in read_turns(cells["conversation"][0], _images(cells))
     ]
 

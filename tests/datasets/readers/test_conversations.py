@@ -51,12 +51,41 @@ def test_an_image_may_be_inside_a_message(add, photo):
 
 
 def test_each_turn_is_a_question_whose_reply_is_kept_whole(add):
-    turns = talk("Where?\n<image>", "[1, 2, 3, 4]", "Which?\nA. up\nB. down", "B", "Sign?", "a|b")
+    choice = "Where does the arrow point?\nA. up\nB. down"
+    turns = talk("Where?\n<image>", "[1, 2, 3, 4]", choice, "B", "Read the sign.", "a|b")
     assert read(add({"t.json": json.dumps([{"image": "a.png", "conversations": turns}])})) == [
         ("a.png", "Where?", "[1, 2, 3, 4]"),
-        ("a.png", "Which?\nA. up\nB. down", "down"),
-        ("a.png", "Sign?", "a|b"),
+        ("a.png", choice, "down"),
+        ("a.png", "Read the sign.", "a|b"),
     ]
+
+
+def test_a_turn_that_needs_the_earlier_ones_is_skipped_and_no_other(add):
+    alone = [
+        "What color is it?",
+        "How many dogs are there?",
+        "What is the man holding in his hand?",
+        "Is it raining?",
+        "Is there a cup that is red?",
+        "What time of day is it?",
+        "What sport is being played?",
+    ]
+    leaning = [
+        "What color is it?",
+        "Why?",
+        "How many are there?",
+        "And on the left?",
+        "What is the color of his shirt?",
+        "Is there anything else on the table?",
+        "Describe the second one in more detail.",
+        "What are they doing?",
+        "What is the reason for that?",
+        "Welche Farbe hat er?",
+    ]
+    turns = talk(*(text for question in alone + leaning for text in (question, "red")))
+    dataset = add({"t.json": json.dumps([{"image": "a.png", "conversations": turns}])})
+    assert [item.question for item in dataset.items] == alone
+    assert ["turns before it" in each.reason for each in dataset.skipped] == [True] * len(leaning)
 
 
 def test_a_turn_that_may_be_about_several_images_is_skipped(add):
