@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -18,16 +19,35 @@ from cfvqa_core.base.formats import NewerFormat
 from cfvqa_core.base.progress import Progress, silent
 from cfvqa_core.base.workspace import Workspace, replace_parts
 from cfvqa_core.participation.log.connecting import old_formats, side_files
-from cfvqa_core.participation.log.copies import check_log, fill_unused_log, is_unused, save_log
-from cfvqa_core.participation.log.erasing import marks_in_file
-from cfvqa_core.participation.log.identity import finish_removals
-from cfvqa_core.participation.log.ownership import OWN_FILE, OtherLog, own_log, record_own_log
-from cfvqa_core.participation.log.response_log import ResponseLog, named_log, open_log, postgres_url
+from cfvqa_core.participation.log.copies import (
+    LOG,
+    check_log,
+    erase_unmarked,
+    fill_unused_log,
+    holds_another_log,
+    is_unused,
+    save_log,
+)
+from cfvqa_core.participation.log.erasing import REPLACED_AT, marks_in_file
+from cfvqa_core.participation.log.identity import finish_removals, names_by_key, sure_log
+from cfvqa_core.participation.log.ownership import (
+    ASSUMED,
+    OWN_FILE,
+    OtherLog,
+    log_is_assumed,
+    own_log,
+    record_own_log,
+)
+from cfvqa_core.participation.log.response_log import (
+    ResponseLog,
+    named_log,
+    open_log,
+    postgres_url,
+)
 from cfvqa_core.study.frozen import read_study, stored_key, study_names
 from cfvqa_core.views.wording import count_of
 
 FOLDERS = ("data/datasets", "data/studies", "data/reports", "data/locales", "data/models")
-LOG = "data/responses.sqlite"
 WEIGHTS = ("*.safetensors", "data/*.safetensors")
 PARTS = re.compile(rf"({'|'.join(FOLDERS)})/.+|{re.escape(LOG)}|(data/)?[^/\\]+\.safetensors")
 
@@ -47,7 +67,12 @@ def back_up(workspace: Workspace, to: Path | IO[bytes], progress: Progress = sil
         raise UserError(
             f"There is nothing to back up in {workspace.root}. Name one with --workspace."
         )
-    log = open_log(workspace, sure=True)
+    log = sure_log(workspace, names_by_key(workspace))
+    if isinstance(to, Path) and log_is_assumed(workspace):
+        with scratch_folder(workspace.data) as scratch:
+            if holds_another_log(to, log, scratch):
+                fix = "If that is in PostgreSQL, set CFVQA_DATABASE_URL to it."
+                raise OtherLog(workspace, f"{to} holds another log, or a later one. {fix}")
     finish_removals(workspace)
     log.hold_withdrawals(workspace)
     with zip_file(to, private=True) as file:
@@ -108,6 +133,8 @@ def _changed_meanwhile(what: str) -> UserError:
 
 
 def _warnings(workspace: Workspace) -> Iterator[str]:
+    if log_is_assumed(workspace):
+        yield ASSUMED
     stored = {path.resolve() for pattern in WEIGHTS for path in workspace.root.glob(pattern)}
     for name in sorted(study_names(workspace)):
         try:
@@ -157,6 +184,9 @@ def restore(
         marks = marks_in_file(workspace) | (_marks_in_own_log(workspace) if replaces else set())
         saved = ResponseLog(staged.log)
         saved.erase_withdrawn(marks)
+        if replaces and old_formats(staged.log):
+            with suppress(UserError), closing(open_log(workspace)) as log:  # it may be damaged
+                erase_unmarked(saved, log)
         saved.close()
         studies, kept = sorted(study_names(staged)), _place_to_keep(workspace)
         if replaces:
@@ -177,7 +207,8 @@ def restore(
             for stray in old_formats(staged.log):
                 stray.unlink()
         replace_parts(workspace.root, staged.root, parts, kept)
-        record_own_log(workspace, named_log(workspace).name)
+        if own_log(workspace) != named_log(workspace).name:
+            record_own_log(workspace, named_log(workspace).name)
         open_log(workspace).hold_withdrawals(workspace)
     was_kept = (workspace.root / kept).exists()
     return Restored(made_at, studies, outcome, workspace.root / kept if was_kept else None)
@@ -187,26 +218,31 @@ def use_log(workspace: Workspace, confirm: Callable[[str], None] = lambda change
     """Make the log that the environment names the workspace's own, and say where that is."""
     own = own_log(workspace)
     named = named_log(workspace).name if postgres_url() else OWN_FILE
-    if own != named or (named == OWN_FILE and not workspace.log.exists()):
-        before = f"Until now its log was in {own.place}. " if own else ""
+    was_settled = own is not None and not own.assumed_for
+    if own != named or not was_settled or (named == OWN_FILE and not workspace.log.exists()):
+        before = f"Until now its log was in {own.place}. " if own and was_settled else ""
         confirm(
             f"{workspace.root} will use the log in {named.place}. {before}No response is copied or "
             "erased, and a study whose responses are in another log will look empty."
         )
     record_own_log(workspace, named_log(workspace).name)
+    if own != named and not was_settled:
+        open_log(workspace).hold_earlier_withdrawals(workspace)
     return named.place
 
 
 def _marks_in_own_log(workspace: Workspace) -> set[str]:
     """A restore may mend the workspace's file or fill an unused database. Other logs are refused."""
     try:
-        log = open_log(workspace, sure=True)
+        log = sure_log(workspace, names_by_key(workspace))
     except OtherLog:
         if postgres_url():
             with named_log(workspace).snapshot() as database:
                 if is_unused(database):
                     return set()
-        elif own_log(workspace) == OWN_FILE:
+        elif own_log(workspace) == OWN_FILE and not (
+            workspace.log.exists() and log_is_assumed(workspace)
+        ):
             return set()
         raise
     except UserError:
@@ -267,7 +303,7 @@ def _restore_postgres(log: ResponseLog, saved: Path, kept: Path) -> LogOutcome:
 
 
 def _place_to_keep(workspace: Workspace) -> Path:
-    stamp = time.strftime("%Y-%m-%d-%H%M%S")
+    stamp = time.strftime(REPLACED_AT)
     places = (Path("data", "replaced", f"{stamp}-{number}") for number in count(1))
     return next(place for place in places if not (workspace.root / place).exists())
 
@@ -281,8 +317,11 @@ def _loss(workspace: Workspace, staged: Workspace, made_at: str, kept: Path) -> 
         )
     else:
         now, log = _contents(workspace), ""
+    here = names_by_key(workspace)
+    gone = [name for key, name in names_by_key(staged).items() if key not in here]
+    back = f" It brings back {', '.join(gone)}, which this workspace no longer has." if gone else ""
     return (
-        f"The backup of {made_at} holds {_contents(staged)}.\nIt replaces this workspace's data sets, "
+        f"The backup of {made_at} holds {_contents(staged)}.{back}\nIt replaces this workspace's data sets, "
         f"model reports, and {now}.{log}\nWhat it replaces is kept in {kept}."
     )
 

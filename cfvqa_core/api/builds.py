@@ -36,6 +36,7 @@ from cfvqa_core.participation.log.identity import (
     finish_removals,
     key_in,
     open_study,
+    sure_log,
 )
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.frozen import Study, fill_folder, new_key, stored_key, write_study
@@ -162,7 +163,10 @@ def run_build(
     # If any of these fails, say so before the long part.
     check_languages(settings.languages, workspace.locales)
     existing = find_study(workspace, settings.name)
-    open_log(workspace, sure=existing is not None)
+    if existing:
+        sure_log(workspace, [existing.key])
+    else:
+        open_log(workspace)
     settings = with_drops(workspace, settings)
     reusable = existing if existing and not existing.differs_in(settings) else None
     if reusable and not (model or fresh) and not _is_worth_asking(reusable, settings):

@@ -25,6 +25,7 @@ from cfvqa_core.participation.log.identity import (
     key_in,
     no_such_study,
     open_study,
+    sure_log,
 )
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log, postgres_url
 from cfvqa_core.participation.log.schema import SCORED, participants, responses, studies
@@ -138,7 +139,7 @@ def revise_draft(
     check_languages(manifest.settings.languages, workspace.locales)
     if manifest == study.manifest:
         return study
-    with open_log(workspace, sure=True).writing(study) as log:
+    with sure_log(workspace, [study.key]).writing(study) as log:
         if log.is_in_use():
             raise UserError(
                 f"{study.name} is open or has responses, so it cannot change. Change a copy of it."
@@ -232,7 +233,7 @@ def plan_removal(workspace: Workspace, name: str) -> Removal:
     keys = _keys_of(workspace, name) if is_name(name) and may_be_known else []
     if not keys and name not in study_names(workspace):
         raise no_such_study(workspace, name)
-    return Removal(name, tuple(keys), holdings(open_log(workspace, sure=True), keys))
+    return Removal(name, tuple(keys), holdings(sure_log(workspace, keys), keys))
 
 
 def remove_study(workspace: Workspace, removal: Removal) -> None:

@@ -42,7 +42,7 @@ def connect_sqlite(path: Path) -> sql.Engine:
     engine = _sqlite_engine(path)
     if not path.exists() or _format_of_file(engine, path) < FORMAT:
         # Of two servers that start at once, the second waits here and then finds the work done.
-        with lock(_lock_file(path)):
+        with lock(lock_file(path)):
             if not path.exists():
                 _create_file(path)
             if (found := _format_of_file(engine, path)) < FORMAT:
@@ -117,11 +117,11 @@ def _use_write_ahead_log(engine: sql.Engine, path: Path) -> None:
     with engine.connect() as database:
         if database.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
             # SQLite refuses this at once, without waiting, if another process is doing the same.
-            with lock(_lock_file(path)):
+            with lock(lock_file(path)):
                 database.exec_driver_sql("PRAGMA journal_mode = WAL").all()
 
 
-def _lock_file(path: Path) -> Path:
+def lock_file(path: Path) -> Path:
     return path.with_name(f"{path.name}.lock")
 
 

@@ -1,14 +1,19 @@
 """A whole log as one SQLite file, to and from either database."""
 
+import math
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import sqlalchemy as sql
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.participation.log.connecting import copy_sqlite
+from cfvqa_core.participation.log.connecting import copy_sqlite, sqlite_transaction
+from cfvqa_core.participation.log.erasing import People
 from cfvqa_core.participation.log.response_log import ResponseLog
-from cfvqa_core.participation.log.schema import TABLES, counts, meta, participants
+from cfvqa_core.participation.log.schema import TABLES, counts, meta, participants, studies
 
+LOG = "data/responses.sqlite"  # in a backup
 _BATCH = 10_000
 
 
@@ -32,6 +37,29 @@ def check_log(path: Path) -> None:
     log.close()
     if verdict != "ok":
         raise UserError(f"The response log is damaged ({verdict:.100}).")
+
+
+def holds_another_log(backup: Path, log: ResponseLog, scratch: Path) -> bool:
+    """Whether the file is a backup whose log cannot be this one as it was at some time."""
+    origin = sql.select(meta.c.value).where(meta.c.name == "signing_key")
+    revisions = sql.select(studies.c.key, studies.c.revision)
+    with (
+        log.snapshot() as now,
+        suppress(OSError, KeyError, zipfile.BadZipFile, sql.exc.DBAPIError),
+        zipfile.ZipFile(backup) as archive,
+        sqlite_transaction(Path(archive.extract(LOG, scratch))) as then,
+    ):
+        reached = {row.key: row.revision for row in now.execute(revisions)}
+        ahead = [row.revision > reached.get(row.key, math.inf) for row in then.execute(revisions)]
+        return then.scalar(origin) != now.scalar(origin) or any(ahead)
+    return False
+
+
+def erase_unmarked(saved: ResponseLog, log: ResponseLog) -> None:
+    """From an earlier release's backup, those who have withdrawn from the log since."""
+    with log.snapshot() as now, saved.snapshot() as then:
+        marks = People.of(then).withdrawn_from(People.of(now))
+    saved.erase_withdrawn(marks)
 
 
 def fill_unused_log(log: ResponseLog, path: Path) -> bool:

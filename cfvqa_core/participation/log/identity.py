@@ -4,7 +4,7 @@ The log remembers which folder holds each key. A folder that was renamed keeps i
 its responses and links. A second folder with the same key is given a new one, and so is a new draft.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -13,6 +13,13 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.files import lock, move, move_to_free_name, remove_folder
 from cfvqa_core.base.workspace import Workspace, is_name
 from cfvqa_core.participation.log.erasing import erase_in_copies, erase_study_rows
+from cfvqa_core.participation.log.ownership import (
+    REMOVED,
+    may_be_in_use_elsewhere,
+    not_known,
+    note_removal,
+    own_log,
+)
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
 from cfvqa_core.study.frozen import (
     Study,
@@ -22,8 +29,6 @@ from cfvqa_core.study.frozen import (
     stored_key,
     study_names,
 )
-
-_REMOVED = ".removed-"
 
 
 def find_study(workspace: Workspace, name: str) -> Study | None:
@@ -38,6 +43,16 @@ def open_study(workspace: Workspace, name: str) -> Study:
     if study := find_study(workspace, name):
         return study
     raise no_such_study(workspace, name)
+
+
+def sure_log(workspace: Workspace, keys: Collection[str]) -> ResponseLog:
+    """For what could lose or miss these studies' responses. Refused if another log may have them."""
+    log, own = open_log(workspace), own_log(workspace)
+    if own and own == log.name:
+        with log.snapshot() as database:
+            if not may_be_in_use_elsewhere(database, set(keys) & set(own.assumed_for)):
+                return log
+    raise not_known(workspace)
 
 
 def readable_studies(workspace: Workspace) -> Iterator[Study]:
@@ -93,13 +108,13 @@ def adding_study(workspace: Workspace, folder: Path, name: str, key: str) -> Ite
 
 
 def finish_removals(workspace: Workspace) -> None:
-    if any(workspace.studies.glob(f"{_REMOVED}*")):
+    if any(workspace.studies.glob(f"{REMOVED}*")):
         with changing_studies(workspace):
             _erase_marked(workspace)
 
 
 def _mark(workspace: Workspace, key: str) -> Path:
-    return workspace.studies / f"{_REMOVED}{key}"
+    return workspace.studies / f"{REMOVED}{key}"
 
 
 def changing_studies(workspace: Workspace) -> AbstractContextManager[object]:
@@ -108,8 +123,9 @@ def changing_studies(workspace: Workspace) -> AbstractContextManager[object]:
 
 
 def _erase_marked(workspace: Workspace) -> None:
-    for mark in workspace.studies.glob(f"{_REMOVED}*"):
-        log, key = open_log(workspace), mark.name.removeprefix(_REMOVED)
+    for mark in workspace.studies.glob(f"{REMOVED}*"):
+        log, key = open_log(workspace), mark.name.removeprefix(REMOVED)
+        note_removal(workspace, key)
         with log.writing(key) as writer:
             writer.erase_study()
         log.scrub()
@@ -126,6 +142,11 @@ def key_in(folder: Path) -> str | None:
     with suppress(UserError):
         return stored_key(folder)
     return None
+
+
+def names_by_key(workspace: Workspace) -> dict[str, str]:
+    names = sorted(study_names(workspace))
+    return {key: name for name in names if (key := key_in(workspace.studies / name))}
 
 
 @lru_cache(maxsize=16)  # on the path of every answer

@@ -158,6 +158,15 @@ class ResponseLog:
             erase = partial(erasing.erase_withdrawn, marks=marks)
             erasing.erase_in_copies(workspace, self.where, erase)
 
+    def hold_earlier_withdrawals(self, workspace: Workspace) -> None:
+        """Also those that left no mark. This is for the time when a log is first made a workspace's own."""
+        self.hold_withdrawals(workspace)
+        with self.snapshot() as database:
+            found = erasing.unmarked_in_copies(workspace, self.where, database)
+        if found:
+            erasing.add_to_file(workspace, found)
+            self.hold_withdrawals(workspace)
+
     def secret(self, name: Literal["organiser_key", "signing_key", "log_id"]) -> str:
         return str(self._rows(sql.select(meta.c.value).where(meta.c.name == name))[0].value)
 
@@ -290,19 +299,17 @@ def _file_number(where: sql.URL | Path) -> int | None:
         return None
 
 
-def open_log(workspace: Workspace, sure: bool = False) -> ResponseLog:
-    """The log that the environment names, which is refused if the workspace's own is another.
-
-    Whatever could lose responses asks to be `sure`, and is also refused while that cannot be told.
-    """
+def open_log(workspace: Workspace) -> ResponseLog:
+    """The log that the environment names, which is refused if the workspace's own is another."""
     own = ownership.own_log(workspace)
     if not postgres_url():
         ownership.check_file_may_be_own(workspace, own)
     log = named_log(workspace)
     if not own or own.id != log.name.id:
         with log.snapshot() as database:
-            if not ownership.adopt(workspace, log.name, database) and sure:
-                raise ownership.not_known(workspace)
+            adopted = ownership.adopt(workspace, log.name, database)
+        if adopted and (not own or own.assumed_for):
+            log.hold_earlier_withdrawals(workspace)
     return log
 
 
