@@ -25,6 +25,6 @@ with explained():
         page.check_address(study, organiser)
         with heading:
             view = page.pick_view(page.views_for(organiser))
-            live = page.pick_responses(study)
+            live = page.pick_responses(study, organiser)
             page.offer_downloads(live, token)
         page.show_view(view, live, token)

@@ -18,13 +18,15 @@ from cfvqa_core.analysis.estimates import (
     moments,
 )
 from cfvqa_core.analysis.live import LiveResults
-from cfvqa_core.analysis.people import Rules, included_trials, places_filled
+from cfvqa_core.analysis.people import Rules, count_held_back, included_trials, places_filled
 from cfvqa_core.participation.assignment import is_filled
 from cfvqa_core.study.groups import controls
 
 Pair = tuple[str, str]
 Outcome = Literal["too early", "inconclusive", "better", "worse"]
-Cause = Literal["excluded", "nobody", "unfinished", "one-outcome", "one-person", "no-variation"]
+Cause = Literal[
+    "held-back", "excluded", "nobody", "unfinished", "one-outcome", "one-person", "no-variation"
+]
 SIGNIFICANT = 0.05
 
 
@@ -116,7 +118,7 @@ def _obstacle(live: LiveResults, compared: list[GroupResult]) -> Obstacle:
 
     def cause_in(result: GroupResult) -> Cause:
         if result.group not in someone_finished:
-            return "nobody"
+            return "held-back" if live.shared(count_held_back) else "nobody"
         if not result.participants:
             waiting = waits_for_finishers and not someone_finished[result.group]
             return "unfinished" if waiting else "excluded"

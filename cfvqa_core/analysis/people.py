@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cfvqa_core.analysis.database import Records, records
 from cfvqa_core.analysis.live import LiveResults
-from cfvqa_core.participation.assignment import arms
+from cfvqa_core.participation.assignment import arms, is_filled
 
 Rules = frozenset[str]
 BY_HAND = "by-hand"
@@ -18,6 +18,7 @@ _CONDITIONS = {
     BY_HAND: "excluded_because IS NOT NULL",
 }
 NOW_MINUTES = 5
+SHOWN_TOGETHER = 3  # people
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,45 @@ def places_filled(live: LiveResults) -> dict[str, int]:
     return dict.fromkeys(arms(live.study.settings), 0) | dict(
         live.database.execute(query).fetchall()
     )
+
+
+class StakeholdersResults(LiveResults):
+    """A score that moved as each colleague finished would give theirs away. So while the study is
+    open and short of people, a group's finishers are added several at a time, and so are its last."""
+
+    def _feed(self) -> None:
+        super()._feed()
+        if self._results:  # nothing has changed
+            return
+        self.database.execute("DELETE FROM held_back")
+        settings, filled = self.study.settings, places_filled(self)
+        if self.status.state != "open" or is_filled(filled, settings.participants):
+            return
+        # In a within design, everyone is in every group.
+        group, groups = ("arm", len(filled)) if settings.design == "between" else ("''", 1)
+        self.database.execute(
+            f"""
+            INSERT INTO held_back
+            WITH finishers AS (
+                SELECT {group} AS part, finished_at,
+                    row_number() OVER (PARTITION BY part ORDER BY finished_at) AS nth
+                FROM ({included_people(study_rules(self))}) WHERE finished_at IS NOT NULL
+            )
+            SELECT participant FROM people WHERE NOT EXISTS (
+                FROM finishers
+                WHERE part = {group} AND finishers.finished_at >= people.finished_at
+                    AND nth % $together = 0 AND nth + $together <= $places
+            )
+            """,
+            {"together": SHOWN_TOGETHER, "places": settings.participants // groups},
+        )
+
+
+def count_held_back(live: LiveResults) -> int:
+    """People who count, but are not in the scores yet."""
+    query = f"""SELECT count(*) FROM ({included_people(study_rules(live))})
+        SEMI JOIN held_back USING (participant) WHERE responses > 0"""
+    return int(live.database.execute(query).fetchall()[0][0])
 
 
 def arrivals(live: LiveResults) -> dict[str, int]:

@@ -14,9 +14,12 @@ CREATE OR REPLACE TABLE people AS
 SELECT id AS participant, * EXCLUDE (id), 0 AS responses, 0 AS failed_checks,
     NULL::DOUBLE AS median_ms, false AS too_fast
 FROM changed;
+-- Those whose scores a reader may not see yet.
+CREATE OR REPLACE TABLE held_back (participant TEXT);
 -- Both tests. The table `tests` has the phase of each kind of answer, and its first turn in each group.
 CREATE OR REPLACE VIEW scored AS
 SELECT participant, "group", episode, outcome, guess, box, question_type, ms, answered_at, confidence,
     (turn - first_turn + 1)::INTEGER AS position, phase, card, taught
-FROM answers JOIN tests USING (kind, "group") JOIN episodes USING (episode);
+FROM answers JOIN tests USING (kind, "group") JOIN episodes USING (episode)
+ANTI JOIN held_back USING (participant);
 CREATE OR REPLACE VIEW trials AS FROM scored WHERE phase = 'after';

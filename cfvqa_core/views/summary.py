@@ -18,7 +18,9 @@ from cfvqa_core.analysis.learning import (
 from cfvqa_core.analysis.live import LiveResults
 from cfvqa_core.analysis.people import (
     BY_HAND,
+    SHOWN_TOGETHER,
     Rules,
+    count_held_back,
     excluded_by_hand,
     headcount,
     study_rules,
@@ -45,6 +47,7 @@ _TITLES = {
     "worse": "A clear loss",
 }
 _CAUSES: dict[Cause, str] = {
+    "held-back": "too few in {groups} have finished for a score to be shown",
     "excluded": "everyone who took part in {groups} is excluded",
     "nobody": "there are no responses in {groups}",
     "unfinished": "nobody in {groups} has finished",
@@ -252,10 +255,19 @@ def summarise(live: LiveResults) -> Summary:
         hand_exclusions(live),
         taking_part_now(live),
         live.study.manifest.references,
+        _held_back(live.shared(count_held_back)),
         cards=live.shared(cards_learnt, rules),
         trust=live.shared(trust_of_groups, rules),
         labels=live.study.labels,
     )
+
+
+def _held_back(people: int) -> list[str]:
+    said = (
+        f"{count_of(people, 'person is', 'people are')} not in the scores yet. A group's people are "
+        f"added {SHOWN_TOGETHER} or more at a time, so that nobody's own score can be told."
+    )
+    return [said] if people else []
 
 
 def summarise_source(source: Source) -> Summary:

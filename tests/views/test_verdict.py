@@ -1,4 +1,5 @@
 import random
+from itertools import cycle, islice
 
 import pytest
 from fakes import fake_study
@@ -6,7 +7,8 @@ from responding import add_person, knowing
 from visiting import take
 
 from cfvqa_core.analysis.live import LiveResults
-from cfvqa_core.analysis.people import study_rules
+from cfvqa_core.analysis.people import StakeholdersResults, study_rules
+from cfvqa_core.participation.assignment import arms
 from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.participation.visits import Visits
 from cfvqa_core.study.groups import in_sentence
@@ -188,3 +190,25 @@ def test_only_our_own_labels_lose_their_capital_in_a_sentence():
     labels = {"CG-NoExp": "No examples", "A": "SHAP maps", "B": "Anna's notes"}
     written = [in_sentence(code, labels) for code in labels]
     assert written == ["no examples", "SHAP maps", "Anna's notes"]
+
+
+@pytest.mark.parametrize(
+    ("design", "shown"),
+    [
+        ({"groups": [CONTROL]}, [0, 0, 3, 3, 3, 3, 7]),
+        ({"groups": GROUPS, "design": "within"}, [0, 0, 3, 3, 3, 3, 7]),
+        ({"groups": GROUPS, "participants": 18}, [0, 0, 0, 0, 3, 3, 3]),
+    ],
+)
+def test_no_colleagues_finishing_alone_moves_a_stakeholders_scores(workspace, design, shown):
+    log = open_log(workspace)
+    study = fake_study(workspace, log, **{"participants": 7, "pool": 4} | design)
+    live, found = StakeholdersResults(study, log), []
+    add_person(log, study, next(iter(arms(study.settings))), ms=10)  # excluded, so fills no step
+    for arm in islice(cycle(arms(study.settings)), 7):
+        add_person(log, study, arm)
+        found.append(live.compute(summarise))
+    assert [each.groups[0].participants for each in found] == shown
+    assert found[1].verdict.counted == 2 and "2 people are not in the scores" in found[1].notices[0]
+    log.set_state(study, "closed")
+    assert live.compute(summarise).groups == summary(study, log).groups

@@ -49,7 +49,7 @@ def _unknown_in_address(study: Study, organiser: bool) -> dict[str, str]:
     offered: dict[str, Collection[str]] = {
         "show": views_for(organiser),
         "responses": _RESPONSES if has_simulated else ["real"],
-        "section": sections(site.live_results(study, simulated=False), organiser),
+        "section": sections(site.live_results(study, False, organiser), organiser),
         "beside": study_names(site.workspace()) if organiser else (),
     }
     return {
@@ -125,7 +125,7 @@ def _responses_to_show(study: Study) -> str:
     )
 
 
-def pick_responses(study: Study) -> LiveResults:
+def pick_responses(study: Study, organiser: bool) -> LiveResults:
     shown = _responses_to_show(study)
     if site.log().people(study, "simulated")[0]:
         st.segmented_control(
@@ -135,7 +135,7 @@ def pick_responses(study: Study) -> LiveResults:
             required=True,
             **in_address("responses", shown),
         )
-    return site.live_results(study, simulated=shown == "simulated")
+    return site.live_results(study, shown == "simulated", organiser)
 
 
 def offer_downloads(live: LiveResults, token: str | None) -> None:

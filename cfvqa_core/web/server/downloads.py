@@ -93,9 +93,10 @@ async def _results(request: Request) -> Response:
             return study
         if _ONE_AT_A_TIME.statistics().tasks_waiting >= MOST_WAITING:
             return PlainTextResponse("Too many downloads are waiting. Try again in a minute.", 429)
+        organiser = "view" not in request.query_params
         simulated = request.query_params.get("simulated") in ("1", "true")
         return await anyio.to_thread.run_sync(
-            _result_file, study, simulated, file, limiter=_ONE_AT_A_TIME
+            _result_file, study, simulated, file, organiser, limiter=_ONE_AT_A_TIME
         )
     except UserError as error:  # its words may name paths and addresses
         vague = "This cannot be downloaded now. Tell whoever sent you the link."
@@ -116,8 +117,8 @@ def _allowed_study(request: Request, file: str) -> Study | Response:
     return find_study(site.workspace(), name) or PlainTextResponse("There is no such study.", 404)
 
 
-def _result_file(study: Study, simulated: bool, file: str) -> Response:
-    live = site.live_results(study, simulated)
+def _result_file(study: Study, simulated: bool, file: str, organiser: bool) -> Response:
+    live = site.live_results(study, simulated, organiser)
     name = f"{study.name}-simulated" if simulated else study.name
     if file not in _PAGES:
         inside = f"{name}.{Path(file).stem}"

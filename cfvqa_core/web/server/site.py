@@ -5,6 +5,7 @@ from functools import cache
 import streamlit as st
 
 from cfvqa_core.analysis.live import LiveResults
+from cfvqa_core.analysis.people import StakeholdersResults
 from cfvqa_core.api.links import base_url, is_loopback, public_url
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.participation.log.response_log import ResponseLog, open_log
@@ -27,14 +28,16 @@ def log() -> ResponseLog:
     return open_log(workspace())
 
 
-def live_results(study: Study, simulated: bool) -> LiveResults:
+def live_results(study: Study, simulated: bool, organiser: bool = True) -> LiveResults:
     # A draft's texts and questions can change while it keeps its key.
-    return _live(study, (study.key, study.name, repr(study.manifest)), simulated)
+    return _live(
+        study, (study.key, study.name, repr(study.manifest)), simulated, organiser or simulated
+    )
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _live(_study: Study, identity: tuple[str, ...], simulated: bool) -> LiveResults:
-    return LiveResults(_study, log(), simulated)
+def _live(_study: Study, identity: tuple[str, ...], simulated: bool, whole: bool) -> LiveResults:
+    return (LiveResults if whole else StakeholdersResults)(_study, log(), simulated)
 
 
 def address() -> str:

@@ -79,6 +79,14 @@ def test_a_stakeholders_link_opens_no_other_study(server, study):
     assert fetch(server, "report.html", f"view={server.log.share(study)}", "other").status == 403
 
 
+def test_a_stakeholder_gets_no_score_of_the_first_colleague_to_finish(server):
+    study = fake_study(server.workspace, server.log, "begun", groups=GROUPS, pool=4)
+    add_person(server.log, study)
+    view = f"view={server.log.share(study)}"
+    own, shared = (fetch(server, "report.html", query, "begun").data for query in ("", view))
+    assert b"100.0%" in own and b"100.0%" not in shared
+
+
 def test_a_revoked_link_downloads_nothing(server, study):
     token = server.log.share(study)
     server.log.share(study, revoke=True)
