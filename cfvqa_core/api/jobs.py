@@ -32,6 +32,8 @@ class Job:
     made: str = ""
     """The name of the study or data set."""
     stopping: bool = False
+    fresh: bool = False
+    """This run of it uses no earlier answer."""
 
     @property
     def study(self) -> str | None:
@@ -86,14 +88,14 @@ def refuse_twice(workspace: Workspace, job: Job) -> None:
             raise UserError(f"{other.title} is already under way. Wait for it, or cancel it.")
 
 
-def start(workspace: Workspace, job: Job) -> None:
+def start(workspace: Workspace, job: Job, fresh: bool = False) -> None:
     """Start a job, or start a stopped one again."""
     refuse_twice(workspace, job)
     for earlier in list_jobs(workspace):
         if earlier.product == job.product and earlier.id != job.id and job.kind != "evaluate":
             dismiss(workspace, earlier)
     folder = job_folder(workspace, job.id)
-    save(workspace, Job(job.id, job.title, job.kind, job.arguments))
+    save(workspace, Job(job.id, job.title, job.kind, job.arguments, fresh=fresh))
     (folder / "cancel").unlink(missing_ok=True)
     command = [sys.executable, "-m", "cfvqa_core.jobs.runner", str(workspace.root), job.id]
     with (folder / "log.txt").open("wb") as log:

@@ -192,6 +192,10 @@ def count_requests(workspace: Workspace, request: Request) -> int:
     return sum(each) + (judged if request.judge else 0)
 
 
+def describe_requests(most: int) -> str:
+    return f"This takes at most {most:,} requests, plus any that a server refuses and gets again."
+
+
 def photos_with_mistakes(workspace: Workspace, dataset: str, model: NamedModel) -> int | None:
     """About how many of a data set's photos a model surely gets wrong, if a report of ours has shown it."""
     for name in store.report_names(workspace):
@@ -213,7 +217,9 @@ def needs_command_line(request: Request) -> bool:
     return any(map(names_code, (*request.models, request.judge, request.inpainter)))
 
 
-def start_report(workspace: Workspace, request: Request, name: str | None = None) -> str:
+def start_report(
+    workspace: Workspace, request: Request, name: str | None = None, fresh: bool = False
+) -> str:
     """Start a report as a job, or go on with the one called `name`. Gives its name."""
     if needs_command_line(request):
         raise UserError(
@@ -224,7 +230,7 @@ def start_report(workspace: Workspace, request: Request, name: str | None = None
     labels = (file.label or file.model for file in map(declared, request.models))
     given = {"name": name, "request": _REQUEST.dump_python(request, mode="json")}
     title = f"Testing {' and '.join(labels)} on {request.dataset}"
-    start(workspace, Job(f"report-{name}", title, "evaluate", given))
+    start(workspace, Job(f"report-{name}", title, "evaluate", given), fresh)
     return name
 
 
@@ -249,5 +255,12 @@ def run_report_job(workspace: Workspace, job: Job, progress: Progress) -> str:
     referee = describe_model(request.judge) if request.judge else None
     with start_workers() as workers:
         return make_report(
-            workspace, workers, request, models, progress, name, judge_model=referee
+            workspace,
+            workers,
+            request,
+            models,
+            progress,
+            name,
+            judge_model=referee,
+            fresh=job.fresh,
         ).name

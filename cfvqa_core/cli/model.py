@@ -57,7 +57,8 @@ def evaluate(
         bool, Option("--dry-run", help="Only say how many requests it can take.")
     ] = False,
     max_requests: Annotated[
-        int | None, Option(min=1, help="Stop after this many. Run it again to go on.")
+        int | None,
+        Option(min=1, help="Stop after this many, retries included. Run it again to go on."),
     ] = None,
     fail_if_worse: Annotated[
         bool,
@@ -80,7 +81,7 @@ def evaluate(
     if dry_run:
         request = Request(dataset, tuple(model), questions, edits, judge=judge or "")
         most = reports.count_requests(Workspace.find(workspace), request)
-        report(json, {"requests": most}, f"This takes at most {most:,} requests. None was sent.")
+        report(json, {"requests": most}, f"{reports.describe_requests(most)} None was sent.")
         return
     if guide:
         reports.check_guide_file(guide)

@@ -56,7 +56,7 @@ def build(workspace: Workspace, job: Job, progress: Progress) -> str:
     shutil.rmtree(folder, ignore_errors=True)
     with start_workers() as workers:
         settings = parse_settings(job.arguments)
-        built = run_build(workspace, settings, workers, progress, on_episode=keep)
+        built = run_build(workspace, settings, workers, progress, on_episode=keep, fresh=job.fresh)
     shutil.rmtree(folder, ignore_errors=True)
     write_file(job_folder(workspace, job.id) / "note.txt", built.note.encode())
     return built.study.name

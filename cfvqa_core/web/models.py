@@ -71,6 +71,14 @@ def lacks_revision(model: NamedModel) -> bool:
     return is_endpoint(model.model) and not model.revision
 
 
+def offer_to_start_again(named: Sequence[NamedModel], work: str) -> bool:
+    """Whether stopped work is to start afresh. Only a model with no revision can have changed unseen."""
+    why = "Going on uses the model's earlier answers. If it has changed since, ask it everything again."
+    return any(map(lacks_revision, named)) and st.button(
+        "Start again", key=f"once-fresh-{work}", help=why
+    )
+
+
 def ask_to_accept(named: Sequence[NamedModel]) -> bool:
     """Whether a study's models may be asked. If not, the page says why and offers to allow it."""
     if not (waiting := models.unaccepted(site.workspace(), named)):

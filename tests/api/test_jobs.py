@@ -1,12 +1,19 @@
+from contextlib import nullcontext
+
 import pytest
+from blocks import BASE
 from fakes import block_table, fake_study
 from harness import wait_until
 
 from cfvqa_core import UserError
-from cfvqa_core.api import jobs
+from cfvqa_core.api import jobs, reports
 from cfvqa_core.api.data import add_dataset, describe_loss, remove_dataset
 from cfvqa_core.api.studies import plan_removal, remove_study
+from cfvqa_core.base.progress import silent
+from cfvqa_core.jobs import builds
 from cfvqa_core.jobs.builds import start_build
+from cfvqa_core.jobs.runner import WORK
+from cfvqa_core.models.vqa.meter import Budget
 from cfvqa_core.study.frozen import study_names
 from cfvqa_core.study.settings import parse_settings
 
@@ -51,3 +58,24 @@ def test_two_jobs_cannot_make_one_data_set(workspace):
     with pytest.raises(UserError, match="Fetching mine is already under way"):
         jobs.start(workspace, jobs.Job("2", "Adding mine", "add", {"name": "mine"}))
     jobs.refuse_twice(workspace, jobs.Job("3", "Building mine", "build", {"name": "mine"}))
+
+
+@pytest.mark.parametrize("kind", ["build", "evaluate"])
+def test_a_job_that_starts_again_asks_its_model_anew(blocks, workers, monkeypatch, kind):
+    model = "fakes:block_model@1"
+    given = {
+        "build": BASE | {"model": model, "groups": ["CG-NoExp"]},
+        "evaluate": {
+            "name": "r",
+            "request": {"dataset": "blocks", "models": [model], "questions": 3},
+        },
+    }[kind]
+    for module in (builds, reports):
+        monkeypatch.setattr(module, "start_workers", lambda: nullcontext(workers))
+    sent, asks = [], []
+    monkeypatch.setattr(Budget, "spend", lambda _, count: sent.append(count))
+    for fresh in (False, False, True):
+        sent.clear()
+        WORK[kind](blocks, jobs.Job("1", "Working", kind, given, fresh=fresh), silent)
+        asks.append(any(sent))
+    assert asks == [True, False, True]

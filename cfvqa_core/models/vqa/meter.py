@@ -41,7 +41,7 @@ class Budget:
             if not self.allows(count):
                 raise BudgetSpent(
                     f"The work stopped at its limit of {self.max_requests:,} requests. "
-                    "The answers so far are kept: run it again to go on."
+                    "The answers so far are kept: run it again, without --fresh, to go on."
                 )
             self._spent += count
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cfvqa_core.api.reports import count_requests, start_report
+from cfvqa_core.api.reports import count_requests, describe_requests, start_report
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import MOST_EDITS, MOST_MODELS, MOST_QUESTIONS
 from cfvqa_core.models.vqa.kinds import DEFAULT_MODEL
@@ -77,7 +77,7 @@ def report_form() -> None:
 
 
 def _what_it_takes(request: Request) -> str:
-    most = f"This takes at most {count_requests(site.workspace(), request):,} requests."
+    most = describe_requests(count_requests(site.workspace(), request))
     if any(map(model_inputs.lacks_revision, request.models)):
         return f"{most} Give the endpoint a revision under Set up a model, and each is paid for only once."
     return f"{most} The report fills in as answers arrive. {FIRST_USE}"

@@ -21,7 +21,7 @@ from cfvqa_core.evaluation.records import Report, Request
 from cfvqa_core.views.model_report.names import by_label, report_label
 from cfvqa_core.views.model_report.sections import notices
 from cfvqa_core.web.model.reading import show_contents
-from cfvqa_core.web.models import page_workers
+from cfvqa_core.web.models import offer_to_start_again, page_workers
 from cfvqa_core.web.organiser.data_contents import export_button
 from cfvqa_core.web.server import site
 from cfvqa_core.web.server.downloads import report_links, show_links
@@ -123,8 +123,10 @@ def _offer_to_resume(name: str, request: Request, job: Job | None) -> None:
         return
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown("Stopped. The answers so far are kept.", width="stretch")
-        if st.button("Resume", type="primary"):
-            start_report(site.workspace(), request, name)
+        resume = st.button("Resume", type="primary")
+        fresh = offer_to_start_again([*request.models, request.judge], name)
+        if resume or fresh:
+            start_report(site.workspace(), request, name, fresh)
             st.rerun()
 
 

@@ -6,6 +6,8 @@ import streamlit as st
 
 from cfvqa_core.api import jobs
 from cfvqa_core.jobs.builds import closing_note
+from cfvqa_core.study.settings import parse_settings
+from cfvqa_core.web.models import offer_to_start_again
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain
 
@@ -89,8 +91,10 @@ def _is_on_show(build: jobs.Job) -> bool:
 
 def _stopped(job: jobs.Job) -> None:
     st.markdown(f":material/error: **{plain(job.title)}:** {plain(job.message)}", width="stretch")
-    if st.button("Try again", key=f"once-again-{job.id}"):
-        jobs.start(site.workspace(), job)
+    resume = st.button("Try again", key=f"once-again-{job.id}")
+    models = parse_settings(job.arguments).named_models if job.study else ()
+    if (fresh := offer_to_start_again(models, job.id)) or resume:
+        jobs.start(site.workspace(), job, fresh)
         st.rerun()
     _dismiss_button(job)
 

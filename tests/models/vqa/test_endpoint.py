@@ -313,6 +313,14 @@ def test_a_budget_stops_even_occlusion_and_nothing_is_paid_for_twice(chat, asker
     assert len(chat.seen) == 10
 
 
+@pytest.mark.parametrize("status", [400, 429, 503])
+def test_a_request_that_is_sent_again_counts_against_the_budget(chat, asker, status):
+    chat.first_replies += [(status, {})] * 2
+    with pytest.raises(BudgetSpent):
+        asker(Budget(2)).answer(FILE, QUESTION)
+    assert len(chat.seen) == 2
+
+
 def test_replies_that_are_under_way_when_the_budget_runs_out_are_kept(chat, asker):
     chat.reply = lambda body: time.sleep(0.05) or completion(body)
     questions = [f"{number}?" for number in range(20)]
