@@ -311,7 +311,8 @@ def describe_loss(workspace: Workspace, name: str) -> str:
     return (
         f"Removing {name} erases {held}.{maps} What models said about them goes from the cache. "
         "The files that it was added from stay. So do its studies, whose episodes can no longer be "
-        "replaced, and its reports, without the photos: download a report first to keep those."
+        "replaced, and its reports, which keep their questions and edited pictures. Download a report "
+        "first to keep its photos too."
     )
 
 

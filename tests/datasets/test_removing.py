@@ -3,6 +3,7 @@ from harness import cfvqa
 
 from cfvqa_core import UserError
 from cfvqa_core.api import jobs
+from cfvqa_core.api.backups import back_up, restore
 from cfvqa_core.api.data import describe_loss, remove_dataset
 from cfvqa_core.datasets.dataset import dataset_names
 
@@ -54,3 +55,11 @@ def test_only_a_stored_data_set_can_be_removed(workspace, mine, name):
     with pytest.raises(UserError):
         remove_dataset(workspace, name)
     assert mine.folder.exists()
+
+
+def test_removing_reaches_the_copy_that_a_restore_replaced(workspace, mine, tmp_path):
+    back_up(workspace, tmp_path / "backup.zip")
+    restore(workspace, tmp_path / "backup.zip")
+    assert len(list(workspace.data.rglob("a.png"))) == 2
+    remove_dataset(workspace, "mine")
+    assert not list(workspace.data.rglob("a.png"))

@@ -93,7 +93,7 @@ def exclude_by_hand(live: LiveResults) -> None:
     for person, reason in live.shared(excluded_by_hand).items():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**p{person}** is excluded: {plain(reason)}", width="content")
-            if st.button("Undo", key=f"undo-{person}"):
+            if st.button("Undo", key=f"once-undo-{person}"):
                 site.log().undo_exclusion(live.study, person)
                 _show_change(live)
     if chosen := _pick_person(live):
