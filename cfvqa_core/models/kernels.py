@@ -17,6 +17,8 @@ from torch.nn import functional
 TRIAL_ROWS, TRIAL_WIDTH = 577, 768
 TRIAL_HEADS = 12
 TRIALS = 5
+# With fewer, a 32-bit layer mostly waits for memory, and a packed copy of it would gain little.
+FEW_ROWS = 64
 # Packed weights take memory, and a near tie would be decided by noise.
 WORTHWHILE_GAIN = 1.1
 # CPU time ignores other programs, but Windows counts it in steps of 16 ms.
@@ -93,6 +95,8 @@ def _seconds(call: Callable[[], object]) -> float:
 
 
 def _pack(weight: torch.Tensor, rows: int) -> torch.Tensor:
+    if rows < FEW_ROWS and weight.dtype == torch.float32:
+        return weight.detach()
     return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), rows)
 
 

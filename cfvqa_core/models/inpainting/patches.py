@@ -34,10 +34,7 @@ def add_texture(laid_out: np.ndarray, hole: Region, unknown: Region, photo_side:
             return laid_out
         scale //= 2
     rng = np.random.default_rng(0)
-    current, detail = level.layout, _detail(laid_out, level)
-    for _ in range(ROUNDS):
-        sources = level.search_everywhere(current, detail)
-        current = level.blend(sources)
+    sources = level.search_everywhere(_detail(laid_out, level))
     while level.scale > 1:
         # At full size the patches are only laid, enlarged.
         last = level.scale <= finest
@@ -107,19 +104,25 @@ class _Level:
         drift[slices] = cv2.blur(apart, (side, side)) * weight[..., None]
         return drift
 
-    def search_everywhere(self, current: np.ndarray, detail: np.ndarray) -> np.ndarray:
+    def search_everywhere(self, detail: np.ndarray) -> np.ndarray:
+        """The nearest patch for each target, in colours and in detail."""
         places = np.argwhere(self.free)
         places = places[:: -(-len(places) // MOST_SOURCES)]
-        offered = self._patches(self.layout, places).reshape(len(places), -1) - 0.5
-        wanted = self._wanted(current).reshape(-1, offered.shape[1]) - 0.5
-        likeness = wanted @ offered.T
-        likeness -= 0.5 * np.einsum("ij,ij->i", offered, offered)
-        weight = DETAIL_WEIGHT * offered.shape[1] ** 0.5
-        ours, theirs = (
-            weight * detail[tuple((at + self.patch // 2).T)] for at in (self.targets, places)
-        )
-        likeness -= 0.5 * (ours[:, None] - theirs) ** 2
-        return np.asarray(places[likeness.argmax(1)])
+
+        def described(patches: np.ndarray, at: np.ndarray) -> np.ndarray:
+            colours = patches.reshape(len(at), -1) - 0.5
+            busy = detail[tuple((at + self.patch // 2).T)]
+            return np.column_stack([colours, DETAIL_WEIGHT * colours.shape[1] ** 0.5 * busy])
+
+        offered = described(self._patches(self.layout, places), places)
+        half_lengths = 0.5 * np.einsum("ij,ij->i", offered, offered)
+        current = self.layout
+        for _ in range(ROUNDS):
+            likeness = described(self._wanted(current), self.targets) @ offered.T
+            likeness -= half_lengths
+            sources: np.ndarray = places[likeness.argmax(1)]
+            current = self.blend(sources)
+        return sources
 
     def inherit(self, coarser: "_Level", sources: np.ndarray) -> np.ndarray:
         """Each target starts from the shift that served the nearest coarser one."""

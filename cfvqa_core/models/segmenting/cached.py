@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -13,7 +14,7 @@ from cfvqa_core.datasets.images import size_of
 from cfvqa_core.datasets.objects import OBJECTS, Detection
 from cfvqa_core.models.cache import Cache, Key, MemoryCache, picture_cache
 from cfvqa_core.models.segmenting.segments import FAINT, Click, Segment, SegmenterInfo, working_size
-from cfvqa_core.models.segmenting.survey import Request, detect, segment, unpacked
+from cfvqa_core.models.segmenting.survey import Request, detect, embed, segment, unpacked
 from cfvqa_core.models.workers import Workers
 
 METHOD = 1  # raise it when the same weights would give other segments, so that caches miss
@@ -54,7 +55,7 @@ class CachedSegmenter:
     def prepare(self, image: bytes) -> None:
         """Do the slow work now, so that clicks on this image are immediate."""
         self.survey(image)
-        self.run(segment, self.info, image, [])
+        _embedding(self.run, self.info, image)
 
     def _outlined(self, image: bytes, objects: Sequence[Detection]) -> list[Segment]:
         size = working_size(size_of(image))
@@ -67,7 +68,8 @@ class CachedSegmenter:
         found = {request: kept for request, key in keys.items() if (kept := store.get(key))}
         if missing := [request for request in keys if request not in found]:
             detections = self.detect(image) if "survey" in missing else ()
-            results = self.run(segment, self.info, image, missing, detections)
+            embedding = _embedding(self.run, self.info, image)
+            results = self.run(segment, self.info, image, embedding, missing, detections)
             for request, result in zip(missing, results, strict=True):
                 found[request] = store.put(keys[request], result)
         return [unpacked(found[request]) for request in requests]
@@ -75,6 +77,12 @@ class CachedSegmenter:
     def _key(self, request: object) -> Key:
         revisions = self.info.outliner_revision, self.info.detector_revision
         return "segments", METHOD, *revisions, request
+
+
+@lru_cache(maxsize=12)  # 4 MB each
+def _embedding(run: Callable[..., Any], info: SegmenterInfo, image: bytes) -> Any:
+    """SAM's slow part is kept here and not in a worker, since the next click may go to another."""
+    return run(embed, info, image)
 
 
 def _as_drawn(found: Detection, size: tuple[int, int]) -> Segment:

@@ -1,6 +1,7 @@
 """The two networks: DETR names and boxes objects, and SAM 2.1 outlines them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -38,7 +39,7 @@ _RENAMED = _STEM | {
     for old, new in _BLOCK.items()
 }
 
-Embedding = list[torch.Tensor]
+Embedding = list[np.ndarray]
 
 
 def _network_input(image: Image.Image, size: tuple[int, int]) -> torch.Tensor:
@@ -105,12 +106,13 @@ class Outliner:
     def embed(self, image: Image.Image) -> Embedding:
         """The slow part. Each outline then takes a few hundredths of that time."""
         pixels = _network_input(image, (SIDE, SIDE)).to(self._network.device)
-        return [each.contiguous() for each in self._network.get_image_embeddings(pixels)]
+        levels = self._network.get_image_embeddings(pixels)
+        return [each.contiguous().cpu().numpy() for each in levels]
 
     @torch.inference_mode()
     def in_box(self, embedding: Embedding, found: Detection, size: tuple[int, int]) -> Segment:
         box = self._tensor([[found.bounds]]) * SIDE
-        output = self._network(image_embeddings=embedding, input_boxes=box, multimask_output=False)
+        output = self._decode(embedding, input_boxes=box, multimask_output=False)
         return Segment(_region(output.pred_masks[0, 0, 0], size), found.score, found.label)
 
     @torch.inference_mode()
@@ -118,16 +120,19 @@ class Outliner:
         self, embedding: Embedding, clicks: Sequence[Click], size: tuple[int, int]
     ) -> list[Segment]:
         """Three readings of the clicks, such as a pocket, the shirt and the person."""
-        output = self._network(
-            image_embeddings=embedding,
+        output = self._decode(
+            embedding,
             input_points=self._tensor([[[(click.x, click.y) for click in clicks]]]) * SIDE,
             input_labels=self._tensor([[[click.inside for click in clicks]]]).int(),
         )
         readings = zip(output.pred_masks[0, 0], output.iou_scores[0, 0], strict=True)
         return [Segment(_region(logits, size), float(score)) for logits, score in readings]
 
+    def _decode(self, embedding: Embedding, **prompts: object) -> Any:
+        return self._network(image_embeddings=list(map(self._tensor, embedding)), **prompts)
+
     def _tensor(self, values: object) -> torch.Tensor:
-        return torch.tensor(values, dtype=torch.float32, device=self._network.device)
+        return torch.as_tensor(values, dtype=torch.float32, device=self._network.device)
 
 
 def _region(logits: torch.Tensor, size: tuple[int, int]) -> Region:

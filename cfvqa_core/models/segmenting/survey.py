@@ -37,15 +37,21 @@ BACKGROUND = 0.25  # an outline over this share of the image may have objects on
 Request = Literal["survey"] | Detection | tuple[Click, ...]
 
 
+def embed(info: SegmenterInfo, image: bytes) -> "Embedding":
+    with ONE_AT_A_TIME:
+        return _outliner(info).embed(_working_copy(image))
+
+
 def segment(
     info: SegmenterInfo,
     image: bytes,
+    embedding: "Embedding",
     requests: Sequence[Request],
-    detections: Sequence[Detection] = (),
+    detections: Sequence[Detection],
 ) -> list[bytes]:
-    """Several requests about one image, so that SAM embeds it once. A survey needs `detections`."""
+    """Only a survey needs `detections`."""
     with ONE_AT_A_TIME:
-        picture, embedding = _embedded(info, image)
+        picture = _working_copy(image)
         return [_packed(_answer(info, picture, embedding, each, detections)) for each in requests]
 
 
@@ -102,12 +108,6 @@ def _survey(
     return named + _unnamed_segments(
         picture, named, lambda click: outliner.under(embedding, [click], picture.size)
     )
-
-
-@lru_cache(maxsize=8)  # 4 MB each; it is what makes a second click on a photo immediate
-def _embedded(info: SegmenterInfo, image: bytes) -> tuple[Image.Image, "Embedding"]:
-    picture = _working_copy(image)
-    return picture, _outliner(info).embed(picture)
 
 
 def _working_copy(image: bytes) -> Image.Image:

@@ -31,9 +31,7 @@ class Model(VQAModel):
         for layer in network.text_encoder.encoder.layer:
             layer.crossattention.self.forward = partial(self._attend, layer.crossattention.self)
         use_fastest_linear(network.vision_model)
-        if spec.precision == "fast":
-            # In 32 bits these layers only wait for memory, and packed copies would take a gigabyte.
-            use_fastest_linear(network.text_encoder, rows=QUESTION_TOKENS)
+        use_fastest_linear(network.text_encoder, rows=QUESTION_TOKENS)
         # The vision encoder is nine tenths of the work, and the same for every question.
         self._patches = lru_cache(maxsize=8)(self._encode_image)
 
