@@ -1,11 +1,13 @@
 """The product's one path, in three steps, with the workspace's place on it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import streamlit as st
 
 from cfvqa_core.api.overview import Overview
 from cfvqa_core.views.wording import count_of
+from cfvqa_core.web.organiser.data_adding import drop_zone
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,9 @@ class Stage:
 STAGES = (
     Stage(
         "Photos",
-        "A folder is enough: the questions are written for you.",
+        "Drop them here. Questions are written for you.",
         "data",
-        "Add your photos",
+        ":material/folder_open: Or name a folder",
     ),
     Stage(
         "Where the model fails",
@@ -49,9 +51,15 @@ def show_path(reached: Overview) -> None:
         key = f"path-{'next' if is_next else stage.page}"
         with column.container(border=True, height="stretch", gap="xsmall", key=key):
             st.markdown(f"**{place + 1}. {stage.title}**  \n{stage.about}")
+            kind: Literal["primary", "secondary", "tertiary"] = (
+                "primary" if is_next else "secondary"
+            )
+            if stage is STAGES[0]:
+                drop_zone()
+                kind = "tertiary"
             st.space("stretch")
             with st.container(horizontal=True, vertical_alignment="center"):
-                if st.button(stage.action, type="primary" if is_next else "secondary"):
+                if st.button(stage.action, type=kind):
                     st.switch_page(f"pages/{stage.page}.py")
                 if stage is STAGES[-1] and reached.finished:
                     st.page_link("pages/results.py", label="See the results")

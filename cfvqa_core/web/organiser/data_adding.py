@@ -36,19 +36,37 @@ _COLUMN_LABELS = {
     "answer": "True answers are in",
     "attention": "Attention maps are in",
 }
+_UPLOADS = "Photos or a zip, with any table"
+_DROPPED = "data-dropped"
+
+
+def drop_zone() -> None:
+    """For another page: what is dropped there is shown on the Data page, ready to be added."""
+    if files := st.file_uploader(
+        _UPLOADS, accept_multiple_files=True, label_visibility="collapsed"
+    ):
+        st.session_state[_DROPPED] = files
+        st.switch_page("pages/data.py")
 
 
 def own_files() -> tuple[Given, str]:
     """What was given, and a key that changes whenever that does."""
     st.subheader("Add your own", anchor=False)
-    st.caption(
-        "Photos alone are enough: questions are written for them. "
-        "If you have your own, add a table like this one."
-    )
-    st.code(EXAMPLE, language=None, wrap_lines=True)
     round_ = st.session_state.get("data-added", 0)  # new keys empty the widgets
-    files = st.file_uploader(
-        "Photos or a zip, with any table",
+    if dropped := st.session_state.get(_DROPPED, []):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                f":material/check: {count_of(len(dropped), 'file')} uploaded", width="stretch"
+            )
+            st.button("Discard", on_click=st.session_state.pop, args=(_DROPPED, None))
+    else:
+        st.caption(
+            "Photos alone are enough: questions are written for them. "
+            "If you have your own, add a table like this one."
+        )
+        st.code(EXAMPLE, language=None, wrap_lines=True)
+    files = dropped + st.file_uploader(
+        _UPLOADS,
         accept_multiple_files=True,
         key=f"data-files-{round_}",
         help="The table may be CSV, TSV, Excel, JSON or Parquet. The images may be in a zip.",
@@ -70,7 +88,7 @@ def add_buttons(given: Given) -> None:
             name = "-".join(st.session_state[f"data-name-{round_}"].split()) or USUAL_NAME
             start_adding(site.workspace(), name, given)
             choose_when_added(name)
-            st.session_state["data-added"] = round_ + 1
+            st.session_state.update({"data-added": round_ + 1, _DROPPED: []})
             st.rerun()
     with explained():
         if buttons.button("Start a table of your own", type="tertiary"):

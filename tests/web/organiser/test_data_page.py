@@ -42,20 +42,23 @@ def test_a_zip_of_photos_and_a_table_with_its_own_headers_are_added(server, new_
     ]
 
 
-def test_labelled_photos_become_questions_then_pairs_then_a_download(server, new_page, tmp_path):
+def test_photos_dropped_on_home_become_questions_then_pairs_then_a_download(
+    server, new_page, tmp_path
+):
     page = new_page(height=1000)
-    page.goto(f"{server.url}/data")
-    page.get_by_label("Name for the data set").fill("balls")
+    page.goto(server.url)
     page.locator("input[type=file]").set_input_files(
         sorted(labelled_photos(tmp_path / "in").iterdir())
     )
-    expect(page.get_by_text("Questions for 2 photos")).to_be_visible()
+    expect(page.get_by_text("Questions for 2 photos")).to_be_visible(timeout=60_000)
+    page.get_by_label("Name for the data set").fill("balls")
     page.get_by_text("My own labels").click()
     expect(page.get_by_text("How many balls are in the picture?").first).to_be_visible()
     page.get_by_label("Questions of your own").fill("Is it tidy?")
     page.keyboard.press("Tab")
     page.get_by_role("button", name="Add data set").click()
     expect(page).to_have_url(f"{server.url}/data?dataset=balls", timeout=60_000)
+    expect(page.get_by_text("files uploaded")).to_have_count(0)
     assert "is it tidy" in open_dataset(server.workspace, "balls").by_question
     page.get_by_role("button", name="Make pairs").click()
     expect(page.get_by_text("Without the object")).to_be_visible(timeout=180_000)
