@@ -1,5 +1,8 @@
 """Real builds that are quick: a data set of coloured blocks, and a function for a model."""
 
+import tempfile
+from pathlib import Path
+
 from fakes import block_table
 
 from cfvqa_core.api.data import add_dataset
@@ -15,9 +18,15 @@ BASE = {
     "pool": 10,
 }
 CHANGE = {"task": "answer-change", "groups": ["Baseline", "Counterfactual"]}
+_SHARED = tempfile.TemporaryDirectory()
 
 
 def with_blocks(root):
+    """Every such workspace shares the judge's verdicts and the index, whose models are slow to load."""
     workspace = Workspace(root)
+    for folder in (workspace.cache / "verdicts", workspace.index):
+        (shared := Path(_SHARED.name, folder.name)).mkdir(exist_ok=True)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        folder.symlink_to(shared)
     add_dataset(workspace, "blocks", block_table(root / "in", maps=16))
     return workspace

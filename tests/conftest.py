@@ -65,7 +65,7 @@ def workers():
 
 @pytest.fixture
 def blocks(tmp_path, _blocks_once):
-    return Workspace(shutil.copytree(_blocks_once.root, tmp_path / "blocks"))
+    return Workspace(shutil.copytree(_blocks_once.root, tmp_path / "blocks", symlinks=True))
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from typing import ClassVar
 
 import pytest
 import urllib3
+from forks import ForkedCommand
 from playwright.sync_api import expect
 
 from cfvqa_core.participation.log import schema
@@ -87,24 +88,23 @@ def serving(handler):
 class Server:
     running: ClassVar[set["Server"]] = set()
 
-    def __init__(
-        self,
-        workspace,
-        *arguments,
-        command=(*CFVQA, "serve", "--no-browser", "--port"),
-        environment=(),
-    ):
+    def __init__(self, workspace, command=None, environment=()):
+        """`command` lacks only the port. Given one or an `environment`, it is a new interpreter."""
         self.workspace, self.port = workspace, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.command = [*command, str(self.port), *arguments]
+        self.is_forked = not (command or environment)
+        self.command = [*(command or (*CFVQA, "serve", "--no-browser", "--port")), str(self.port)]
         self.environment = os.environ | {"CFVQA_WORKSPACE": str(workspace.root)} | dict(environment)
         self.log = open_log(workspace)
         self.http = urllib3.PoolManager(maxsize=60, retries=False, timeout=30)
 
     def start(self):
-        self.process = subprocess.Popen(
-            self.command, env=self.environment, stdout=subprocess.DEVNULL
-        )
+        if self.is_forked:
+            self.process = ForkedCommand(self.command[len(CFVQA) :], self.environment)
+        else:
+            self.process = subprocess.Popen(
+                self.command, env=self.environment, stdout=subprocess.DEVNULL
+            )
         wait_until(self._is_up)
         Server.running.add(self)
         return self

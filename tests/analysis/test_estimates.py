@@ -1,8 +1,9 @@
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from harness import cfvqa
 from responding import HEADER, trials_results
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
@@ -27,8 +28,7 @@ def test_the_papers_table_3(workspace, tmp_path):
         lines += [
             f"{group}{n % 280},{group},w{n // 280},false,{n >= catches}" for n in range(wrong)
         ]
-    (tmp_path / "trials.csv").write_text("\n".join(lines))
-    found = cfvqa(workspace, "results", tmp_path / "trials.csv")
+    found = asdict(trials_results(workspace, tmp_path, "\n".join(lines)))
     assert [round(100 * g["normalized_accuracy"], 2) for g in found["groups"]] == [
         58.01,
         62.28,

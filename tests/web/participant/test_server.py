@@ -228,12 +228,6 @@ def test_export_works_while_fifty_people_answer(server, study, tmp_path):
     assert not server.rows(study)
 
 
-def test_a_service_manager_can_stop_the_server_cleanly(workspace):
-    with Server(workspace) as server:
-        server.process.terminate()
-        assert server.process.wait(60) == 0
-
-
 def test_two_servers_share_one_study_through_postgresql(workspace, postgres):
     with Server(workspace) as first, Server(workspace) as second, ThreadPoolExecutor(16) as threads:
         study = fake_study(workspace, first.log, participants=32, pool=4)

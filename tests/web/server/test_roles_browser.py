@@ -104,7 +104,7 @@ def test_only_the_right_key_is_traded_for_a_cookie(server, proxy):
     assert server.http.request("GET", f"{proxy.plain}/api/backup", headers=headers).status == 200
 
 
-def test_the_browser_that_is_opened_gets_the_key(workspace, tmp_path):
+def test_a_server_opens_a_browser_with_the_key_and_stops_cleanly_when_asked(workspace, tmp_path):
     opened = tmp_path / "opened"
     (script := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {opened}\n')
     script.chmod(0o755)
@@ -112,6 +112,8 @@ def test_the_browser_that_is_opened_gets_the_key(workspace, tmp_path):
     with Server(workspace, command=command, environment={"BROWSER": str(script)}) as server:
         link = wait_until(lambda: opened.exists() and opened.read_text().strip())
         assert link == f"http://localhost:{server.port}/organiser?key={server.key}"
+        server.process.terminate()
+        assert server.process.wait(60) == 0
 
 
 def test_a_stakeholders_link_opens_no_organisers_page(server, proxy, study, new_page):
