@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import sys
+from types import ModuleType
+from unittest import mock
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
@@ -25,7 +27,9 @@ class ForkedCommand(_FORKS.Process):
     def __init__(self, arguments, environment):
         super().__init__()
         self.arguments, self.environment = arguments, environment
-        self.start()
+        # Streamlit's test runner leaves a page as the main module, which the fork would run.
+        with mock.patch.dict(sys.modules, __main__=ModuleType("__main__")):
+            self.start()
 
     def run(self):
         from cfvqa_core.cli import main

@@ -48,7 +48,7 @@ def test_the_demo_from_consent_to_results_without_torch_or_a_model(workspace, ne
         page.reload()
         expect(page.locator(".code")).to_have_text(server.rows(study, schema.participants)[0].code)
 
-        page.goto(f"{server.url}/results?view={server.log.share(study)}")
+        page.goto(f"{server.url}/results?study={study.name}")
         expect(page.get_by_text("1 of 120 planned people have finished")).to_be_visible()
         page.get_by_role("button", name="Being too fast").click()
         expect(page.locator(".vega-embed, [data-testid=stVegaLiteChart]").first).to_contain_text(

@@ -9,6 +9,7 @@ import pytest
 from fakes import fake_study
 from harness import CFVQA, Server, cfvqa, free_port, listening, need, wait_until
 from playwright.sync_api import expect
+from responding import add_person
 from visiting import begin, play, ready, take
 
 from cfvqa_core.base.workspace import SHIPPED, Workspace
@@ -129,6 +130,8 @@ def test_a_stakeholders_link_opens_no_organisers_page(server, proxy, study, new_
 def test_a_participant_and_a_stakeholder_through_a_proxy(server, proxy, study, new_page):
     visits, guest = Visits(study, server.log), new_page(guest=True, ignore_https_errors=True)
     visits.comment(take(visits, link={"who": "WORKER77"})[0], "My own words")
+    for _ in range(3):  # as few as a stakeholder gets a score for
+        add_person(server.log, study)
     begin(guest, f"{proxy.tls}/participant?study=shared-study&who=W2")
     play(guest, range(3))
     ready(guest, 3)
@@ -144,7 +147,7 @@ def test_a_participant_and_a_stakeholder_through_a_proxy(server, proxy, study, n
     chart = guest.get_by_test_id("stVegaLiteChart").first
     chart.evaluate("chart => chart.kept = true")
     take(visits, link={"who": "W3"})
-    expect(guest.get_by_text("2 of 30 planned")).to_be_visible()
+    expect(guest.get_by_text("5 of 30 planned")).to_be_visible()
     expect(guest.get_by_text("predicts the model (with your filters)")).to_be_visible()
     expect(guest.get_by_text("After consent")).to_be_visible()
     assert chart.evaluate("chart => chart.kept")
