@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from cfvqa_core.evaluation.records import Question, Reply, Report, Shift
 from cfvqa_core.evaluation.slices import Slices
@@ -78,6 +78,7 @@ def _p_value(by_image: np.ndarray) -> float:
     chances = np.ones(1)  # of each sum of the sizes that come up positive
     for size, count in zip(sizes, counts, strict=True):
         spread = np.zeros(size * count + 1)
-        spread[::size] = stats.binom.pmf(np.arange(count + 1), count, 0.5)
+        # From the binomial's tail, since scipy.stats takes most of a second to import.
+        spread[::size] = -np.diff(special.bdtrc(np.arange(-1, count + 1), count, 0.5))
         chances = np.convolve(chances, spread)
     return float(chances[(total + len(chances) - 1) // 2 :].sum())

@@ -7,12 +7,13 @@ from blocks import BASE, with_blocks
 from fakes import block_model
 from harness import CFVQA, cfvqa
 from planted import made_up_questions, replies_to
+from scipy.stats import binomtest
 
 from cfvqa_core import UserError, evaluate
 from cfvqa_core.api.reports import photos_with_mistakes
 from cfvqa_core.authoring.feasibility import likely_pool
 from cfvqa_core.datasets.dataset import open_dataset
-from cfvqa_core.evaluation.gate import find_shifts
+from cfvqa_core.evaluation.gate import _p_value, find_shifts
 from cfvqa_core.evaluation.records import Slice
 from cfvqa_core.evaluation.running import most_requests
 from cfvqa_core.evaluation.slices import question_slices
@@ -48,23 +49,30 @@ def test_a_loss_in_one_slice_fails_the_gate_and_is_named():
     assert all(named) and sum(Slice("question-type", "count") in each for each in named) >= 16
 
 
+@pytest.mark.parametrize(("losses", "gains"), [(1, 0), (9, 2), (300, 0), (1100, 1000)])
+def test_with_one_question_an_image_it_is_the_sign_test(losses, gains):
+    expected = binomtest(losses, losses + gains, alternative="greater").pvalue
+    assert _p_value(np.repeat([1.0, -1.0], [losses, gains])) == pytest.approx(expected, 1e-9, 0)
+
+
 @pytest.fixture(scope="module")
 def place(tmp_path_factory):
     return with_blocks(tmp_path_factory.mktemp("gated"))
 
 
-@pytest.mark.parametrize(
-    ("models", "status", "said"),
-    [
-        (["planted:sharp_eyed", "fakes:block_model"], 3, "clearly worse: Overall, by 33.3 points"),
-        (["fakes:block_model", "planted:sharp_eyed"], 0, "clearly better: Overall, by 33.3 points"),
-    ],
-)
-def test_the_command_exits_with_3_only_if_the_later_model_is_worse(place, models, status, said):
-    named = [word for model in models for word in ("--model", model)]
-    command = [*CFVQA, "--workspace", place.root, "evaluate", "blocks", *named, "--fail-if-worse"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == status and said in done.stdout and "\u201cgreen\u201d" in done.stdout
+def test_the_command_exits_with_3_only_if_the_later_model_is_worse(place, tmp_path):
+    def gated(first, later, *more):
+        command = [*CFVQA, "--workspace", place.root, "evaluate", "blocks", "--fail-if-worse"]
+        command += ["--model", first, "--model", later, "--workers", "1", *more]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert "\u201cgreen\u201d" in done.stdout
+        return done.returncode, done.stdout
+
+    rows = tmp_path / "rows.csv"
+    status, said = gated("planted:sharp_eyed", "fakes:block_model", "--out", rows)
+    assert status == 3 and "clearly worse: Overall, by 33.3 points" in said
+    status, said = gated(f"{rows}#block_model", f"{rows}#sharp_eyed")
+    assert status == 0 and "clearly better: Overall, by 33.3 points" in said
 
 
 def test_a_report_stops_at_its_limit_resumes_and_stays_within_the_dry_runs_count(place):

@@ -15,12 +15,12 @@ from cfvqa_core.study.lesson import Card, Lesson, Rule
 from cfvqa_core.views.brief import brief_html, how_sure, next_step
 from cfvqa_core.views.export import export_study
 
-LABELS = {"A": "A short lesson", "B": "A heatmap"}
+LABELS = {"EX-Lesson": "A short lesson", "EX-Heatmap": "A heatmap"}
 SIZE = Size(people=12, groups=2, episodes=40, pool=200, within=False)
 
 
 def decision(outcome, stopped_early=False):
-    return Decision(outcome, stopped_early, Contrast("A", "B", 0.1, -0.02, 0.22, 0.1), None)
+    return Decision(outcome, stopped_early, Contrast(*LABELS, 0.1, -0.02, 0.22, 0.1), None)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Files of text, in any usual encoding, and the tables in them: CSV and its like, and JSON.
 
 The standard library parses both, a record at a time, so that each row keeps its line and a broken
-one costs no other.
+one costs no other. After a quote that is never closed, DuckDB, pandas and pyarrow all lose good rows.
 """
 
 import csv
