@@ -40,7 +40,7 @@ class Drawing:
         self.pixels[region.mask] = colour
         return region
 
-    def add(self, label, region, colour=(20, 40, 200), score=0.995):
+    def add(self, label, region, colour=(20, 40, 200), score=0.999):
         self.segments.append(Segment(region, score, label))
         return self.paint(region, colour)
 

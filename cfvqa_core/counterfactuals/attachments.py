@@ -17,6 +17,11 @@ SAME_TINT = 0.1  # the most that a channel's share of the colour may differ from
 LARGEST = 0.7  # of the object's area
 RUNS_OFF = 0.06  # a dark patch with this share of its edge on the window's is background
 
+CAST_REACH = 1.3  # of the object's long side
+CAST_DARKER, CAST_TINT = 0.7, 0.14  # in the sun a shadow is dark, and takes the sky's blue
+CAST_AREA = 0.04, 2  # of the object's
+PLAIN = 0.7  # of the ground must be about equally bright
+
 MIRRORED = 0.6  # the correlation of an object's lower part with what lies below it, upside down
 FAINTEST = 0.25  # of the object's contrast, for its reflection
 THIN = 0.011  # of the image's long side: the width of a leash, a string or a ski pole
@@ -43,7 +48,7 @@ def shadow_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:
 
     mask, usual = np.zeros_like(thing.mask), np.median(ground, axis=0)
     for darker, blur in SHADOWS:
-        dark = _shaded(colours, usual, darker) & free
+        dark = _shaded(colours, usual, darker, SAME_TINT) & free
         dark = cv2.morphologyEx(dark.astype(np.uint8), cv2.MORPH_OPEN, disc(1))
         _, patches = cv2.connectedComponents(dark)
         for number in np.unique(patches[foot & (dark > 0)]):
@@ -51,6 +56,43 @@ def shadow_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:
             is_modest = patch.sum() <= LARGEST * thing.area
             if is_modest and _ends_nearby(patch, colours, free, darker, blur):
                 mask[view] |= (cv2.dilate(patch.astype(np.uint8), disc(blur // 2)) > 0) & free
+    return Region(mask)
+
+
+def cast_shadow_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:
+    """A hard shadow on plain ground that need not touch it, as under a jump or beyond thin legs."""
+    box, side = thing.box, max(thing.box.width, thing.box.height)
+    window = around(thing, round(CAST_REACH * side))
+    view = slice(box.bottom - round(FOOT * box.height) - 1, window.bottom), window.slices[1]
+    colours = cv2.blur(pixels[view], (3, 3)).astype(np.float32) + 1
+    free = ~(thing.mask | others.mask)[view]
+    brightness = colours[free].sum(1)
+    if len(brightness) < 50 or np.mean(abs(brightness / np.median(brightness) - 1) < 0.2) < PLAIN:
+        return nothing(thing.size)
+    dark = _shaded(colours, np.median(colours[free], axis=0), CAST_DARKER, CAST_TINT) & free
+    _, patches, sizes, _ = cv2.connectedComponentsWithStats(dark.astype(np.uint8))
+    from_thing, from_others = (
+        cv2.distanceTransform((~each.mask).astype(np.uint8), cv2.DIST_L2, 3)[view]
+        for each in (thing, others)
+    )
+    mask, areas = np.zeros_like(thing.mask), sizes[:, cv2.CC_STAT_AREA] / thing.area
+    for number in np.flatnonzero((areas[1:] > CAST_AREA[0]) & (areas[1:] < CAST_AREA[1])) + 1:
+        patch = patches == number
+        gap = from_thing[patch].min()
+        is_under = (
+            patch[:, box.left - window.left : box.right - window.left].sum() > patch.sum() / 2
+        )
+        is_ours = gap <= from_others[patch].min() and (is_under or gap < FOOT * side)
+        beyond = (cv2.dilate(patch.astype(np.uint8), disc(side // 8)) > patch) & free
+        is_alone = dark[beyond].sum() < 0.1 * beyond.sum()
+        is_stripe = patch[:, [0, -1]].any()
+        if (
+            is_ours
+            and is_alone
+            and not is_stripe
+            and _ends_nearby(patch, colours, free, CAST_DARKER, 2)
+        ):
+            mask[view] |= patch
     return Region(mask)
 
 
@@ -82,18 +124,19 @@ def reflection_of(thing: Region, pixels: np.ndarray, others: Region) -> Region:
 
 def is_echoed(thing: Region, hole: Region, pixels: np.ndarray) -> bool:
     """Whether a rippled reflection, too vague to outline, is left below the hole."""
-    box = thing.box
+    box, grey = thing.box, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     below = moved(Region(thing.mask[::-1]), 0, 2 * box.bottom - thing.size[1]) - hole
+    below &= Region.of_box(around(thing, box.height // 2), thing.size)  # it fades with distance
 
     def against_sides(region: Region) -> np.ndarray:
         sides = (moved(region, side * box.width, 0) - region for side in (-1, 1))
-        own = pixels[region.mask].mean()
-        return np.array([own - pixels[each.mask].mean() if each.area else 0 for each in sides])
+        own = np.median(grey[region.mask])
+        return np.array([own - np.median(grey[each.mask]) if each.area else 0 for each in sides])
 
-    if below.area < 0.2 * thing.area or not thing.area:
+    if below.area < 0.1 * thing.area or not thing.area:
         return False
     own = against_sides(thing).mean()
-    return bool((against_sides(below) * np.sign(own) > max(12, 0.2 * abs(own))).all())
+    return bool((against_sides(below) * np.sign(own) > max(8, 0.12 * abs(own))).all())
 
 
 def _contrast(region: Region, pixels: np.ndarray) -> np.ndarray:
@@ -146,7 +189,7 @@ def _ends_nearby(
     return bool(beyond.any() and colours[patch].mean() < darker * colours[beyond].mean())
 
 
-def _shaded(colours: np.ndarray, ground: np.ndarray, darker: float) -> np.ndarray:
+def _shaded(colours: np.ndarray, ground: np.ndarray, darker: float, tinted: float) -> np.ndarray:
     brightness = colours.sum(2, keepdims=True)
     tint = np.abs(colours / brightness - ground / ground.sum()).max(2)
-    return (brightness[..., 0] < darker * ground.sum()) & (tint < SAME_TINT)
+    return (brightness[..., 0] < darker * ground.sum()) & (tint < tinted)

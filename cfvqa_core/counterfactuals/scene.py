@@ -9,7 +9,13 @@ import numpy as np
 
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals import masks
-from cfvqa_core.counterfactuals.attachments import is_echoed, lines_from, reflection_of, shadow_of
+from cfvqa_core.counterfactuals.attachments import (
+    cast_shadow_of,
+    is_echoed,
+    lines_from,
+    reflection_of,
+    shadow_of,
+)
 from cfvqa_core.counterfactuals.classes import (
     ANIMALS,
     BOARDS,
@@ -24,6 +30,7 @@ from cfvqa_core.counterfactuals.classes import (
     name_of,
 )
 from cfvqa_core.datasets.images import decode
+from cfvqa_core.datasets.objects import CERTAIN
 from cfvqa_core.models.segmenting.cached import CachedSegmenter
 from cfvqa_core.models.segmenting.segments import BACKDROPS, SURE, Click, Segment, working_size
 
@@ -36,7 +43,7 @@ BACKGROUND = 0.3  # the border contact of sky, ground and walls
 MOST_HIDDEN = 0.55  # of the image: a fill needs the rest to go by
 RAGGED = 2.2  # someone with arms and legs spread stays under this
 SAME = 0.75  # intersection over union
-NAMED, NAMED_ANIMAL = 0.95, 0.99  # the scores from which a name is given; toys pass for animals
+NAMED_ANIMAL = 0.998  # the score from which one is named: toys and pictures of them get less
 PATCHES, PATCH_AREA = 8, 0.025  # of the image
 
 
@@ -85,7 +92,7 @@ class Subject:
 
 def sure_label(segment: Segment) -> str:
     """No name is better than a wrong one."""
-    least = NAMED_ANIMAL if segment.label in ANIMALS else NAMED
+    least = NAMED_ANIMAL if segment.label in ANIMALS else CERTAIN
     return segment.label if segment.score >= least or segment.label == CLOTHING else ""
 
 
@@ -179,6 +186,8 @@ class Scene:
         if thing.label in ON_A_POLE or labels & ON_A_LINE:
             lines, hanging = lines_from(body, self.pixels, others, thing.label in ON_A_POLE)
         whole = body | shadow_of(body, self.pixels, others)
+        if thing.label in {PERSON, *ANIMALS, *BOARDS}:
+            whole |= cast_shadow_of(body, self.pixels, others)
         whole |= reflection_of(body, self.pixels, others)
         if thing.label == PERSON and masks.raggedness(thing.region) > RAGGED:
             # SAM was unsure, and has likely missed hair or a limb.
@@ -258,7 +267,7 @@ def _rests_on(other: Segment, thing: Segment) -> bool:
     if not other.label or other.label in BACKDROPS or thing.label in ("", PERSON):
         return False
     gap = max(4, theirs.box.height // 5 if thing.label in BOARDS else 0)  # in a jump, or in spray
-    if not theirs.area or not masks.around(ours, gap).overlap(theirs.box):
+    if not (ours.area and theirs.area and masks.around(ours, gap).overlap(theirs.box)):
         return False
     if masks.likeness(ours, theirs) > SAME or theirs.box.top >= ours.box.top:
         return False
@@ -266,7 +275,8 @@ def _rests_on(other: Segment, thing: Segment) -> bool:
         across = min(ours.box.right, theirs.box.right) - max(ours.box.left, theirs.box.left)
         is_over = across > 0.6 * min(ours.box.width, theirs.box.width)
         is_off_the_ground = theirs.box.bottom < ours.box.bottom + 0.1 * theirs.box.height
-        return is_over and is_off_the_ground and bool(masks.grown(theirs, gap).overlap(ours))
+        seat = masks.hull(ours)  # a horse's outline leaves out its saddle
+        return is_over and is_off_the_ground and bool(masks.grown(theirs, gap).overlap(seat))
     if other.score < SURE or thing.label not in SUPPORTS or other.label == thing.label:
         return False
     return masks.inside(masks.moved(theirs, 0, 6) - theirs, ours) > 0.5
@@ -275,6 +285,8 @@ def _rests_on(other: Segment, thing: Segment) -> bool:
 def _goes_with(other: Segment, thing: Segment, margin: int) -> bool:
     """Whether `other` is on, in or held by the thing, or is a piece that its mask missed."""
     ours, theirs = thing.region, other.region
+    if thing.label == PERSON and other.label in BOARDS and _rests_on(thing, other):
+        return True
     if other is thing or not theirs.area or not masks.around(ours, margin).overlap(theirs.box):
         return False
     if (thing.label, other.label) == ("vase", "potted plant"):

@@ -158,7 +158,7 @@ def test_the_three_regions_are_apart_whichever_object_the_search_ends_on(row, ne
 
 
 @pytest.mark.parametrize(
-    ("label", "score", "name"), [("dog", 0.97, ""), ("cup", 0.97, "cup"), ("cup", 0.8, "")]
+    ("label", "score", "name"), [("dog", 0.995, ""), ("cup", 0.995, "cup"), ("cup", 0.97, "")]
 )
 def test_an_object_is_named_only_if_the_detector_is_very_sure(label, score, name):
     drawing = Drawing()

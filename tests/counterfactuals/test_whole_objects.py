@@ -132,6 +132,29 @@ def test_a_rider_goes_with_what_they_ride(mount):
     assert inside(rider, regions(drawing)[f"{mount} and person"]) == 1
 
 
+def test_a_rider_goes_though_the_saddle_is_no_part_of_the_horses_outline():
+    drawing = Drawing()
+    rider = drawing.add("person", area(140, 40, 160, 120))
+    drawing.add("horse", area(100, 100, 200, 170) - area(125, 100, 175, 135))
+    assert inside(rider, regions(drawing)["horse and person"]) == 1
+
+
+def test_skis_go_with_a_skier_whose_feet_the_snow_hides():
+    drawing = Drawing()
+    drawing.add("person", BODY)
+    skis = drawing.add("skis", area(70, 185, 180, 192))
+    assert inside(skis, regions(drawing)["person"]) == 1
+
+
+def test_the_shadow_of_a_jump_goes_too_but_not_that_of_someone_else():
+    drawing = Drawing()
+    own, other = (drawing.paint(area(x, 150, x + 50, 162), SHADE) for x in (60, 150))
+    drawing.add("person", area(70, 30, 100, 110))
+    drawing.add("dog", area(150, 120, 190, 150))
+    person = regions(drawing)["person"]
+    assert (inside(own, person), inside(other, person)) == (1, 0)
+
+
 def test_someone_who_stands_beside_a_horse_stays():
     drawing = Drawing()
     drawing.add("horse", area(100, 100, 200, 170))
@@ -167,6 +190,16 @@ def test_an_object_whose_leash_runs_on_out_of_reach_does_not_pass():
     drawing.add("dog", area(40, 40, 80, 80))
     made = drawing.editor.make(drawing.image, drawing.scene.removable[0])
     assert "attached" in made.record.doubts and "left hanging" in made.record.warning
+
+
+def test_someone_whose_reflection_fades_into_a_wet_road_does_not_pass():
+    drawing = Drawing()
+    for row in range(40):
+        drawing.paint(area(95, 121 + row, 125, 122 + row), np.subtract(GROUND, 70 - row))
+    drawing.paint(area(0, 121, 320, 240) - area(95, 121, 125, 161), np.subtract(GROUND, 15))
+    drawing.add("person", area(100, 40, 120, 120))
+    subject = drawing.scene.removable[0]
+    assert subject.hanging or inside(area(100, 121, 120, 155), subject.region) == 1
 
 
 def test_a_reflection_goes_with_its_object():
