@@ -1,7 +1,7 @@
 """How natural and how telling edits of objects are: `python benchmarks/objects.py DATA WORKSPACE`.
 
-DATA is the VQA v2 folder whose photos the GAN was trained on with `--hold-out 300`. BLIP is asked
-the first question about held-out photos that were used for no tuning, until 40 have yielded an edit.
+DATA is the VQA v2 folder whose photos the GAN was trained on with `--hold-out 300`. Of held-out photos
+that were used for no tuning, 40 questions are chosen as a report chooses them, and BLIP is asked.
 WORKSPACE keeps the cache, so a stopped run resumes, and gets the sheets that were labelled.
 
 `--fit` gives the weights of the fill score instead, from fill_labels.csv: 200 fills of 70 other
@@ -11,9 +11,7 @@ photos, each with its signs and a model-labelled verdict.
 import csv
 import json
 import sys
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import median
 
@@ -21,51 +19,61 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy.special import expit
 
+from cfvqa_core.base.progress import silent
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.counterfactuals.choosing import has_natural_edits
+from cfvqa_core.counterfactuals.choosing import can_lose_asked, has_natural_edits
 from cfvqa_core.counterfactuals.editor import Counterfactual, Editor
 from cfvqa_core.counterfactuals.edits.remove import MOST_RISK, SEEN_AT, WEIGHTS
 from cfvqa_core.counterfactuals.prober import Prober
 from cfvqa_core.datasets.images import as_shown
+from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.readers.folders import split_photos
+from cfvqa_core.evaluation.probing import rows_to_probe
 from cfvqa_core.judging.entailment import local_judge
 from cfvqa_core.models.inpainting.catalogue import CachedInpainter
 from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import IN_THIS_PROCESS
 
-SHOWN = 40
-UNTUNED = slice(40, 200)  # of the photos held out
+SHOWN, COUNTED = 40, 60
+UNTUNED = slice(96, 200)  # of the photos held out
 FOLDS = 7
 
 
-def probers(data: Path, workspace: Workspace) -> Iterator[Prober]:
+def untuned_items(data: Path) -> list[Item]:
+    paths = {int(each.stem[-12:]): each for each in split_photos(data / "val2014", 300)[1][UNTUNED]}
     asked = json.loads((data / "v2_OpenEnded_mscoco_val2014_questions.json").read_text())
-    last_to_first = sorted(asked["questions"], key=lambda each: -each["question_id"])
-    questions = {each["image_id"]: each["question"] for each in last_to_first}
-    editor = Editor.of(CachedInpainter.named(workspace, IN_THIS_PROCESS, "builtin"))
-    model = CachedModel(workspace, IN_THIS_PROCESS, describe_model())
-    judge = local_judge(workspace, IN_THIS_PROCESS)
-    for path in split_photos(data / "val2014", 300)[1][UNTUNED]:
-        yield Prober(editor, model, judge, as_shown(path), questions[int(path.stem[-12:])])
-
-
-def ranked(prober: Prober, rank: str) -> Counterfactual:
-    return dict(prober.ranked(prober.heatmap("gradient"), ranks=[rank], strict=True))[rank]
+    told = json.loads((data / "v2_mscoco_val2014_annotations.json").read_text())
+    truths = {each["question_id"]: each["multiple_choice_answer"] for each in told["annotations"]}
+    return [
+        Item(str(number), str(paths[each["image_id"]]), each["question"], truths[number], ())
+        for each in asked["questions"]
+        if each["image_id"] in paths and (number := each["question_id"])
+    ]
 
 
 def measure(data: Path, workspace: Workspace) -> None:
-    numbered = enumerate(probers(data, workspace), 1)
-    usable = ((n, each) for n, each in numbered if has_natural_edits(each.editor, each.image))
-    places, chosen = zip(*islice(usable, SHOWN), strict=True)
-    print(f"photos that yield an edit: {len(chosen)} of {places[-1]}")
-    most = [ranked(each, "max") for each in chosen]
+    editor = Editor.of(CachedInpainter.named(workspace, IN_THIS_PROCESS, "builtin"))
+    model = CachedModel(workspace, IN_THIS_PROCESS, describe_model())
+    judge, items = local_judge(workspace, IN_THIS_PROCESS), untuned_items(data)
+    rows, _ = rows_to_probe(editor, items, lambda item: Path(item.image), SHOWN, silent)
+    chosen = [items[row] for row in rows]
+    probers = [Prober(editor, model, judge, as_shown(Path(e.image)), e.question) for e in chosen]
+    most, kinds = [], defaultdict[bool, list[int]](list)
+    for place, (item, prober) in enumerate(zip(chosen, probers, strict=True)):
+        ((_, made),) = prober.ranked(prober.heatmap("gradient"), ranks=["max"], strict=True)
+        most.append(prober.explained(made))
+        kinds[can_lose_asked(editor, prober.image, item.question, item.answer)].append(place)
     lay_out(most, workspace.root)
-    print(f"median area of max: {median(each.region.share for each in most):.1%}")
-    print(f"max changes the answer: {sum(each.changed for each in most)}", flush=True)
-    causes = Counter(p.explained(made).cause for p, made in zip(chosen, most, strict=True))
-    print(f"causes: {dict(causes)}", flush=True)
-    print(f"random objects change it: {sum(each.at_random().changed for each in chosen)}")
+    print(f"causes: {dict(Counter(each.cause for each in most))}")
+    for is_asked_about, places in kinds.items():
+        print(f"{len(places)} that can lose {'what is asked' if is_asked_about else 'another'}:")
+        print(f"  median area of max: {median(most[at].region.share for at in places):.1%}")
+        print(f"  max changes the answer: {sum(most[at].changed for at in places)}", flush=True)
+        print(f"  random objects do: {sum(probers[at].at_random().changed for at in places)}")
+    photos = list(dict.fromkeys(item.image for item in items))[:COUNTED]
+    usable = sum(has_natural_edits(editor, as_shown(Path(each))) for each in photos)
+    print(f"photos that yield an edit: {usable} of the first {len(photos)}")
 
 
 def lay_out(edits: list[Counterfactual], folder: Path) -> None:

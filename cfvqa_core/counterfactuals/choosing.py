@@ -13,11 +13,13 @@ from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.hashes import digest
 from cfvqa_core.base.region import Region
 from cfvqa_core.counterfactuals import masks
-from cfvqa_core.counterfactuals.classes import PERSON, asked_about
+from cfvqa_core.counterfactuals.classes import PERSON, asked_about, concepts
 from cfvqa_core.counterfactuals.editor import Editor
 from cfvqa_core.counterfactuals.edits.edit import Candidate, Edit
 from cfvqa_core.counterfactuals.heatmaps import Attention
 from cfvqa_core.counterfactuals.scene import PATCH_AREA, Scene, Subject, tidied
+from cfvqa_core.datasets.text.questions import question_type
+from cfvqa_core.datasets.written_questions import DETECTOR_CLASSES
 from cfvqa_core.models.segmenting.segments import SURE, Click, Segment
 
 AREA_COST = 0.5  # a share of the image counts against a subject as this share of attention
@@ -29,7 +31,7 @@ FAR_MORE = 4  # times the attention: a reason to take a speck all the same
 APART = 0.1  # the share of a subject that may be cut off to keep it apart from another
 ATTENDED = 0.5  # of the attention on the top object: too much for a least attended one
 ON_THE_PAINT = 0.4  # of a painted map: with less, no object is what was painted
-LARGEST_ASKED = 0.25  # of the image, in boxes: the removal of more hardly ever passes
+LARGEST_ASKED = 0.17  # of the image, in boxes: the removal of more hardly ever passes
 PART = 0.6  # of an object: the largest that a part of it may be
 
 
@@ -122,15 +124,21 @@ def can_lose_asked(editor: Editor, image: bytes, question: str, truth: str) -> b
 
     No VQA model has a say. The detector alone rules out most photos, at a fraction of the cost.
     """
+    said, is_count = concepts(f"{question} {truth}"), question_type(question, truth) == "count"
+    if not asked_about(DETECTOR_CLASSES, said):
+        return False
     found = [each for each in editor.segmenter.detect(image) if each.score >= SURE]
-    label = asked_about(found, question, truth)
-    if not label or sum(each.share for each in found if each.label == label) > LARGEST_ASKED:
+    label = asked_about((each.label for each in found), said)
+    shares = [each.share for each in found if each.label == label]
+    if not label or (min(shares) if is_count else sum(shares)) > LARGEST_ASKED:
         return False
     scene = editor.scene(image)
     asked = [each for each in scene.removable if each.segments[0].label == label]
-    if not asked or (whole := reduce(or_, asked)).region.share < VISIBLE:
-        return False
-    return bool(_two_that_pass(editor, image, [whole], scene.patches + plain_objects(scene)))
+    # One fewer changes a count, but for any other question all must go.
+    choices = sorted(asked, key=lambda each: each.region.area) if is_count else []
+    choices += [reduce(or_, asked)] if asked else []
+    visible = [each for each in choices if each.region.share >= VISIBLE]
+    return bool(_two_that_pass(editor, image, visible, scene.patches + plain_objects(scene)))
 
 
 def random_objects(editor: Editor, image: bytes, seed: object) -> tuple[Subject, ...]:

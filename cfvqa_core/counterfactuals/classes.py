@@ -1,10 +1,8 @@
 """What is known about the detector's classes: their kinds, their plurals, and words for them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 
-from cfvqa_core.datasets.objects import Detection
 from cfvqa_core.datasets.text.questions import concept
 
 PERSON = "person"
@@ -54,6 +52,8 @@ _POINT_TO = {
     "flower": {"vase", "potted plant"},
     "wii controller": {"remote"},
     "surf": {"surfboard"},
+    "buses": {"bus"},
+    "knives": {"knife"},
     "kitten": {"cat"},
     "puppy": {"dog"},
     "bathroom": {"toilet", "sink"},
@@ -75,14 +75,12 @@ def is_mentioned(label: str, said: set[str]) -> bool:
     return bool(concepts(" ".join(words)) & said)
 
 
-def asked_about(found: Iterable[Detection], question: str, truth: str) -> str:
-    """The largest class that is spoken of, a thing before a person. Or else the largest of all."""
-    shares, said = defaultdict[str, float](float), concepts(f"{question} {truth}")
-    for each in found:
-        shares[each.label] += each.share
-    spoken_of = [label for label in shares if is_mentioned(label, said)]
-    things = [label for label in spoken_of if label != PERSON]
-    return max(things or spoken_of or shares, key=shares.__getitem__, default="")
+def asked_about(labels: Iterable[str], said: set[str]) -> str:
+    """The class that is spoken of, if any: a thing before a person, and best by its own name."""
+    spoken_of = (label for label in labels if is_mentioned(label, said))
+    return min(
+        spoken_of, key=lambda label: (label == PERSON, not concepts(label) & said), default=""
+    )
 
 
 def coloured_thing(question: str) -> set[str]:

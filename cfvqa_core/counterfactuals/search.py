@@ -90,7 +90,7 @@ class _Search:
 
     def _unions(self) -> Iterator[Subject]:
         """What shook the model most, with more and more of the likeliest other subjects."""
-        union, *others = dict.fromkeys([*self._most_shaken(), *self.promise])
+        union, *others = dict.fromkeys([*self._most_shaken(), *self._likely()])
         members, last = 1, union
         for share, most_members in UNIONS:
             for subject in others:

@@ -46,7 +46,8 @@ def rows_to_probe(
 ) -> tuple[list[int], int]:
     """Rows whose photos have edits that pass, and how many photos were passed over.
 
-    First come those that can lose what is asked about, one for each photo.
+    First come those that can lose what is asked about, one for each photo, and by a yes-or-no question
+    only if no other will do: a model that looks may well keep its "no" once the object is gone.
     """
     by_image = defaultdict(list)
     for row in in_turns(items):
@@ -61,7 +62,8 @@ def rows_to_probe(
     for rows in tried:
         if len(telling) < count:
             progress("Finding photos to edit", len(telling), count)
-            telling += islice(filter(can_lose, rows), 1)
+            open_first = sorted(rows, key=lambda row: items[row].answer.casefold() in ("yes", "no"))
+            telling += islice(filter(can_lose, open_first), 1)
     usable = {items[row].image: True for row in telling}
     others = (row for turn in zip_longest(*tried) for row in turn if row not in (None, *telling))
     chosen = telling.copy()

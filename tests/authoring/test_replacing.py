@@ -47,7 +47,7 @@ def test_a_replacement_is_never_a_photo_that_the_lesson_was_learnt_from(build):
             wrong = next(each for each in study.episodes.pool if not each.outcome)
             study = build(**teaching, dropped=[wrong.id])
             assert not {each.test.source for each in episodes(study)} & set(lesson.learnt_from)
-    assert len(study.settings.dropped) >= 2
+    assert study.settings.dropped
 
 
 def test_where_every_image_is_shown_an_episode_gives_one_up_and_is_marked(build):

@@ -1,13 +1,14 @@
 """Only edits that pass are shown, and a change of answer stands beside its controls."""
 
 import random
+from functools import partial
 from itertools import count
 
 import numpy as np
 import pytest
 from drawn_scenes import Drawing, area, heat
 
-from cfvqa_core.counterfactuals.choosing import has_natural_edits, random_objects
+from cfvqa_core.counterfactuals.choosing import can_lose_asked, has_natural_edits, random_objects
 from cfvqa_core.counterfactuals.edits import EDITS, edit_named
 from cfvqa_core.counterfactuals.prober import NoNaturalEdit
 from cfvqa_core.datasets.objects import Detection
@@ -74,6 +75,27 @@ def test_without_asking_a_region_that_may_show_stops_all_before_the_model_sees_a
 def test_a_photo_with_no_object_that_passes_is_passed_over():
     found = [has_natural_edits(each.editor, each.image) for each in (street(), street("kite"))]
     assert found == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("question", "truth", "can"),
+    [
+        ("What color is the kite?", "blue", True),
+        ("What is in the sky?", "kite", True),
+        ("What color is the bus?", "blue", False),
+        ("Is there a dog?", "no", False),
+        ("Is it sunny?", "yes", False),
+    ],
+)
+def test_a_photo_can_lose_what_is_asked_about_only_if_that_object_passes(question, truth, can):
+    drawing = street("kite")
+    assert can_lose_asked(drawing.editor, drawing.image, question, truth) == can
+
+
+def test_one_of_a_class_is_enough_for_a_count_and_for_no_other_question():
+    drawing = street("bus")
+    can_lose = partial(can_lose_asked, drawing.editor, drawing.image)
+    assert can_lose("How many buses are there?", "2") and not can_lose("Is there a bus?", "yes")
 
 
 def test_placebos_pass_too():

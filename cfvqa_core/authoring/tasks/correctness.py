@@ -44,7 +44,7 @@ from cfvqa_core.study.groups import Group
 
 COUNTED_UP_TO = 200
 # Originals that are looked at for one test: for the object that is asked about, and for any object.
-TRIED_FOR_ASKED, TRIED_FOR_ANY = 4, 8
+TRIED_FOR_ASKED, TRIED_FOR_ANY = 3, 8
 
 
 class Correctness(Task):
