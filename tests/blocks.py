@@ -21,12 +21,12 @@ CHANGE = {"task": "answer-change", "groups": ["Baseline", "Counterfactual"]}
 _SHARED = tempfile.TemporaryDirectory()
 
 
-def with_blocks(root):
+def with_blocks(root, images=48):
     """Every such workspace shares the judge's verdicts and the index, whose models are slow to load."""
     workspace = Workspace(root)
     for folder in (workspace.cache / "verdicts", workspace.index):
         (shared := Path(_SHARED.name, folder.name)).mkdir(exist_ok=True)
         folder.parent.mkdir(parents=True, exist_ok=True)
         folder.symlink_to(shared)
-    add_dataset(workspace, "blocks", block_table(root / "in", maps=16))
+    add_dataset(workspace, "blocks", block_table(root / "in", images, maps=16))
     return workspace

@@ -64,6 +64,13 @@ def workers():
 
 
 @pytest.fixture
+def same_workers(workers, monkeypatch):
+    """What would start workers in this process gets the session's, which have imported torch."""
+    monkeypatch.setattr("cfvqa_core.models.workers.local_workers", lambda count: workers)
+    monkeypatch.setattr(workers, "close", lambda: None)
+
+
+@pytest.fixture
 def blocks(tmp_path, _blocks_once):
     return Workspace(shutil.copytree(_blocks_once.root, tmp_path / "blocks", symlinks=True))
 

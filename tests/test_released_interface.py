@@ -51,7 +51,7 @@ def test_commands_and_their_flags_are_kept():
     assert_kept("commands", interface.commands())
 
 
-def test_the_keys_of_printed_json_are_kept(old):
+def test_the_keys_of_printed_json_are_kept(old, same_workers):
     assert_kept("printed", interface.printed(old.root))
 
 

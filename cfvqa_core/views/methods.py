@@ -127,9 +127,8 @@ def _procedure(settings: Settings) -> Iterator[str]:
     )
     if settings.before:
         yield (
-            "Between the practice and any explanation came a before-test of "
-            f"{count_of(settings.before, 'more episode')} from that pool. "
-            "The two tests' episodes were swapped between people."
+            f"Between the practice and any explanation came a before-test of {settings.before} more "
+            "episodes from that pool. The two tests' episodes were swapped between people."
         )
 
 

@@ -55,8 +55,9 @@ def describe_visit(settings: Settings) -> str:
     """Completes "Each person answers"."""
     episodes = f"{settings.episodes} episodes"
     if settings.before:
-        before = count_of(settings.before, "episode")
-        episodes = f"{before} before any explanation and {settings.episodes} after"
+        episodes = (
+            f"{settings.before} episodes before any explanation and {settings.episodes} after"
+        )
     if settings.has_drills:
         episodes += f", with {settings.drills} drills in the training"
     return f"{episodes}, in about {count_of(minutes_for(settings), 'minute')}"

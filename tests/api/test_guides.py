@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 import pytest
-from blocks import BASE
-from fakes import block_model, block_table
+from blocks import BASE, with_blocks
+from fakes import block_model
 from training import training_study
 
 from cfvqa_core import UserError, evaluate
 from cfvqa_core.api.builds import run_build
-from cfvqa_core.api.data import add_dataset
 from cfvqa_core.api.guides import report_guide, study_guide
 from cfvqa_core.base.markup import data_url
 from cfvqa_core.datasets.dataset import open_dataset
@@ -41,8 +40,10 @@ def test_a_cards_picture_gives_way_while_it_is_another_studys_test(workspace):
     assert picture in study_guide(study)
 
 
-def test_a_report_gives_a_guide_that_shows_no_test_of_a_draft(workspace, workers, tmp_path):
-    add_dataset(workspace, "blocks", block_table(workspace.root / "in", images=90))
+def test_a_report_gives_a_guide_that_shows_no_test_of_a_draft(
+    workspace, workers, same_workers, tmp_path
+):
+    with_blocks(workspace.root, images=90)
     dataset = open_dataset(workspace, "blocks")
     evaluation = evaluate("blocks", block_model, workspace=workspace.root)
 

@@ -1,16 +1,13 @@
-from contextlib import nullcontext
-
 import pytest
 from blocks import BASE
 from fakes import block_table, fake_study
 from harness import wait_until
 
 from cfvqa_core import UserError
-from cfvqa_core.api import jobs, reports
+from cfvqa_core.api import jobs
 from cfvqa_core.api.data import add_dataset, describe_loss, remove_dataset
 from cfvqa_core.api.studies import plan_removal, remove_study
 from cfvqa_core.base.progress import silent
-from cfvqa_core.jobs import builds
 from cfvqa_core.jobs.builds import start_build
 from cfvqa_core.jobs.runner import WORK
 from cfvqa_core.models.vqa.meter import Budget
@@ -61,7 +58,7 @@ def test_two_jobs_cannot_make_one_data_set(workspace):
 
 
 @pytest.mark.parametrize("kind", ["build", "evaluate"])
-def test_a_job_that_starts_again_asks_its_model_anew(blocks, workers, monkeypatch, kind):
+def test_a_job_that_starts_again_asks_its_model_anew(blocks, same_workers, monkeypatch, kind):
     model = "fakes:block_model@1"
     given = {
         "build": BASE | {"model": model, "groups": ["CG-NoExp"]},
@@ -70,8 +67,6 @@ def test_a_job_that_starts_again_asks_its_model_anew(blocks, workers, monkeypatc
             "request": {"dataset": "blocks", "models": [model], "questions": 3},
         },
     }[kind]
-    for module in (builds, reports):
-        monkeypatch.setattr(module, "start_workers", lambda: nullcontext(workers))
     sent, asks = [], []
     monkeypatch.setattr(Budget, "spend", lambda _, count: sent.append(count))
     for fresh in (False, False, True):

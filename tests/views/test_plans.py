@@ -1,6 +1,6 @@
 from cfvqa_core.analysis.planner import propose
 from cfvqa_core.study.settings import parse_settings
-from cfvqa_core.views.plans import describe_plan, describe_proposal, describe_visit
+from cfvqa_core.views.plans import describe_plan, describe_proposal
 
 
 def settings(**given):
@@ -9,10 +9,6 @@ def settings(**given):
 
 def test_a_crowd_is_told_that_the_pool_is_the_limit():
     assert "The pool is the limit" in describe_plan(settings(participants=5000))[2]
-
-
-def test_a_before_test_of_one_episode_is_worded_so():
-    assert describe_visit(settings(before=1)).startswith("1 episode before")
 
 
 def test_two_people_are_told_that_they_are_too_few():

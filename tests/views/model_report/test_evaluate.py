@@ -103,7 +103,9 @@ def awkward(place):
     )
     (folder / "questions.csv").write_text(table)
     add_dataset(place, "awkward", folder)
-    return evaluate("awkward", lambda *_: ("<img src=x>", 0.5), workspace=place.root)
+    return evaluate(
+        "awkward", lambda *_: ("<img src=x>", 0.5), judge=lambda *_: "no", workspace=place.root
+    )
 
 
 def test_users_text_stays_text_in_the_html(awkward, tmp_path):
