@@ -141,11 +141,8 @@ class _Rows:
     def _entry(
         self, where: str, cells: Cells, extra: dict[str, str], choices: Choices
     ) -> tuple[Entry, str]:
-        question, (answers, accepted), images = (
-            _question(cells),
-            self._answers(cells),
-            _images(cells),
-        )
+        question, images = _question(cells), _images(cells)
+        answers, accepted = self._answers(cells)
         for name, value in (("image", images), ("question", question)):
             if not value:
                 raise _empty(name, cells[name])
@@ -232,8 +229,12 @@ def _turns(cells: Cells) -> list[Cells]:
     """A conversation as rows. Each reply goes in a list, so that no bar or bracket divides it."""
     return [
         cells
-        | {"image": turn.images, "question": [[turn.question]], "answer": [[turn.answer]]}
-        | {"needs earlier": [turn.needs_earlier]}
+        | {
+            "image": turn.images,
+            "question": [[turn.question]],
+            "answer": [[turn.answer]],
+            "needs earlier": [turn.needs_earlier],
+        }
         for turn in read_turns(cells["conversation"][0], _images(cells))
     ]
 
