@@ -24,6 +24,8 @@ os.environ["PYTHONPATH"] = os.pathsep.join(
 )
 for name in ("WORKSPACE", "DATABASE_URL", "PUBLIC_URL", "API_KEY", "MODEL_TIMEOUT"):
     os.environ.pop(f"CFVQA_{name}", None)
+# As in a worker: beside another test, torch's threads would spend their time waiting for each other.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 
 @pytest.fixture
