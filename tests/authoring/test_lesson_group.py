@@ -1,6 +1,8 @@
+from itertools import product
+
 import pytest
 from blocks import BASE
-from fakes import block_model, block_table
+from fakes import block_image, block_model, block_table
 from protocol import check_protocol
 
 from cfvqa_core import UserError
@@ -58,6 +60,17 @@ def test_training_changes_no_test(study, workers):
     plain = parse_settings(BASE | {"name": "plain", "groups": ["CG-NoExp"]})
     other = run_build(study.workspace, plain, workers).study
     assert [each.test for each in other.episodes.pool] == [e.test for e in study.episodes.pool]
+
+
+def test_questions_that_are_always_right_do_not_use_up_the_lessons_photos(workspace, workers):
+    folder = block_table(workspace.root / "in", images=120)
+    with (folder / "questions.csv").open("a") as table:
+        for number, place in product(range(120), "bed bus car cat cow cup dog egg fan hat".split()):
+            said, _ = block_model(block_image(number)[0], "")
+            table.write(f"{number}.png,What color is the {place}?,{said},\n")
+    add_dataset(workspace, "blocks", folder)
+    settings = parse_settings(BASE | {"groups": ["CG-NoExp", "EX-Lesson"], "pool": 10})
+    assert run_build(workspace, settings, workers).study.manifest.lesson.cards
 
 
 def test_with_few_photos_there_are_drills_even_without_cards(build):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import count, islice
+from itertools import chain, count, islice, product, repeat
 
 from cfvqa_core.authoring.tasks.task import ROUND, Tally
 from cfvqa_core.base.hashes import digest
@@ -18,6 +18,9 @@ from cfvqa_core.models.vqa.cached import CachedModel
 Family = Callable[[str], list[Item]]
 """The items that ask the same as a normalised question."""
 STRATUM = "all"
+# A lesson is learnt on photos that were never screened. So whatever the groups, screening goes beyond
+# each of these shares of the photos only once a question has been allowed this many repeats.
+SHARES, REPEATS_FIRST = (0.5, 0.75), 3
 
 
 @dataclass(frozen=True)
@@ -62,10 +65,10 @@ class ImageAllocation:
     def __len__(self) -> int:
         return len(self._by_test_photo)
 
-    def candidates(self, repeats: int) -> Iterator[list[Item]]:
-        """In seeded order, each image's items that could be a test when they are reached."""
+    def candidates(self, repeats: int, share: float = 1) -> Iterator[list[Item]]:
+        """In seeded order, for that share of the images, those items that could then be a test."""
         images = sorted(self._dataset.by_image, key=lambda image: digest(self._seed, image))
-        for image in images:
+        for image in images[: round(share * len(images))]:
             items = sorted(
                 self._dataset.by_image[image], key=lambda item: digest(self._seed, item.id)
             )
@@ -177,7 +180,7 @@ def count_tests(allocation: ImageAllocation, enough: int) -> int:
 
 
 class RealTestSearch:
-    """Asks about images in seeded order. A question repeats only when no new one is left."""
+    """Asks about images in seeded order. A question repeats only when they give no new one."""
 
     def __init__(
         self,
@@ -196,21 +199,22 @@ class RealTestSearch:
     def tests(self, wanted: Counter[bool], looks_after: int) -> Iterator[Item]:
         """Up to so many of each outcome. `looks_after` is the work that follows the search."""
         wanted = wanted.copy()
-        for repeats in count():
+        sparing = product(SHARES, range(REPEATS_FIRST + 1))
+        for share, repeats in chain(sparing, zip(repeat(1), count())):
             before = wanted.total()
-            for items, asked in self._judged_images(repeats):
+            for items, asked in self._judged_images(repeats, share):
                 if test := self._take(items, wanted, repeats):
                     yield test
                 left = max(self._tally.expected_tries(STRATUM, *each) for each in wanted.items())
                 self._tally.advance(asked, left + looks_after)
                 if not wanted.total():
                     return
-            if wanted.total() == before:
+            if wanted.total() == before and repeats > REPEATS_FIRST:
                 return
 
-    def _judged_images(self, repeats: int) -> Iterator[tuple[list[Item], bool]]:
+    def _judged_images(self, repeats: int, share: float) -> Iterator[tuple[list[Item], bool]]:
         """Each image's candidates once their outcomes are known, and whether that took asking."""
-        candidates = self._allocation.candidates(repeats)
+        candidates = self._allocation.candidates(repeats, share)
         while batch := list(islice(candidates, max(ROUND, self._model.spec.concurrency))):
             self._tally.images.update(items[0].image for items in batch)
             for items, judged in zip(batch, self._model.map(self._outcomes_of, batch), strict=True):
