@@ -3,8 +3,8 @@
 Each case fills a new environment, so `make test` leaves this file out.
 """
 
-import json
-import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 from visiting import begin, play
 
 ROOT = Path(__file__).resolve().parents[1]
-STUDY = 'name = "tiny"\ndataset = "sample"\ngroups = ["CG-NoExp", "CF-Grad"]\npool = 2\n'
+TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
 
 
 def run(*command):
@@ -47,8 +47,27 @@ def git(_):
     return f"git+{ROOT.as_uri()}"
 
 
+def follow_the_tutorial(cfvqa):
+    """Its commands as they are written, but on eight photos, and with a quick model in the study."""
+    Path("data/sample/images").mkdir(parents=True)
+    for photo in sorted(ROOT.glob("data/sample/images/*"))[::20]:
+        shutil.copy(photo, "data/sample/images")
+    shutil.copy(ROOT / "tests" / "cannot_count.py", ".")
+    printed = {}
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", TUTORIAL, re.DOTALL):
+        if language == "toml":
+            Path("study.toml").write_text(f'{block}model = "cannot_count:answer"\n')
+            continue
+        for line in block.splitlines():
+            _, command, *arguments = shlex.split(line, comments=True)
+            printed[command] = run(cfvqa, command, *arguments)
+    return printed
+
+
 @pytest.mark.parametrize("source", [wheel, git])
-def test_it_serves_the_demo_and_builds_a_study(source, tmp_path, workspace, new_page, monkeypatch):
+def test_it_serves_the_demo_and_runs_the_tutorial(
+    source, tmp_path, workspace, new_page, monkeypatch
+):
     monkeypatch.delenv("PYTHONPATH")
     monkeypatch.chdir(tmp_path)
     environment = tmp_path / "environment"
@@ -67,8 +86,14 @@ def test_it_serves_the_demo_and_builds_a_study(source, tmp_path, workspace, new_
         page.goto(f"{server.url}/results")
         expect(page.get_by_text("planned people have finished")).to_be_visible()
 
-    Path("study.toml").write_text(STUDY)
-    built = json.loads(run(cfvqa, "build", "study.toml", "--json"))
-    assert built["episodes"] == 2 and os.path.samefile(built["folder"], "data/studies/tiny")
+    printed = follow_the_tutorial(cfvqa)
+    assert "Card 1: If the question asks how many" in printed["build"]
+    assert "Simulated" in printed["results"] and "/participant?study=team" in printed["open"]
+    for file, words in {
+        "report": "blip-vqa-base",
+        "pairs": "object is gone",
+        "brief": "team",
+    }.items():
+        assert words in Path(f"{file}.html").read_text("utf-8")
     assert sorted(package.rglob("*")) == installed
     shutil.rmtree(environment)
