@@ -39,15 +39,14 @@ class _Trial(NamedTuple):
 
 
 class _Ids:
-    """The ids of one column, in which letter case, spacing and how an accent is encoded do not count."""
+    """The ids of one column, in which letter case does not count."""
 
     def __init__(self) -> None:
         self._first: dict[str, str] = {}
         self.respelt: dict[str, str] = {}
 
     def first_spelling(self, written: str) -> str:
-        plain = " ".join(unicodedata.normalize("NFKC", written).casefold().split())
-        if (first := self._first.setdefault(plain, written)) != written:
+        if (first := self._first.setdefault(written.casefold(), written)) != written:
             self.respelt[written] = first
         return first
 

@@ -74,10 +74,7 @@ def test_one_box_or_id_typed_in_two_ways_is_one(workspace, tmp_path):
     assert typed == read("7,A,1,true,true,max", "7,A,2,false,true,max")
 
 
-@pytest.mark.parametrize(
-    ("first", "other"),
-    [("Ann", "ann"), ("özlem", "ÖZLEM"), ("José", "jose\u0301"), ("A B", "a\u00a0b")],
-)
+@pytest.mark.parametrize(("first", "other"), [("Ann", "ann"), ("özlem", "ÖZLEM")])
 def test_an_id_in_another_letter_case_is_one_person_and_that_is_said(
     workspace, tmp_path, first, other
 ):
