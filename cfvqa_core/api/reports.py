@@ -193,7 +193,7 @@ def count_requests(workspace: Workspace, request: Request) -> int:
 
 
 def describe_requests(most: int) -> str:
-    return f"This takes at most {most:,} requests, plus any that a server refuses and gets again."
+    return f"This takes at most {most:,} requests, apart from retries."
 
 
 def photos_with_mistakes(workspace: Workspace, dataset: str, model: NamedModel) -> int | None:

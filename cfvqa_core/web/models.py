@@ -75,7 +75,7 @@ def offer_to_start_again(named: Sequence[NamedModel], work: str) -> bool:
     """Whether stopped work is to start afresh. Only a model with no revision can have changed unseen."""
     why = "Going on uses the model's earlier answers. If it has changed since, ask it everything again."
     return any(map(lacks_revision, named)) and st.button(
-        "Start again", key=f"once-fresh-{work}", help=why
+        "Start afresh", key=f"once-fresh-{work}", help=why
     )
 
 

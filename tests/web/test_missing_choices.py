@@ -65,8 +65,8 @@ def test_stopped_work_of_a_model_with_no_revision_can_start_again_or_go_on(
         start_report(workspace, Request("sample", (model,)))
     else:
         start_build(workspace, parse_settings({"name": "new", "dataset": "sample", "model": model}))
-    for label in ("Start again", going_on):
+    for label in ("Start afresh", going_on):
         jobs.save(workspace, replace(*jobs.list_jobs(workspace), state="cancelled"))
         next(each for each in visit(page).button if each.label == label).click().run()
         (job,) = jobs.list_jobs(workspace)
-        assert (job.state, job.fresh) == ("running", label == "Start again")
+        assert (job.state, job.fresh) == ("running", label == "Start afresh")

@@ -37,7 +37,7 @@ from cfvqa_core.models.workers import IN_THIS_PROCESS, Workers
 
 RESUMED_NOTE = (
     "The model has no revision, and this used the answers that it gave earlier for the same work. "
-    "If it has changed since, start again (--fresh), or state a revision."
+    "If it has changed since, start afresh (--fresh), or state a revision."
 )
 _NO_TEMPERATURE = "the temperature was refused"
 
