@@ -8,6 +8,7 @@ import pytest
 from fakes import fake_study
 from harness import wait_until
 from playwright.sync_api import expect
+from responding import add_person
 from visiting import take
 
 from cfvqa_core.api.backups import back_up, restore
@@ -79,6 +80,20 @@ def test_a_damaged_image_is_not_served(server):
     path = server.join(study)[1]["test"]["image"]
     study.image_path(path.split("/")[-1]).write_bytes(b"half a picture")
     assert server.http.request("GET", f"{server.url}/{path}").status == 404
+
+
+def test_the_second_click_of_a_double_click_does_not_press_the_next_button(server, new_page):
+    study, page = fake_study(server.workspace, server.log, "undoing", pool=2), new_page()
+    for reason in ("First", "Second", "Third"):
+        server.log.exclude(study, add_person(server.log, study), reason)
+    page.goto(f"{server.url}/results?study=undoing&section=People")
+    undo = page.get_by_role("button", name="Undo")
+    undo.first.click()
+    expect(undo).to_have_count(2)
+    undo.first.dispatch_event("click", {"detail": 2})  # on the button that has taken its place
+    undo.last.click()
+    expect(page.get_by_text("is excluded: Third")).to_have_count(0)
+    expect(page.get_by_text("is excluded: Second")).to_be_visible()
 
 
 def test_a_real_server_stops_a_restore_until_it_has_ended(server, pilot, tmp_path):
