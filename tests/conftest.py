@@ -102,6 +102,13 @@ def browser():
         "Chromium is not on PATH",
     )
     quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    # Each window would load its address bar's two pop-ups, which takes a second. Naming features
+    # replaces Playwright's own list, so those of it that matter here are named again.
+    quiet.append(
+        "features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,"
+        "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,MediaRouter,PaintHolding,"
+        "NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch"
+    )
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(

@@ -4,7 +4,6 @@ import re
 import shutil
 import zipfile
 
-import pytest
 from drawn_pairs import labelled_photos
 from fakes import block_table
 from playwright.sync_api import expect
@@ -23,7 +22,7 @@ def test_a_zip_of_photos_and_a_table_with_its_own_headers_are_added(server, new_
 
     page = new_page(height=1000)
     page.goto(f"{server.url}/data")
-    page.get_by_label("Name for the data set").fill("mine")
+    page.get_by_label("Name for the data set").fill("Our photos")
     page.locator("input[type=file]").set_input_files([archive, tmp_path / "t.csv"])
     expect(page.get_by_text("has no column for: answer")).to_be_visible()
     page.get_by_role("combobox", name="True answers are in").click()
@@ -37,7 +36,7 @@ def test_a_zip_of_photos_and_a_table_with_its_own_headers_are_added(server, new_
     with page.expect_download() as download:
         page.get_by_role("button", name="Everything that was skipped").click()
     assert "gone.png was not found" in download.value.path().read_text()
-    assert [item.accepted for item in open_dataset(server.workspace, "mine").items] == [
+    assert [item.accepted for item in open_dataset(server.workspace, "Our-photos").items] == [
         ("yes", "it is")
     ]
 
@@ -76,18 +75,16 @@ def test_choices_are_shown_on_lines_of_their_own(server, new_page, tmp_path):
     assert page.get_by_text("Which?").inner_text() == "Which?\nA. red\nB. blue"
 
 
-@pytest.mark.parametrize(("typed", "name"), [("", "my-photos"), ("Our photos", "Our-photos")])
-def test_the_next_step_leads_to_the_data_set_just_added(server, new_page, tmp_path, typed, name):
+def test_the_next_step_leads_to_the_data_set_just_added(server, new_page, tmp_path):
     page = new_page(height=1000)
     page.goto(f"{server.url}/data?dataset=sample")
-    page.get_by_label("Name for the data set").fill(typed)
     page.get_by_label("Or a folder on the server").fill(str(block_table(tmp_path, images=2)))
     page.keyboard.press("Enter")
     expect(page.get_by_text("Is this read correctly?")).to_be_visible()
     page.get_by_role("button", name="Add data set").click()
-    expect(page).to_have_url(f"{server.url}/data?dataset={name}")
+    expect(page).to_have_url(f"{server.url}/data?dataset=my-photos")
     page.get_by_role("button", name="See where a model fails on it").click()
-    expect(page).to_have_url(re.compile(f"/model.*dataset={name}"))
+    expect(page).to_have_url(re.compile("/model.*dataset=my-photos"))
 
 
 def test_removing_says_what_is_lost_and_asks(server, new_page, tmp_path):

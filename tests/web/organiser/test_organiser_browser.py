@@ -17,7 +17,6 @@ SLOW = {"timeout": 300_000}
 def fill(page, label, text):
     page.get_by_label(label, exact=True).fill(str(text))
     page.keyboard.press("Enter")
-    page.wait_for_timeout(400)
 
 
 @pytest.fixture(scope="module")
