@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sql
 from blocks import BASE, with_blocks
-from harness import Server, need
+from harness import STILL, Server, need
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
@@ -127,6 +127,7 @@ def new_page(browser):
 
     def make(width=1366, height=650, guest=False, **options):
         contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        contexts[-1].add_init_script(STILL)
         page = contexts[-1].new_page()
         page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: errors.append(error))

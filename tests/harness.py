@@ -21,6 +21,12 @@ from cfvqa_core.participation.log.response_log import open_log
 
 CFVQA = [sys.executable, "-m", "cfvqa_core"]
 expect.set_options(timeout=40_000)
+# With no GPU, Streamlit's spinners and fades take much of a core. A component's own are not affected.
+STILL = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("*, ::before, ::after { animation: none !important; transition: none !important }");
+    document.adoptedStyleSheets.push(sheet);
+}"""
 
 
 def need(found, reason):

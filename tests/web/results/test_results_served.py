@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from fakes import fake_study
+from harness import STILL
 from playwright.sync_api import expect
 from responding import QUESTIONS, add_person
 
@@ -102,6 +103,7 @@ def test_an_unknown_study_or_file_is_not_found(server, study, name, file):
 def page(server, browser):
     """The organiser's, shared so that Streamlit's code is loaded once."""
     with browser.new_context() as context:
+        context.add_init_script(STILL)
         server.sign_in(tab := context.new_page())
         yield tab
 
