@@ -114,6 +114,6 @@ def _detected(segmenter: CachedSegmenter, image: bytes) -> list[dict[str, Any]]:
     """Each detected object's name, its outline, and the mark that chooses it."""
     named = scene_of(segmenter, image).named
     return [
-        {"name": sure_label(each) or "object", "outline": outline(each.region), "mark": mark.text}
+        {"name": sure_label(each) or "unnamed", "outline": outline(each.region), "mark": mark.text}
         for each, mark in object_marks(named)
     ]

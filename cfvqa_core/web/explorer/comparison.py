@@ -138,6 +138,7 @@ class Comparison:
         )
         self._offer.button(
             "Take only the part that you clicked" if other.is_part else "Take the whole object",
+            key="part-or-whole",  # so that it keeps the focus when its words change
             icon=":material/content_cut:" if other.is_part else ":material/select_all:",
             on_click=address.change,
             kwargs={"marks": marks_text(marks)},

@@ -20,7 +20,7 @@ NAMES = (
 """What the page's address holds."""
 EMPTIED = " "
 """In the address, a question that was deleted. With none there, it is the data set's own."""
-AUTOMATIC = "any"
+AUTOMATIC = "automatic"
 
 
 def is_asking(address: Address) -> bool:
@@ -118,7 +118,7 @@ def pick_edit(address: Address, can_search: bool) -> str:
             variants,
             format_func=str.capitalize,
             label_visibility="collapsed",
-            width=110,
+            width=135,
             key=key,
             on_change=lambda: _change_variant(address, kind, name, st.session_state[key]),
         )

@@ -147,6 +147,18 @@ def test_edits_add_up_with_undo_and_earlier_ones_stay_and_are_downloaded(visit):
     expect(page.locator(".cf-said", has_text="After")).to_contain_text("Recoloured")
 
 
+def test_a_click_offers_the_part_and_the_whole_and_the_offer_keeps_the_focus(visit, server):
+    (item, *_) = open_dataset(server.workspace, "sample").by_image["table-080.jpg"]
+    page = visit(dataset="sample", item=item.id)
+    page.mouse.click(*at(page, (0.21, 0.62)))  # on the coffee
+    expect(page.locator(".cf-said", has_text="After")).to_contain_text("Removed: cup", **SLOW)
+    page.get_by_role("button", name="Take only the part").press("Enter")
+    expect(page.locator(".cf-said", has_text="After")).to_contain_text(
+        re.compile("Removed: [1-4]%")
+    )
+    expect(page.get_by_role("button", name="Take the whole object")).to_be_focused()
+
+
 def test_an_empty_question_is_asked_for_and_not_replaced(visit):
     page = visit()
     expect(answer(page, "Before")).to_have_text("red", **SLOW)
