@@ -115,12 +115,12 @@ def has_natural_edits(editor: Editor, image: bytes) -> bool:
 
     Neither a question nor a model has a say, so every study and report passes over the same photos.
     """
-    objects = sorted(plain_objects(editor.scene(image)), key=lambda each: each.region.area)
-    return bool(_two_that_pass(editor, image, objects, editor.scene(image).patches + objects))
+    scene = editor.scene(image)
+    return bool(_two_that_pass(editor, image, _plain_objects(scene), scene.patches))
 
 
 def can_lose_asked(editor: Editor, image: bytes, question: str, truth: str) -> bool:
-    """Whether what a question is about can be removed so that it passes, and a second region too.
+    """Whether what a question is about can be removed so that it passes.
 
     No VQA model has a say. The detector alone rules out most photos, at a fraction of the cost.
     """
@@ -133,18 +133,18 @@ def can_lose_asked(editor: Editor, image: bytes, question: str, truth: str) -> b
     if not label or (min(shares) if is_count else sum(shares)) > LARGEST_ASKED:
         return False
     scene = editor.scene(image)
-    asked = [each for each in scene.removable if each.segments[0].label == label]
+    asked = [scene.subject(each) for each in scene.things if each.label == label]
     # One fewer changes a count, but for any other question all must go.
     choices = sorted(asked, key=lambda each: each.region.area) if is_count else []
     choices += [reduce(or_, asked)] if asked else []
-    visible = [each for each in choices if each.region.share >= VISIBLE]
-    return bool(_two_that_pass(editor, image, visible, scene.patches + plain_objects(scene)))
+    passes = (editor.passes(image, each) for each in choices if each.region.share >= VISIBLE)
+    return any(passes) and has_natural_edits(editor, image)
 
 
 def random_objects(editor: Editor, image: bytes, seed: object) -> tuple[Subject, ...]:
     """Two regions that pass and do not overlap, drawn without regard to any question, or none."""
     scene, draw = editor.scene(image), random.Random(digest(seed, image))
-    objects, patches = plain_objects(scene), list(scene.patches)
+    objects, patches = list(_plain_objects(scene)), list(scene.patches)
     draw.shuffle(objects)
     draw.shuffle(patches)
     found = list(_two_that_pass(editor, image, objects, objects + patches))
@@ -152,16 +152,19 @@ def random_objects(editor: Editor, image: bytes, seed: object) -> tuple[Subject,
     return tuple(found)
 
 
-def plain_objects(scene: Scene) -> list[Subject]:
-    return list(filter(_is_plain_object, scene.removable))
+def _plain_objects(scene: Scene) -> Iterator[Subject]:
+    """The smallest first. Making an object whole is slow, so each waits until it is wanted."""
+    clear = sorted(filter(_is_clear, scene.things), key=lambda each: each.region.area)
+    return filter(_is_plain_object, map(scene.subject, clear))
 
 
 def _two_that_pass(
-    editor: Editor, image: bytes, firsts: Sequence[Subject], seconds: Sequence[Subject]
+    editor: Editor, image: bytes, firsts: Iterable[Subject], seconds: Sequence[Subject]
 ) -> tuple[Subject, ...]:
+    """Where none of `seconds` will do, any other object may be the second."""
     passes = partial(editor.passes, image)
     for first in filter(passes, firsts):
-        for second in seconds:
+        for second in chain(seconds, _plain_objects(editor.scene(image))):
             if not second.region.overlap(first.region) and passes(second):
                 return first, second
     return ()
@@ -174,9 +177,12 @@ def _apart(subjects: Iterable[Subject], taken: Region) -> Iterator[Subject]:
 
 def _is_plain_object(subject: Subject) -> bool:
     """One thing that people would notice, and that is detected or has a very clear outline."""
-    if is_class(subject) or subject.region.share < VISIBLE:
-        return False
-    return bool(subject.segments[0].label) or subject.segments[0].score >= CLEAR_OUTLINE
+    is_noticed = subject.region.share >= VISIBLE
+    return is_noticed and not is_class(subject) and _is_clear(subject.segments[0])
+
+
+def _is_clear(thing: Segment) -> bool:
+    return bool(thing.label) or thing.score >= CLEAR_OUTLINE
 
 
 def object_at(scene: Scene, clicks: Sequence[Click], edit: Edit) -> Subject:

@@ -1,7 +1,7 @@
 """The objects in one photo, made whole: with riders, what they hold, their traces and a margin."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import cv2
@@ -104,6 +104,7 @@ class Scene:
     segments: list[Segment]
     under: Callable[[Sequence[Click]], list[Segment]]
     """Three readings of some clicks."""
+    _subjects: dict[Segment, Subject] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, segmenter: CachedSegmenter, image: bytes, surveyed: bool = True) -> "Scene":
@@ -148,13 +149,17 @@ class Scene:
         return self._new_outlines(readings, self.named + self.unnamed)
 
     @cached_property
-    def removable(self) -> list[Subject]:
+    def things(self) -> list[Segment]:
         """What can be removed without leaving a part of a person or an animal."""
         named = [each for each in self.named if not self._covers_someone(each)]
-        return [*map(self.subject, named), *self.standing_alone(self.unnamed)]
+        return named + self.standing_alone(self.unnamed)
 
-    def standing_alone(self, outlines: Sequence[Segment]) -> list[Subject]:
-        return [self.subject(each) for each in outlines if self._stands_alone(each.region)]
+    @property
+    def removable(self) -> list[Subject]:
+        return list(map(self.subject, self.things))
+
+    def standing_alone(self, outlines: Sequence[Segment]) -> list[Segment]:
+        return [each for each in outlines if self._stands_alone(each.region)]
 
     @cached_property
     def patches(self) -> list[Subject]:
@@ -171,6 +176,11 @@ class Scene:
 
     def subject(self, thing: Segment) -> Subject:
         """The thing, ready to be removed. Whoever or whatever is on it goes too."""
+        if thing not in self._subjects:
+            self._subjects[thing] = self._made_whole(thing)
+        return self._subjects[thing]
+
+    def _made_whole(self, thing: Segment) -> Subject:
         riders = [each for each in self.segments if each is not thing and _rests_on(each, thing)]
         leading = [thing, *_distinct(riders)]
         along = [

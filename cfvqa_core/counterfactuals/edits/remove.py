@@ -29,10 +29,10 @@ class Remove(Edit):
     def candidates(
         self, scene: Scene, attention: Attention, question: str, answer: str
     ) -> list[Candidate]:
-        things = scene.removable + scene.standing_alone(scene.unnamed_under(attention.peaks()))
+        things = scene.things + scene.standing_alone(scene.unnamed_under(attention.peaks()))
         return [
             each
-            for each in with_classes(things, f"{question} {answer}")
+            for each in with_classes(map(scene.subject, things), f"{question} {answer}")
             if 0
             < each.subject.region.share
             <= (LARGEST if each.subject.segments[0].label else LARGEST_UNNAMED)
