@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
 
-from cfvqa_core.authoring.examples import lacks_edits
 from cfvqa_core.authoring.references import pool_score, reference_warnings, trivial_scores
 from cfvqa_core.datasets.text.questions import normalise_question
 from cfvqa_core.study.episodes import BOXES, Episode, Panel
@@ -52,11 +51,6 @@ def audit(study: Study) -> Audit:
         "a detector still finds an object that was removed": [
             each.id for each in study.by_id.values() if still_detected(each)
         ],
-        "a group sees no edits, because they would show on each photo that was tried": [
-            each.id
-            for each in study.by_id.values()
-            if lacks_edits(study.settings.group_table.values(), each)
-        ],
         "a picture is shown with no reply from the model": [
             each.id
             for each in study.by_id.values()
@@ -95,6 +89,11 @@ def audit(study: Study) -> Audit:
         warnings.append(
             f"Photos passed over, because their edits would show: {manifest.passed_over}. "
             "The originals are therefore plainer than the data set's photos."
+        )
+    if uneditable := manifest.skipped.get("uneditable"):
+        warnings.append(
+            f"Tests passed over, because edits would show on every photo with their question: {uneditable}. "
+            "Each gave way to one with the same outcome. All others are those of a study without objects."
         )
     if manifest.lesson:
         warnings += _lesson_warnings(manifest.lesson, study.settings.drills)
@@ -148,12 +147,10 @@ def example_changes(pool: Sequence[Episode]) -> dict[str, tuple[int, int]]:
         return {}
 
     def changes(group: str, place: int) -> int:
-        return sum(e.changes(e.examples[group][place]) for e in pool if e.examples[group])
+        return sum(each.changes(each.examples[group][place]) for each in pool)
 
-    edited = (
-        group for each in pool for group, pair in each.examples.items() if pair and pair[0].box
-    )
-    return {group: (changes(group, 0), changes(group, 1)) for group in dict.fromkeys(edited)}
+    edited = [group for group, pair in pool[0].examples.items() if pair and pair[0].box]
+    return {group: (changes(group, 0), changes(group, 1)) for group in edited}
 
 
 def overlaps(episode: Episode) -> bool:

@@ -1,6 +1,7 @@
 """Sources of examples. A group names one, and a new source is a function and a row of SOURCES."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from cfvqa_core.authoring.own_examples import check_function, own_notes
@@ -74,21 +75,18 @@ def _boxes(panels: PanelMaker, original: Original, group: Group) -> tuple[Panel,
 def _objects(
     panels: PanelMaker, original: Original, group: Group, edit: str = "remove"
 ) -> tuple[Panel, ...]:
-    """Nothing if the edits would show."""
     item, shown = original.item, original.panel
-    try:
-        return panels.ranked(
-            item, shown, group.attention, _MIN_THEN_MAX, "objects", EDITS[edit], asking=True
-        )
-    except NoNaturalEdit:
-        return ()
+    return panels.ranked(
+        item, shown, group.attention, _MIN_THEN_MAX, "objects", EDITS[edit], asking=True
+    )
 
 
 def _colours(panels: PanelMaker, original: Original, group: Group) -> tuple[Panel, ...]:
     """For a colour question, two objects recoloured, if that passes. Otherwise they are removed."""
-    is_colour = question_type(original.panel.question, original.item.answer) == "colour"
-    recoloured = _objects(panels, original, group, "recolour") if is_colour else ()
-    return recoloured or _objects(panels, original, group)
+    if question_type(original.panel.question, original.item.answer) == "colour":
+        with suppress(NoNaturalEdit):
+            return _objects(panels, original, group, "recolour")
+    return _objects(panels, original, group)
 
 
 def _random_objects(panels: PanelMaker, original: Original, group: Group) -> tuple[Panel, ...]:
@@ -147,11 +145,6 @@ def has_lesson(groups: Iterable[Group]) -> bool:
 
 def edits_objects(groups: Iterable[Group]) -> bool:
     return any(source_of(group).edits_objects for group in groups)
-
-
-def lacks_edits(groups: Iterable[Group], episode: Episode) -> bool:
-    """Whether a group that edits objects has nothing to show in it."""
-    return any(source_of(each).edits_objects and not episode.examples[each.code] for each in groups)
 
 
 def looks_for_examples(groups: Iterable[Group]) -> int:

@@ -23,8 +23,9 @@ from cfvqa_core.study.lesson import Lesson
 from cfvqa_core.study.settings import Settings
 
 FORMAT = 3
-Skip = Literal["unclear", "dropped"]
-"""Why a test was left out: its verdict was unsure or its reply failed, or the organiser dropped it."""
+Skip = Literal["unclear", "dropped", "uneditable"]
+"""Why a test was left out: its verdict was unsure or its reply failed, the organiser dropped it, or
+none of its originals had edits that pass."""
 
 
 @dataclass(frozen=True)

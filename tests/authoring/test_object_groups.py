@@ -12,12 +12,12 @@ from protocol import check_protocol
 
 from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.data import add_dataset
-from cfvqa_core.authoring import examples, panels
+from cfvqa_core.authoring import panels
 from cfvqa_core.authoring.audit import audit
 from cfvqa_core.authoring.build import build_episodes
+from cfvqa_core.authoring.tasks import correctness
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.counterfactuals.choosing import random_objects
 from cfvqa_core.evaluation.records import Request
 from cfvqa_core.evaluation.running import make_report
 from cfvqa_core.judging.judge import RULES
@@ -81,25 +81,26 @@ def test_an_original_that_can_lose_what_is_asked_about_is_preferred(study, build
     assert other.by_id[first.id].original.source != first.original.source
 
 
-def test_a_test_stays_though_none_of_its_originals_can_be_edited(study, build, monkeypatch):
-    def shows_for_one_question(editor, image, seed):
-        return () if seed == question else random_objects(editor, image, seed)
+def test_a_test_with_no_editable_original_gives_way_and_the_others_stay(build, monkeypatch):
+    def best_to_edit(maker, options):
+        drawn = next(options)
+        return None if drawn.test.id == bare.id else drawn
 
-    asked = [each.test.question for each in study.by_id.values()]
-    question = min(asked, key=asked.count)
-    monkeypatch.setattr(panels, "has_natural_edits", lambda *_: False)
-    monkeypatch.setattr(panels, "can_lose_asked", lambda *_: False)
-    monkeypatch.setattr(examples, "random_objects", shows_for_one_question)
-    other = build(name="other", groups=["CG-RandObject"])
-    assert [e.test for e in other.by_id.values()] == [e.test for e in study.by_id.values()]
-    (bare,) = (each for each in other.by_id.values() if not each.examples["CG-RandObject"])
-    assert "sees no edits" in audit(other).flags[bare.id][0]
+    before = build(name="before", groups=["CF-AltImg"], pool=14)
+    bare = before.episodes.pool[0]
+    monkeypatch.setattr(correctness, "_best_to_edit", best_to_edit)
+    monkeypatch.setattr(correctness, "edits_objects", lambda groups: True)
+    after = build(name="after", groups=["CF-AltImg"], pool=14)
+    check_protocol(after)
+    assert set(before.by_id) - set(after.by_id) == {bare.id}
+    assert any("Tests passed over" in each for each in audit(after).warnings)
 
 
-def test_a_study_that_would_show_hardly_any_edits_is_refused(build, monkeypatch):
-    monkeypatch.setattr(examples, "random_objects", lambda *_, seed: ())
-    with pytest.raises(UserError, match="In 4 of 4 episodes"):
-        build(name="bare", groups=["CG-RandObject"])
+def test_a_study_whose_edits_would_all_show_is_refused(build, monkeypatch):
+    monkeypatch.setattr(correctness, "_best_to_edit", lambda *_: None)
+    monkeypatch.setattr(correctness, "edits_objects", lambda groups: True)
+    with pytest.raises(UserError, match="Only 0 of 4 episodes"):
+        build(name="bare", groups=["CF-AltImg"])
 
 
 def test_only_the_object_that_matters_changes_the_answer(study):

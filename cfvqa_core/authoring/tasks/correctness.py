@@ -10,7 +10,6 @@ from cfvqa_core.authoring.examples import (
     Original,
     edits_objects,
     has_lesson,
-    lacks_edits,
     looks_for_examples,
     with_examples,
 )
@@ -33,6 +32,7 @@ from cfvqa_core.authoring.tasks.task import (
 )
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.progress import Progress
+from cfvqa_core.counterfactuals.prober import NoNaturalEdit
 from cfvqa_core.datasets.dataset import Dataset
 from cfvqa_core.datasets.items import Item
 from cfvqa_core.datasets.text.questions import question_type
@@ -44,7 +44,7 @@ from cfvqa_core.study.groups import Group
 
 COUNTED_UP_TO = 200
 # Originals that are looked at for one test: for the object that is asked about, and for any object.
-TRIED_FOR_ASKED, TRIED_FOR_ANY = 3, 8
+TRIED_FOR_ASKED, TRIED_FOR_ANY = 3, 20
 
 
 class Correctness(Task):
@@ -105,9 +105,9 @@ class Correctness(Task):
             dataset, panels.model, panels.judge, allocation, tally, settings.dropped
         )
 
-        def episode(test: Item) -> Episode:
+        def episode(test: Item) -> Episode | None:
             made = _episode(panels, allocation, groups, test, bool(search.outcomes[test]))
-            if preview:
+            if made and preview:
                 preview(made)
             return made
 
@@ -123,12 +123,23 @@ class Correctness(Task):
                 settings.pool, dataset.name, outcomes, len(search.outcomes), has_lesson(groups)
             )
 
-        episodes = []
-        for each in panels.model.map(episode, tests):
-            episodes.append(each)
-            tally.advance(looks_each, looks_each * (size - len(episodes)))
-        if (bare := sum(map(partial(lacks_edits, groups), episodes))) > size / 2:
-            raise _too_few_edits(dataset.name, bare, size)
+        made: dict[Item, Episode] = {}
+        while unmade := [test for test in tests if test not in made]:
+            for test, each in zip(unmade, panels.model.map(episode, unmade), strict=True):
+                made |= {test: each} if each else {}
+                tally.advance(looks_each, looks_each * (size - len(made)))
+            for bare in [test for test in unmade if test not in made]:
+                tally.skipped["uneditable"] += 1
+                other = next(search.tests(Counter([bool(search.outcomes[bare])]), looks_each), None)
+                if not other or tally.skipped["uneditable"] > size:
+                    raise _too_few_edits(dataset.name, len(made), size)
+                tests[tests.index(bare)] = other
+                made = {
+                    test: each
+                    for test, each in made.items()
+                    if all(dataset.photo_of(panel.source) != other.photo for panel in each.panels)
+                }
+        episodes = [made[test] for test in tests]
         last_of = {each.outcome: each for each in episodes}
         practice = last_of[True], last_of[False]
         return Draw(
@@ -152,8 +163,10 @@ class Correctness(Task):
         )
         tally = Tally((STRATUM,), progress)
         search = RealTestSearch(dataset, panels.model, panels.judge, allocation, tally, ())
-        test = next(search.tests(Counter([like.outcome]), looks_for_examples(groups)), None)
-        return _episode(panels, allocation, groups, test, like.outcome) if test else None
+        while test := next(search.tests(Counter([like.outcome]), looks_for_examples(groups)), None):
+            if made := _episode(panels, allocation, groups, test, like.outcome):
+                return made
+        return None
 
 
 def _groups(settings: BuildSettings, model: ModelSpec) -> list[Group]:
@@ -175,9 +188,12 @@ def _families(panels: PanelMaker, progress: Progress) -> Family:
 
 def _episode(
     panels: PanelMaker, allocation: ImageAllocation, groups: list[Group], test: Item, outcome: bool
-) -> Episode:
+) -> Episode | None:
+    """None if objects are to be edited, and that would show on each original that the test can have."""
     options, question = allocation.options(test), test.question
     drawn = _best_to_edit(panels, options) if edits_objects(groups) else next(options)
+    if not drawn:
+        return None
     attention = [group.attention for group in groups if group.attention]
     first = panels.real(drawn.original, question, attention)
     episode = Episode(
@@ -193,21 +209,24 @@ def _episode(
     )
     unrelated = tuple(allocation.random_examples(drawn))
     original = Original(drawn.original, first, drawn.alternatives, unrelated)
-    return with_examples(episode, panels, original, groups)
+    try:
+        return with_examples(episode, panels, original, groups)
+    except NoNaturalEdit:
+        return None
 
 
-def _best_to_edit(panels: PanelMaker, options: Iterator[EpisodeItems]) -> EpisodeItems:
-    """The first whose original can lose what is asked about, or else any object, or else the first."""
+def _best_to_edit(panels: PanelMaker, options: Iterator[EpisodeItems]) -> EpisodeItems | None:
+    """The first whose original can lose what is asked about, or else any object."""
     tried = list(islice(options, TRIED_FOR_ANY))
     telling = (each for each in tried[:TRIED_FOR_ASKED] if panels.can_lose_asked(each.original))
     editable = (each for each in tried if panels.is_editable(each.original))
-    return next(chain(telling, editable, tried))
+    return next(chain(telling, editable), None)
 
 
-def _too_few_edits(dataset: str, bare: int, size: int) -> UserError:
+def _too_few_edits(dataset: str, made: int, size: int) -> UserError:
     return UserError(
-        f"In {bare} of {size} episodes, no photo of {dataset} has an object that can be removed so that "
-        "it does not show. Choose a group that edits boxes, such as CF-Occl, or a better inpainter."
+        f"Only {made} of {size} episodes got an original in {dataset} whose edits do not show. "
+        "Add photos, lower pool, or choose a group that edits boxes, such as CF-Occl."
     )
 
 

@@ -193,15 +193,16 @@ class RealTestSearch:
     ) -> None:
         self._dataset, self._model, self._allocation = dataset, model, allocation
         self._judge, self._tally, self._dropped = judge, tally, dropped
+        self._repeats = REPEATS_FIRST  # the most that were allowed: a further search needs as many
         self.outcomes: dict[Item, bool | None] = {}
         """Of every item that was asked about. None where it cannot be a test."""
 
     def tests(self, wanted: Counter[bool], looks_after: int) -> Iterator[Item]:
         """Up to so many of each outcome. `looks_after` is the work that follows the search."""
-        wanted = wanted.copy()
+        wanted, reached = wanted.copy(), self._repeats
         sparing = product(SHARES, range(REPEATS_FIRST + 1))
         for share, repeats in chain(sparing, zip(repeat(1), count())):
-            before = wanted.total()
+            before, self._repeats = wanted.total(), max(self._repeats, repeats)
             for items, asked in self._judged_images(repeats, share):
                 if test := self._take(items, wanted, repeats):
                     yield test
@@ -209,7 +210,7 @@ class RealTestSearch:
                 self._tally.advance(asked, left + looks_after)
                 if not wanted.total():
                     return
-            if wanted.total() == before and repeats > REPEATS_FIRST:
+            if wanted.total() == before and repeats > reached:
                 return
 
     def _judged_images(self, repeats: int, share: float) -> Iterator[tuple[list[Item], bool]]:

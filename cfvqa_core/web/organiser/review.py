@@ -101,7 +101,11 @@ def _offer_replacing(study: Study, ticked: frozenset[str]) -> None:
             st.rerun()
 
 
-SKIPS = {"unclear": "a person could dispute the outcome", "dropped": "dropped in review"}
+SKIPS = {
+    "unclear": "a person could dispute the outcome",
+    "dropped": "dropped in review",
+    "uneditable": "edits would show",
+}
 
 
 def _show_audit(study: Study, found: Audit) -> None:
