@@ -157,8 +157,7 @@ def check_exists(workspace: Workspace, name: str) -> None:
     names = dataset_names(workspace)
     if name not in names:
         raise UserError(
-            f"There is no data set called {name!r}. Choose from {', '.join(names)}, "
-            "or add it with `cfvqa data add NAME PATH`."
+            f"There is no data set called {name!r}. Choose from {', '.join(names)}, or add it."
         )
 
 

@@ -152,7 +152,7 @@ def _fetch(url: str, path: Path) -> None:
                 retries=urllib3.Retry(connect=0, read=0, other=0, redirect=5),
             ) as response:
                 if response.status in (403, 404):
-                    raise _Absent(f"The server has no {url}. Try another with --mirror.")
+                    raise _Absent(f"The server has no {url}. Try another mirror (--mirror).")
                 if response.status in (200, 206):
                     with partial.open("ab" if response.status == 206 else "wb") as file:
                         shutil.copyfileobj(response, file, 16_384)

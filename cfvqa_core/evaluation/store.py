@@ -65,7 +65,7 @@ def save_report(workspace: Workspace, report: Report) -> None:
 def open_report(workspace: Workspace, name: str) -> Report:
     if name not in report_names(workspace):
         raise UserError(
-            f"There is no model report called {name!r}. Make one with `cfvqa evaluate`."
+            f"There is no model report called {name!r}. Choose another, or test a model."
         )
     return _read(report_folder(workspace, name) / "report.json", report_version(workspace, name))
 

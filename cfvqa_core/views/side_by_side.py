@@ -13,13 +13,12 @@ from cfvqa_core.views import charts
 from cfvqa_core.views.study_report.figures import ACCURACY, ResultFigure, accuracy_dot
 from cfvqa_core.views.study_report.sections import tests_of
 from cfvqa_core.views.summary import Source, Summary, summarise_source
-from cfvqa_core.views.wording import DASH, count_of, percent
+from cfvqa_core.views.wording import DASH, count_of, percent, shortened
 
 NOT_POOLED = (
     "Each study is analysed on its own. People were not assigned to studies at random, so a gap "
     "between two studies may come from who took part."
 )
-_WIDEST = 60
 
 
 @dataclass(frozen=True)
@@ -141,6 +140,4 @@ def _in_a_cell(value: object) -> str:
         return DASH
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         value = ", ".join(value)
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    text = " ".join(text.split())
-    return text if len(text) <= _WIDEST else f"{text[:_WIDEST]}\u2026"
+    return shortened(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

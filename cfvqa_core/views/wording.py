@@ -2,6 +2,7 @@
 
 DASH = "\u2013"
 MINUS = "\u2212"
+LONGEST_LABEL = 60
 RULES = {
     "unfinished": "Not finishing",
     "failed-check": "Failing a check",
@@ -49,6 +50,11 @@ def p_value(p: float | None) -> str:
 def count_of(number: int, one: str, many: str = "") -> str:
     """Such as "1 person" or "1,200 people"."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= LONGEST_LABEL else f"{line[: LONGEST_LABEL - 1]}\u2026"
 
 
 def quoted(text: str) -> str:

@@ -68,7 +68,7 @@ class SeveralTables(UserError):
     def __init__(self, names: list[str]) -> None:
         super().__init__(
             f"There are several tables ({', '.join(names[:5])}). "
-            "Name the one to read with --table, or keep only it."
+            "Choose the one to read (--table), or keep only it."
         )
         self.names = names
 

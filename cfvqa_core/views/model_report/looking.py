@@ -17,8 +17,8 @@ from cfvqa_core.views.model_report.figures import (
     reply_card,
     shares_chart,
 )
-from cfvqa_core.views.model_report.names import KINDS, in_questions, shortened
-from cfvqa_core.views.wording import count_of
+from cfvqa_core.views.model_report.names import KINDS, in_questions
+from cfvqa_core.views.wording import count_of, shortened
 
 MOST_ALIKE = 3
 MOST_SURPRISES = 4

@@ -8,7 +8,7 @@ from cfvqa_core.evaluation.records import Finding, ModelResult, Report, Slice, S
 from cfvqa_core.evaluation.scores import Estimate
 from cfvqa_core.models.vqa.answer import Failure
 from cfvqa_core.participation.catalogue import english_strings
-from cfvqa_core.views.wording import count_of
+from cfvqa_core.views.wording import count_of, shortened
 
 KINDS = {
     "count": "Counting",
@@ -17,7 +17,6 @@ KINDS = {
     "position": "Positions",
     "other": "Open questions",
 }
-LONGEST_LABEL = 60
 _SLICES: dict[SliceKind, str] = {
     "question-word": "Questions with the word \u201c{value}\u201d",
     "answer": "When the true answer is \u201c{value}\u201d",
@@ -45,11 +44,6 @@ def in_questions(count: int) -> str:
 
 def failure_name(failure: Failure) -> str:
     return failure.replace("-", " ")
-
-
-def shortened(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= LONGEST_LABEL else f"{line[: LONGEST_LABEL - 1]}\u2026"
 
 
 def slice_name(of: Slice) -> str:

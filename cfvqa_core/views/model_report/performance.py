@@ -22,10 +22,9 @@ from cfvqa_core.views.model_report.names import (
     finding_text,
     in_questions,
     likely_range,
-    shortened,
     slice_name,
 )
-from cfvqa_core.views.wording import count_of
+from cfvqa_core.views.wording import count_of, shortened
 
 COMMONEST_ANSWERS = 8
 FEW_QUESTIONS = 400  # under this, only a glaring weakness can be confirmed

@@ -13,6 +13,7 @@ from cfvqa_core.study.groups import ATTENTION_SOURCES
 from cfvqa_core.study.questions import MAX_QUESTIONS, Question, Text
 from cfvqa_core.study.settings import EXCLUSIONS
 from cfvqa_core.views.wording import RULES
+from cfvqa_core.web.explorer.model_menu import PRECISIONS
 from cfvqa_core.web.organiser.form.fields import Fields, Values
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import plain
@@ -134,9 +135,8 @@ def analysis(fields: Fields, groups: list[str], understanding_check: bool) -> Va
 
 
 def building(fields: Fields, tests_an_edit: bool, has_drills: bool) -> Values:
-    fast = "Fast, where the hardware gains from it"
     rounding = "Fast uses 16-bit arithmetic, which can change an answer now and then."
-    given = fields.choice("Precision", "precision", {"exact": "Exact", "fast": fast}, help=rounding)
+    given = fields.choice("Precision", "precision", PRECISIONS, help=rounding)
     left, right = st.columns(2)
     with left:
         given |= fields.select("Inpainter", "inpainter", LABELS)
