@@ -15,7 +15,10 @@ _IMAGE_KEYS = ("image", "image_url", "source", "url", "path", "data")
 _REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 # A later turn is asked alone, so it is kept only if it names what it asks about, in English.
-_NAMES_SOMETHING = re.compile(r"\b(the|an?|any\w*|this|there|how many \w+s|what \w+ \w+ \w+)\b")
+_NAMES_SOMETHING = re.compile(
+    r"\b(the|this|there|any\w*|some\w*|these \w+s|(is|are|of|has) an?|(how many|you see) \w+"
+    r"|(what|which) \w+ \w+ \w+)\b"
+)
 _ABOUT_THE_SCENE = re.compile(
     r"\b(is it (a )?(rain|snow|sun|cloud|day|night|dark outside|indoor|outdoor|winter|summer)\w*"
     r"|(time|season)( of (the )?(day|year))? is it)\b"
@@ -26,6 +29,7 @@ _LEANS_BACK = re.compile(
     r"|\b((afore)?mentioned|another|(the|any|what) other|(which|the \w+|this|that|each) ones?)\b"
     r"|\b(you (just )?(said|say|described|think so)|your (answer|reply|response|description))\b"
     r"|\bhow (many|much)( (are|is|of|do|can|in|more)\b|\W*$)|\b(more|in) detail|\bthe above\b"
+    r"|\b(any more|the same (true|for)|that (number|answer|result))\b"
     r"|\b(of|about|is|was|does|for|by) that\b(?! (a|an|the)\b)"
 )
 _PRONOUN = re.compile(r"\b(he|she|they|his|her|its|their)\b")

@@ -66,6 +66,7 @@ def test_a_turn_that_needs_the_earlier_ones_is_skipped_and_no_other(add):
         "How many dogs are there?",
         "What is the man holding in his hand?",
         "Is it raining?",
+        "How many people are skiing?",
         "Is there a cup that is red?",
         "What time of day is it?",
         "What sport is being played?",
@@ -80,7 +81,8 @@ def test_a_turn_that_needs_the_earlier_ones_is_skipped_and_no_other(add):
         "Describe the second one in more detail.",
         "What are they doing?",
         "What is the reason for that?",
-        "Welche Farbe hat er?",
+        "Are there any more?",
+        "¿Qué hay a su izquierda?",
     ]
     turns = talk(*(text for question in alone + leaning for text in (question, "red")))
     dataset = add({"t.json": json.dumps([{"image": "a.png", "conversations": turns}])})
