@@ -1,6 +1,7 @@
 """What a data set and a model can support, and how long a build takes, before any model is loaded."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,6 +16,7 @@ from cfvqa_core.evaluation.lessons import MOST_QUESTIONS
 from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import PRACTICE
+from cfvqa_core.study.groups import Group
 from cfvqa_core.study.lesson import MAX_CARDS
 
 CORE_SECONDS_A_LOOK = 2.2  # BLIP's, on one core of a server's CPU
@@ -55,18 +57,14 @@ def check_feasible(settings: BuildSettings, dataset: Dataset, model: ModelSpec) 
     _check_size(settings.pool, task.spare_images, dataset)
     _check_tests_from(settings.tests_from, settings.pool, dataset)
     if not model.can_be_asked:
-        _check_needs_no_asking(settings, task.tests_an_edit, model.name)
+        _check_needs_no_asking(settings.task, settings.group_table.values(), model.name)
     task.check(settings, dataset, model)
 
 
-def _check_needs_no_asking(settings: BuildSettings, tests_an_edit: bool, table: str) -> None:
-    edited = [
-        code
-        for code, group in settings.group_table.items()
-        if group.attention or source_of(group).inpaints
-    ]
-    if tests_an_edit or edited:
-        what = f"The {settings.task} task" if tests_an_edit else edited[0]
+def _check_needs_no_asking(task: str, groups: Iterable[Group], table: str) -> None:
+    edited = [group.code for group in groups if group.attention or source_of(group).inpaints]
+    if (tests_an_edit := task_named(task).tests_an_edit) or edited:
+        what = f"The {task} task" if tests_an_edit else edited[0]
         raise UserError(
             f"{what} needs to ask the model about edited pictures, and {table} is a table of predictions. "
             "Name the model itself, or use the correctness task with real images or a lesson."
@@ -127,8 +125,8 @@ def likely_pool(settings: BuildSettings, dataset: Dataset, mistaken: int | None 
     return max(2, most)
 
 
-def lesson_may_be_empty(settings: BuildSettings, dataset: Dataset) -> bool:
-    return has_lesson(settings.group_table.values()) and len(dataset.items) < MOST_QUESTIONS
+def lesson_may_be_empty(groups: Iterable[Group], dataset: Dataset) -> bool:
+    return has_lesson(groups) and len(dataset.items) < MOST_QUESTIONS
 
 
 def build_minutes(settings: BuildSettings, dataset: Dataset) -> float:

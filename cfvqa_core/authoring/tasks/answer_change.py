@@ -1,6 +1,6 @@
 """The answer-change task: will removing this region change the answer?"""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -28,6 +28,7 @@ from cfvqa_core.models.vqa.spec import ModelSpec
 from cfvqa_core.study.build_settings import BuildSettings
 from cfvqa_core.study.episodes import BOXES, PRACTICE, Episode, Episodes
 from cfvqa_core.study.frozen import Skip
+from cfvqa_core.study.groups import Group
 
 
 class PoolNotFilled(UserError):
@@ -93,12 +94,13 @@ class AnswerChange(Task):
             tests = [item for item in tests if item.id in mapped]
         queue, budget = EditQueue(tests, settings.seed), settings.screening * settings.pool
         make_test = partial(_make_test, panels, attention, settings.regions, settings.dropped)
+        groups = _groups(settings.group_table.values(), attention)
         for screened in range(0, budget, ROUND):
             progress("Finding a replacement", screened, budget)
             batch = queue.take(ROUND, [rank], reserved, ())
             for (item, _), test in zip(batch, panels.model.map(make_test, batch), strict=True):
                 if isinstance(test, Episode) and test.outcome == like.outcome:
-                    return _with_examples(settings, attention, panels, item, test)
+                    return _with_examples(panels, groups, settings.regions, item, test)
         return None
 
 
@@ -124,12 +126,13 @@ def _draw(
     if allowed := set(settings.tests_from):
         items = [item for item in items if item.id in allowed]
     looks_each = looks_for_examples(settings.group_table.values())
+    groups = _groups(settings.group_table.values(), attention)
     make_test = partial(_make_test, panels, attention, settings.regions, settings.dropped)
     tally = Tally(BOXES, progress)
     search = EditTestSearch(EditQueue(items, settings.seed), make_test, panels.model, tally)
 
     def episode(test: Episode) -> Episode:
-        made = _with_examples(settings, attention, panels, search.items[test.id], test)
+        made = _with_examples(panels, groups, settings.regions, search.items[test.id], test)
         if preview:
             preview(made)
         return made
@@ -149,14 +152,17 @@ def _draw(
     return Draw(Episodes(tuple(episodes[:PRACTICE]), tuple(episodes[PRACTICE:])), tally, attention)
 
 
+def _groups(groups: Iterable[Group], attention: str) -> list[Group]:
+    return [replace(group, attention=attention) for group in groups]
+
+
 def _with_examples(
-    settings: BuildSettings, attention: str, panels: PanelMaker, item: Item, test: Episode
+    panels: PanelMaker, groups: list[Group], regions: str, item: Item, test: Episode
 ) -> Episode:
     others = set(BOXES) - {test.tested_box}
     # In an order that does not tell which region is which.
     untested = tuple(sorted(others, key=lambda rank: digest(test.id, rank)))
-    original = Original(item, test.original, untested=untested, regions=settings.regions)
-    groups = [replace(group, attention=attention) for group in settings.group_table.values()]
+    original = Original(item, test.original, untested=untested, regions=regions)
     return with_examples(test, panels, original, groups)
 
 

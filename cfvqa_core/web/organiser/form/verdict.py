@@ -107,7 +107,7 @@ def offer_build(fields: Fields, settings: Settings) -> None:
             settings, dataset, describe_model(settings.model, settings.revision, settings.precision)
         )
         _show_cost(settings, dataset)
-        if lesson_may_be_empty(settings, dataset):
+        if lesson_may_be_empty(settings.group_table.values(), dataset):
             st.warning(
                 "A lesson is learnt on the images that the pool leaves over. With only "
                 f"{len(dataset.items):,} questions it may get no cards. More images would help."
