@@ -45,8 +45,8 @@ def describe_capacity(dataset: Dataset) -> str:
     most = capacity(dataset)
     correctness = f"{most.correctness}{' or more' if most.correctness == COUNTED_UP_TO else ''}"
     return (
-        f"The largest possible pool is about {correctness} for the correctness task, and "
-        f"{most.answer_change:,} for the answer-change task. A good model is seldom wrong, so the "
+        f"The most episodes that it can give a study is about {correctness} in the correctness task, "
+        f"and {most.answer_change:,} in the answer-change task. A good model is seldom wrong, so the "
         "form for a study proposes a third of that, or less."
     )
 

@@ -16,11 +16,18 @@ from cfvqa_core.api.jobs import (
     list_jobs,
     save,
 )
-from cfvqa_core.api.reports import run_report_job
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.progress import TimeLeft
+from cfvqa_core.base.progress import Progress, TimeLeft
 from cfvqa_core.base.workspace import Workspace
 from cfvqa_core.jobs import builds, importing
+
+
+def _evaluate(workspace: Workspace, job: Job, progress: Progress) -> str:
+    # Its charts and data frames are slow to import, and no other job needs them.
+    from cfvqa_core.api.reports import run_report_job
+
+    return run_report_job(workspace, job, progress)
+
 
 # Each does its job, and gives the name of what it made.
 WORK = {
@@ -28,7 +35,7 @@ WORK = {
     "add": importing.add,
     "get": importing.get,
     "pairs": importing.pairs,
-    "evaluate": run_report_job,
+    "evaluate": _evaluate,
 }
 
 

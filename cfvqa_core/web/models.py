@@ -25,7 +25,7 @@ from cfvqa_core.models.vqa.spec import (
     read_model,
 )
 from cfvqa_core.models.workers import Workers, local_workers
-from cfvqa_core.views.cards import Card, Said, grid
+from cfvqa_core.views.cards import Card, Said
 from cfvqa_core.views.wording import quoted
 from cfvqa_core.web.server import site
 from cfvqa_core.web.widgets import explained, plain, progress_bar
@@ -186,6 +186,7 @@ def _show_trial(file: ModelFile) -> None:
     card = Card(
         image, f"{item.image}, from {dataset.name}", item.question, replies, item.answer, [outcome]
     )
-    st.html(grid([card], columns=2))
-    st.caption("The request")
-    st.code(json.dumps(trial.request, indent=2, ensure_ascii=False), "json", wrap_lines=True)
+    reply, request = st.columns([1, 2], gap="medium")
+    reply.html(card.html)
+    request.caption("The request")
+    request.code(json.dumps(trial.request, indent=2, ensure_ascii=False), "json", wrap_lines=True)
