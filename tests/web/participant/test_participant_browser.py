@@ -14,6 +14,13 @@ from cfvqa_core.base.workspace import SHIPPED
 from cfvqa_core.participation.log import schema
 from cfvqa_core.participation.log.identity import open_study
 
+# In the page, since on a busy machine a call can slip past a route that was only just set.
+HOLD_CALLS = """() => {
+    const send = fetch, released = new Promise((release) => (window.releaseCalls = release));
+    window.fetch = (...given) => released.then(() => send(...given));
+}"""
+FAIL_CALLS = "() => void (window.fetch = () => Promise.reject(new TypeError()))"
+
 
 def test_the_demo_from_consent_to_results_without_torch_or_a_model(workspace, new_page, tmp_path):
     command = (
@@ -141,11 +148,10 @@ def test_double_clicks_both_keys_and_a_stale_tab_answer_once(server, study, page
     ready(page, 2).dblclick(delay=70)
     ready(page, 3)
     assert len(server.rows(made)) == 3
-    held = []  # or a slow machine shows the next round between the two keys
-    page.route("**/answer", lambda route: held.append(route), times=1)
+    page.evaluate(HOLD_CALLS)  # or a slow machine shows the next round between the two keys
     page.keyboard.down("y")
     page.keyboard.down("n")
-    wait_until(lambda: page.wait_for_timeout(30) or held)[0].continue_()
+    page.evaluate("releaseCalls()")
     ready(page, 4)
     page.keyboard.down("n")  # still held, so it repeats
     page.keyboard.up("y")
@@ -174,8 +180,8 @@ def test_answers_given_offline_or_while_the_server_is_down_are_stored(server, st
         # Streamlit notices, and raises a dialog of its own.
         (lambda: (server.kill(), expect(dialog).to_be_attached()), server.start),
         (
-            lambda: page.route("**/answer", lambda route: route.abort()),
-            lambda: (page.goto("about:blank"), page.unroute_all(), page.goto(server.link(made))),
+            lambda: page.evaluate(FAIL_CALLS),
+            lambda: (page.goto("about:blank"), page.goto(server.link(made))),
         ),
     )
     for turn, (fail, recover) in enumerate(faults, 2):
