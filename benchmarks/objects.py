@@ -1,7 +1,8 @@
 """How natural and how telling edits of objects are: `python benchmarks/objects.py DATA WORKSPACE`.
 
-DATA is the VQA v2 folder whose photos the GAN was trained on with `--hold-out 300`. Of held-out photos
-that were used for no tuning, 40 questions are chosen as a report chooses them, and BLIP is asked.
+DATA is the VQA v2 folder whose photos the GAN was trained on with `--hold-out 300`. Of 80 photos that
+no score or rule was tuned on, 40 questions are chosen as a report chooses them, and BLIP is asked.
+The photos held out have all served for tuning, so these are among those that the GAN saw.
 WORKSPACE keeps the cache, so a stopped run resumes, and gets the sheets that were labelled.
 
 `--fit` gives the weights of the fill score instead, from fill_labels.csv: 200 fills of 70 other
@@ -35,13 +36,12 @@ from cfvqa_core.models.vqa.cached import CachedModel
 from cfvqa_core.models.vqa.catalogue import describe_model
 from cfvqa_core.models.workers import IN_THIS_PROCESS
 
-SHOWN, COUNTED = 40, 60
-UNTUNED = slice(96, 200)  # of the photos held out
+SHOWN, PHOTOS = 40, 80
 FOLDS = 7
 
 
 def untuned_items(data: Path) -> list[Item]:
-    paths = {int(each.stem[-12:]): each for each in split_photos(data / "val2014", 300)[1][UNTUNED]}
+    paths = {int(each.stem[-12:]): each for each in split_photos(data / "val2014", 300)[0][:PHOTOS]}
     asked = json.loads((data / "v2_OpenEnded_mscoco_val2014_questions.json").read_text())
     told = json.loads((data / "v2_mscoco_val2014_annotations.json").read_text())
     truths = {each["question_id"]: each["multiple_choice_answer"] for each in told["annotations"]}
@@ -71,9 +71,9 @@ def measure(data: Path, workspace: Workspace) -> None:
         print(f"  median area of max: {median(most[at].region.share for at in places):.1%}")
         print(f"  max changes the answer: {sum(most[at].changed for at in places)}", flush=True)
         print(f"  random objects do: {sum(probers[at].at_random().changed for at in places)}")
-    photos = list(dict.fromkeys(item.image for item in items))[:COUNTED]
+    photos = list(dict.fromkeys(item.image for item in items))
     usable = sum(has_natural_edits(editor, as_shown(Path(each))) for each in photos)
-    print(f"photos that yield an edit: {usable} of the first {len(photos)}")
+    print(f"photos that yield an edit: {usable} of {len(photos)}")
 
 
 def lay_out(edits: list[Counterfactual], folder: Path) -> None:

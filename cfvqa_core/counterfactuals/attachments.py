@@ -131,7 +131,9 @@ def is_echoed(thing: Region, hole: Region, pixels: np.ndarray) -> bool:
     def against_sides(region: Region) -> np.ndarray:
         sides = (moved(region, side * box.width, 0) - region for side in (-1, 1))
         own = np.median(grey[region.mask])
-        return np.array([own - np.median(grey[each.mask]) if each.area else 0 for each in sides])
+        # At the picture's edge there is only one side.
+        seen = [each for each in sides if each.area > 0.2 * region.area]
+        return np.array([own - np.median(grey[each.mask]) for each in seen] or [0])
 
     if below.area < 0.1 * thing.area or not thing.area:
         return False

@@ -43,7 +43,7 @@ NEAR = 0.03  # of the photo's side
 class _RemoveForPair(Remove):
     """Its truth must be plain, but its fill may show a little, since the sham's shows as much."""
 
-    largest, most_risk = 0.15, 0.9
+    largest, most_risk, most_crowded = 0.15, 0.9, 1
 
 
 _REMOVE = _RemoveForPair()

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 import pytest
-from drawn_scenes import Drawing, area, heat
+from drawn_scenes import GROUND, Drawing, area, heat
 
 from cfvqa_core.counterfactuals.choosing import can_lose_asked, has_natural_edits, random_objects
 from cfvqa_core.counterfactuals.edits import EDITS, edit_named
@@ -53,6 +53,15 @@ def test_an_edit_does_not_pass_if_anything_is_detected_in_its_fill(found, passes
     drawing = street("kite")
     drawing.traces.append(found)
     assert drawing.editor.passes(drawing.image, drawing.scene.removable[1]) == passes
+
+
+@pytest.mark.parametrize(("beside", "passes"), [("person", False), ("vase", True)])
+def test_a_hole_among_people_does_not_pass(beside, passes):
+    drawing = Drawing()
+    drawing.add("kite", KITE)
+    for corners in ((210, 25, 229, 75), (271, 25, 290, 75)):
+        drawing.add(beside, area(*corners), GROUND)
+    assert drawing.editor.passes(drawing.image, drawing.scene.removable[0]) == passes
 
 
 def test_a_study_takes_the_next_object_that_passes():

@@ -192,14 +192,12 @@ def test_an_object_whose_leash_runs_on_out_of_reach_does_not_pass():
     assert "attached" in made.record.doubts and "left hanging" in made.record.warning
 
 
-def test_someone_whose_reflection_fades_into_a_wet_road_does_not_pass():
+@pytest.mark.parametrize("left", [100, 300])
+def test_a_reflection_too_faint_to_outline_declines_the_edit_even_at_the_pictures_edge(left):
     drawing = Drawing()
-    for row in range(40):
-        drawing.paint(area(95, 121 + row, 125, 122 + row), np.subtract(GROUND, 70 - row))
-    drawing.paint(area(0, 121, 320, 240) - area(95, 121, 125, 161), np.subtract(GROUND, 15))
-    drawing.add("person", area(100, 40, 120, 120))
-    subject = drawing.scene.removable[0]
-    assert subject.hanging or inside(area(100, 121, 120, 155), subject.region) == 1
+    drawing.paint(area(left, 120, left + 20, 165), np.subtract(GROUND, 16))
+    drawing.add("person", area(left, 40, left + 20, 120))
+    assert drawing.scene.removable[0].hanging
 
 
 def test_a_reflection_goes_with_its_object():

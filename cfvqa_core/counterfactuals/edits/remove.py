@@ -19,12 +19,13 @@ LARGE = 0.02  # of the image: a bite out of a neighbour of this size shows
 WEIGHTS = {"smear": 1.10, "contact": 0.54, "depth": 0.85, "flatness": 0.97}
 BIAS = 1.79
 MOST_RISK = 0.22
+MOST_CROWDED = 0.25  # of a hole's surroundings may be people, whom a fill would smear
 
 
 class Remove(Edit):
     name, label = "remove", "Remove"
     largest, erases = 0.25, True
-    most_risk = MOST_RISK
+    most_risk, most_crowded = MOST_RISK, MOST_CROWDED
 
     def candidates(
         self, scene: Scene, attention: Attention, question: str, answer: str
@@ -46,9 +47,13 @@ class Remove(Edit):
             hole |= scene.bystanders(small).resized(region.size)
         filled = Image.composite(fill(hole), picture, Image.fromarray(region.mask))
         doubts: list[Doubt] = ["attached"] if subject.hanging else []
-        if not subject.is_box and risk(signs(scene, small, filled)) > self.most_risk:
+        if not subject.is_box and self._shows(scene, small, filled):
             doubts.append("fill")
         return Applied(filled, region, tuple(doubts), _count_left(scene, subject))
+
+    def _shows(self, scene: Scene, hole: Region, filled: Image.Image) -> bool:
+        crowded = masks.inside(masks.grown(hole, scene.margin) - hole, scene.people)
+        return crowded > self.most_crowded or risk(signs(scene, hole, filled)) > self.most_risk
 
 
 def risk(measured: dict[str, float]) -> float:
