@@ -14,17 +14,13 @@ _IMAGE_TAG = re.compile(r"(?:(?:Picture |Image-)\d+: ?)?(?:<image>|<img>([^<]*)<
 _IMAGE_KEYS = ("image", "image_url", "source", "url", "path", "data")
 _REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
-# A later turn is asked alone, so it is kept only if it names what it asks about, in English.
-_NAMES_SOMETHING = re.compile(
-    r"\b(the|this|there|any\w*|some\w*|these \w+s|(is|are|of|has) an?|(how many|you see) \w+"
-    r"|(what|which) \w+ \w+ \w+)\b"
-)
+# A later turn is asked alone, so it is left out if it plainly refers back, in English.
 _ABOUT_THE_SCENE = re.compile(
     r"\b(is it (a )?(rain|snow|sun|cloud|day|night|dark outside|indoor|outdoor|winter|summer)\w*"
     r"|(time|season)( of (the )?(day|year))? is it)\b"
 )
 _LEANS_BACK = re.compile(
-    r"^(and|but|so|then|ok|okay|now|also|what about|how about)\b"
+    r"^(and|but|so|then|what about|how about)\b|^why( not)?\W*$"
     r"|\b(it|them|him|those|else|again|too|instead|others|previous\w*|earlier|former|latter)\b"
     r"|\b((afore)?mentioned|another|(the|any|what) other|(which|the \w+|this|that|each) ones?)\b"
     r"|\b(you (just )?(said|say|described|think so)|your (answer|reply|response|description))\b"
@@ -77,7 +73,7 @@ def _follows_up(question: str) -> bool:
     text = _ABOUT_THE_SCENE.sub("the scene", question.partition("\n")[0].casefold())
     pronoun = _PRONOUN.search(text)
     is_unnamed = pronoun and not _NAMED.search(text[: pronoun.start()])
-    return bool(is_unnamed or _LEANS_BACK.search(text) or not _NAMES_SOMETHING.search(text))
+    return bool(is_unnamed or _LEANS_BACK.search(text))
 
 
 def _messages(cell: object) -> list[dict[str, Any]]:

@@ -70,6 +70,8 @@ def test_a_turn_that_needs_the_earlier_ones_is_skipped_and_no_other(add):
         "Is there a cup that is red?",
         "What time of day is it?",
         "What sport is being played?",
+        "Who is driving?",
+        "Wie viele Hunde gibt es?",
     ]
     leaning = [
         "What color is it?",
