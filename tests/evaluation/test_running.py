@@ -7,10 +7,11 @@ from blocks import with_blocks
 from fakes import block_model
 
 from cfvqa_core.base.errors import UserError
+from cfvqa_core.base.progress import silent
 from cfvqa_core.datasets.dataset import open_dataset
 from cfvqa_core.datasets.text.questions import question_type
-from cfvqa_core.evaluation import running, store
-from cfvqa_core.evaluation.probing import in_turns
+from cfvqa_core.evaluation import probing, running, store
+from cfvqa_core.evaluation.probing import in_turns, rows_to_probe
 from cfvqa_core.evaluation.records import Request, Slice
 from cfvqa_core.evaluation.running import make_report
 from cfvqa_core.models.vqa.catalogue import describe_model
@@ -160,6 +161,21 @@ def test_edits_go_to_different_images_and_kinds_of_question(workspace):
     chosen = [items[row] for row in in_turns(items)[:20]]
     assert len({item.image for item in chosen}) == 20
     assert len({question_type(item.question, item.answer) for item in chosen}) >= 3
+
+
+def test_questions_whose_object_can_go_are_edited_first_and_then_other_photos(place, monkeypatch):
+    dataset = open_dataset(place, "blocks")
+    items = [each for image in list(dataset.by_image)[:4] for each in dataset.by_image[image]]
+    telling, shows = items[4], items[0]
+    monkeypatch.setattr(probing, "as_shown", lambda image: image)
+    monkeypatch.setattr(
+        probing, "can_lose_asked", lambda _, *asked: asked[:2] == (telling.image, telling.question)
+    )
+    monkeypatch.setattr(probing, "has_natural_edits", lambda _, image: image != shows.image)
+    rows, passed_over = rows_to_probe(None, items, lambda item: item.image, 4, silent)
+    images = [items[row].image for row in rows]
+    assert items[rows[0]] == telling and len(set(images[:3])) == 3 and len(set(rows)) == 4
+    assert shows.image not in images and passed_over == 1
 
 
 def test_a_report_is_known_to_be_under_way_until_it_stops(place, workers):

@@ -149,8 +149,7 @@ def test_edits_add_up_with_undo_and_earlier_ones_stay_and_are_downloaded(visit):
 
 def test_a_click_offers_the_part_and_the_whole_and_the_offer_keeps_the_focus(visit, server):
     (item, *_) = open_dataset(server.workspace, "sample").by_image["table-080.jpg"]
-    page = visit(dataset="sample", item=item.id)
-    page.mouse.click(*at(page, (0.21, 0.62)))  # on the coffee
+    page = visit(dataset="sample", item=item.id, marks="o220.599")  # a click on the coffee
     expect(page.locator(".cf-said", has_text="After")).to_contain_text("Removed: cup", **SLOW)
     page.get_by_role("button", name="Take only the part").press("Enter")
     expect(page.locator(".cf-said", has_text="After")).to_contain_text(
