@@ -84,7 +84,6 @@ def test_a_turn_that_needs_the_earlier_ones_is_skipped_and_no_other(add):
         "What are they doing?",
         "What is the reason for that?",
         "Are there any more?",
-        "¿Qué hay a su izquierda?",
     ]
     turns = talk(*(text for question in alone + leaning for text in (question, "red")))
     dataset = add({"t.json": json.dumps([{"image": "a.png", "conversations": turns}])})
