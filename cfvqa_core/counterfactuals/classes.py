@@ -19,6 +19,7 @@ RIDDEN = set(
     """horse,elephant,cow,bicycle,motorcycle,skateboard,surfboard,skis,snowboard,boat,bench,chair,\
 couch""".split(",")
 )
+SEATS = {"bench", "chair", "couch"}
 BOARDS = {"skateboard", "surfboard", "skis", "snowboard"}
 SUPPORTS = RIDDEN - ANIMALS | set("suitcase toilet oven refrigerator microwave laptop car".split())
 ON_A_POLE = {"stop sign", "traffic light", "parking meter", "clock", "umbrella", ""}

@@ -26,6 +26,7 @@ from cfvqa_core.counterfactuals.classes import (
     ON_A_POLE,
     PERSON,
     RIDDEN,
+    SEATS,
     SUPPORTS,
     name_of,
 )
@@ -283,7 +284,8 @@ def _rests_on(other: Segment, thing: Segment) -> bool:
         return False
     if other.label == PERSON and thing.label in RIDDEN:
         across = min(ours.box.right, theirs.box.right) - max(ours.box.left, theirs.box.left)
-        is_over = across > 0.6 * min(ours.box.width, theirs.box.width)
+        least = 0.3 if thing.label in SEATS else 0.6  # a sitter's legs reach beyond the seat
+        is_over = across > least * min(ours.box.width, theirs.box.width)
         is_off_the_ground = theirs.box.bottom < ours.box.bottom + 0.1 * theirs.box.height
         seat = masks.hull(ours)  # a horse's outline leaves out its saddle
         return is_over and is_off_the_ground and bool(masks.grown(theirs, gap).overlap(seat))

@@ -139,6 +139,13 @@ def test_a_rider_goes_though_the_saddle_is_no_part_of_the_horses_outline():
     assert inside(rider, regions(drawing)["horse and person"]) == 1
 
 
+def test_someone_who_sits_with_their_legs_stretched_out_goes_with_the_bench():
+    drawing = Drawing()
+    sitter = drawing.add("person", area(160, 70, 185, 140) | area(185, 130, 250, 160))
+    drawing.add("bench", area(100, 110, 200, 170) - sitter)
+    assert inside(sitter, regions(drawing)["bench and person"]) == 1
+
+
 def test_skis_go_with_a_skier_whose_feet_the_snow_hides():
     drawing = Drawing()
     drawing.add("person", BODY)
