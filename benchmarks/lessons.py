@@ -5,6 +5,7 @@ screening never reached: once as it ships, and once with no answer counted as ra
 """
 
 import argparse
+from collections import Counter
 from statistics import fmean
 from unittest import mock
 
@@ -36,7 +37,13 @@ def screen(model, dataset, retriever, usable, size, seed):
         dataset, family, retriever.judge, seed, False, [item.id for item in usable]
     )
     search = RealTestSearch(dataset, model, retriever.judge, allocation, tally, dropped=())
-    tests, pool = {item.id: item for item in search.tests(size, 0)}, []
+    tests, pool = (
+        {
+            item.id: item
+            for item in search.tests(Counter({True: size - size // 2, False: size // 2}), 0)
+        },
+        [],
+    )
     for item in tests.values():
         name = image_name(as_shown(dataset.image_path(item)))
         test = Panel(name, item.question, "", None, item.image)
