@@ -90,9 +90,6 @@ def build_episodes(
 
 
 def _only_drops(earlier: Study, settings: BuildSettings, dataset: Dataset) -> bool:
-    lesson = earlier.manifest.lesson
-    if lesson and lesson.tallies and not lesson.learnt_from:
-        return False  # a new test could be a photo that the lesson was learnt from
     unchanged = set(earlier.differs_in(settings)) <= {"dropped"}
     return bool(settings.dropped) and unchanged and fits_data(earlier, dataset, settings.dropped)
 

@@ -72,7 +72,6 @@ def build(
         built.note,
         f"Built {study.name}: {len(study.episodes.pool)} episodes in {study.folder}",
         study.made_with,
-        manifest.inpainter["reason"] if manifest.inpainter else "",
         *(f"Card {number}: {text}" for number, text in enumerate(texts, 1)),
         *reference_lines(manifest.references),
         *(f"Note: {warning}" for warning in warnings),

@@ -1,5 +1,7 @@
 """What was reviewed stays as it was reviewed, and what is new is marked."""
 
+from dataclasses import replace
+
 import pytest
 from blocks import BASE, CHANGE
 from protocol import check_protocol
@@ -8,7 +10,7 @@ from cfvqa_core.api.builds import run_build
 from cfvqa_core.api.studies import Review, plan_removal, remove_study
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.log.response_log import open_log
-from cfvqa_core.study.frozen import study_names
+from cfvqa_core.study.frozen import rewrite_manifest, study_names
 from cfvqa_core.study.settings import parse_settings
 
 FEW_IMAGES = {"groups": ["CG-NoExp", "CF-AltImg"], "pool": 6}
@@ -48,6 +50,15 @@ def test_a_replacement_is_never_a_photo_that_the_lesson_was_learnt_from(build):
             study = build(**teaching, dropped=[wrong.id])
             assert not {each.test.source for each in episodes(study)} & set(lesson.learnt_from)
     assert study.settings.dropped
+
+
+def test_a_lesson_that_did_not_record_its_photos_is_kept_too(build):
+    teaching = {"groups": ["EX-Lesson", "CG-NoExp"], "pool": 4}
+    study = build(**teaching)
+    older = replace(study.manifest.lesson, learnt_from=())
+    rewrite_manifest(study, replace(study.manifest, lesson=older), study.key)
+    after = build(**teaching, dropped=[episodes(study)[-1].id])
+    assert after.manifest.lesson == older and episodes(after)[:-1] == episodes(study)[:-1]
 
 
 def test_where_every_image_is_shown_an_episode_gives_one_up_and_is_marked(build):

@@ -139,8 +139,7 @@ def _controls(study: Study) -> None:
             studies.set_state(study, "open" if opening else "closed")
             st.rerun()
         study.check_images()
-    reason = study.manifest.inpainter["reason"] if study.manifest.inpainter else ""
-    st.caption(plain(f"Data: {study.settings.dataset} · {study.made_with}. {reason}"))
+    st.caption(plain(f"Data: {study.settings.dataset} · {study.made_with}"))
 
 
 @st.fragment(run_every=3)
