@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 from collections import Counter
 
@@ -23,7 +22,6 @@ def calls(path):
 
 def test_a_killed_build_resumes_to_the_same_study(build, blocks, tmp_path, monkeypatch):
     expected, other = build(), with_blocks(tmp_path / "other")
-    shutil.copytree(blocks.index, other.index)  # spares the new workers the embedder
     monkeypatch.setenv("FAKE_CALLS", str(record := tmp_path / "calls"))
     settings = toml(other)
     process = subprocess.Popen([*CFVQA, "build", settings, "--workspace", other.root])
