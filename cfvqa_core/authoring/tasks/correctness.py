@@ -15,6 +15,7 @@ from cfvqa_core.authoring.examples import (
 )
 from cfvqa_core.authoring.panels import PanelMaker
 from cfvqa_core.authoring.tasks.real_tests import (
+    LEAST_FAMILY,
     STRATUM,
     EpisodeItems,
     Family,
@@ -57,9 +58,10 @@ class Correctness(Task):
 
     def capacity(self, dataset: Dataset) -> int:
         """Only equal wordings count as the same question here, which needs no model."""
-        allocation = ImageAllocation(
-            dataset, dataset.by_question.__getitem__, RULES, 0, need_maps=False
-        )
+        families = (each for each in dataset.by_question.values() if len(each) >= LEAST_FAMILY)
+        if not (ids := [item.id for family in families for item in family]):
+            return 0
+        allocation = ImageAllocation(dataset, dataset.by_question.__getitem__, RULES, 0, False, ids)
         return max(0, count_tests(allocation, COUNTED_UP_TO + PRACTICE) - PRACTICE)
 
     def screening_looks(self, screening: int) -> int:

@@ -18,6 +18,7 @@ from cfvqa_core.models.vqa.cached import CachedModel
 Family = Callable[[str], list[Item]]
 """The items that ask the same as a normalised question."""
 STRATUM = "all"
+LEAST_FAMILY = 4  # a test, its original and two alternatives
 # A lesson is learnt on photos that were never screened. So whatever the groups, screening goes beyond
 # each of these shares of the photos only once a question has been allowed this many repeats.
 SHARES, REPEATS_FIRST = (0.5, 0.75), 3
@@ -108,9 +109,9 @@ class ImageAllocation:
         """The new test's items, and those of tests that lose an image to it; nothing if any go short."""
         if (
             test.photo in self._by_test_photo
-            or self._asked[normalise_question(test.question)] > repeats
-            or not test.can_be_test
             or (self._tests_from and test.id not in self._tests_from)
+            or not test.can_be_test
+            or self._asked[normalise_question(test.question)] > repeats
         ):
             return {}
         displaced = [
@@ -142,7 +143,7 @@ class ImageAllocation:
     def _has_alternatives(self, question: str) -> bool:
         """Whether some answer has two others that differ from it. If not, no search is worth making."""
         family = self._family(question)
-        if len(family) < 4:
+        if len(family) < LEAST_FAMILY:
             return False
         answers = dict.fromkeys(item.answer for item in family)
         return any(
