@@ -15,7 +15,7 @@ from pathlib import Path
 import sqlalchemy as sql
 
 from cfvqa_core.base.errors import UserError
-from cfvqa_core.base.files import write_file
+from cfvqa_core.base.files import new_large_file
 from cfvqa_core.base.formats import read_manifest, reading
 from cfvqa_core.base.workspace import Workspace, demo_names
 from cfvqa_core.participation.log.connecting import lock_file, sqlite_transaction
@@ -79,7 +79,8 @@ def record_own_log(workspace: Workspace, log: LogName) -> None:
     if (earlier := own_log(workspace)) and earlier != log:
         for key in set(earlier.removed) - set(_formats_by_key(workspace)):
             (workspace.studies / f"{REMOVED}{key}").mkdir(parents=True, exist_ok=True)
-    write_file(_record(workspace), json.dumps({"format": FORMAT} | asdict(log)).encode())
+    with new_large_file(_record(workspace)) as partial:
+        partial.write_bytes(json.dumps({"format": FORMAT} | asdict(log)).encode())
 
 
 def note_removal(workspace: Workspace, key: str) -> None:
