@@ -5,13 +5,16 @@ import os
 import random
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
-from dashboard import add_people
 from running import CFVQA, demo_copy
 
 from cfvqa_core.base.workspace import Workspace
-from cfvqa_core.participation.log.response_log import open_log
+from cfvqa_core.participation.log import schema
+from cfvqa_core.participation.log.response_log import ResponseLog, open_log
+from cfvqa_core.participation.log.schema import Turn, write_plan
+from cfvqa_core.study.frozen import Study
 
 # A child starts with its parent's peak memory, so the export is started by a small process.
 MEASURE = """
@@ -20,6 +23,40 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_maxrss * 1024 / 1e6, used.ru_utime + used.ru_stime)
 """
+PLAN = write_plan([Turn("episode", "0" * 12, "CF-AltImg")] * 22)  # as long as a real one
+
+
+def add_people(study: Study, log: ResponseLog, count: int, rng: random.Random) -> None:
+    """Finished people with 20 random guesses each, written in bulk."""
+    with log.writing(study, "simulated") as writer:
+        stamp = {"study": study.key, "mode": "simulated", "revision": writer.revision}
+        times = dict.fromkeys(("joined_at", "seen_at", "finished_at"), time.time())
+        people = [
+            stamp
+            | times
+            | {
+                "id": rng.randbytes(8).hex(),
+                "arm": rng.choice(study.settings.groups),
+                "plan": PLAN,
+                "turn": 22,
+                "code": "",
+            }
+            for _ in range(count)
+        ]
+        answers = [
+            stamp
+            | {
+                "participant": person["id"],
+                "group": person["arm"],
+                "turn": turn,
+                "episode": episode.id,
+            }
+            | {"kind": "episode", "guess": rng.random() < 0.6, "ms": 4000, "answered_at": 0}
+            for person in people
+            for turn, episode in enumerate(rng.sample(study.episodes.pool, 20), 2)
+        ]
+        writer.database.execute(schema.participants.insert(), people)
+        writer.database.execute(schema.responses.insert(), answers)
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ import psutil
 import urllib3
 
 from cfvqa_core.base.workspace import SAMPLE, Workspace
+from cfvqa_core.participation.log.response_log import open_log
 from cfvqa_core.study.frozen import Study, read_study, write_study
 
 CFVQA = [sys.executable, "-m", "cfvqa_core"]
@@ -67,4 +68,5 @@ def demo_copy(workspace: Workspace, name: str, **changes: object) -> Study:
         demo.manifest, settings=demo.settings.model_copy(update={"name": name} | changes)
     )
     images = {image: demo.image_path(image).read_bytes() for image in demo.images}
+    open_log(workspace)  # a workspace that has studies but no log is refused
     return write_study(workspace.studies / name, manifest, demo.episodes, images)
