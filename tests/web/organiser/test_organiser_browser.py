@@ -1,5 +1,7 @@
 """The organiser's pages in Chromium."""
 
+import threading
+
 import pytest
 from blocks import with_blocks
 from fakes import BlockEndpoint, fake_study
@@ -9,6 +11,7 @@ from visiting import begin, play
 
 from cfvqa_core.api import jobs
 from cfvqa_core.api.studies import Review
+from cfvqa_core.jobs.builds import made_so_far
 from cfvqa_core.participation.log.identity import open_study
 
 SLOW = {"timeout": 300_000}
@@ -19,13 +22,27 @@ def fill(page, label, text):
     page.keyboard.press("Enter")
 
 
-@pytest.fixture(scope="module")
-def endpoint():
-    with serving(BlockEndpoint) as address:
+@pytest.fixture
+def previewed():
+    return threading.Event()
+
+
+@pytest.fixture
+def endpoint(server, previewed):
+    """It holds a build at its first episode, which could else be over before a page has loaded."""
+
+    class Holding(BlockEndpoint):
+        def do_POST(self):
+            building = () if previewed.is_set() else jobs.list_jobs(server.workspace)
+            if any(made_so_far(server.workspace, job) for job in building):
+                previewed.wait(100)
+            super().do_POST()
+
+    with serving(Holding) as address:
         yield f"{address}/v1#blocks"
 
 
-def test_from_a_data_set_to_a_stakeholders_view(server, endpoint, new_page):
+def test_from_a_data_set_to_a_stakeholders_view(server, endpoint, previewed, new_page):
     with_blocks(server.workspace.root)
     page = new_page(height=1000)
     page.goto(f"{server.url}/data?dataset=blocks")
@@ -59,6 +76,7 @@ def test_from_a_data_set_to_a_stakeholders_view(server, endpoint, new_page):
     page = new_page(height=1000)
     page.goto(f"{server.url}/studies")
     expect(page.get_by_text("of 4 episodes, the newest first")).to_be_visible(**SLOW)
+    previewed.set()
     page.get_by_text("Drop this episode").first.click(**SLOW)
     first = open_study(server.workspace, "pilot")
     assert first.settings.groups == ["CG-NoExp", "EX-Heatmap"]
