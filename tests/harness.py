@@ -45,6 +45,15 @@ def cfvqa(workspace, *arguments, ok=True):
     return json.loads(done.stdout) if ok else done.stderr
 
 
+def settled(page, last):
+    """Until `last` is there and every widget has its code, a page shifts, and a click can miss."""
+    expect(last).to_be_visible()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
+    page.wait_for_load_state("networkidle")
+    return last
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

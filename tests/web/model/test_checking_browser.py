@@ -3,6 +3,7 @@ import io
 
 import pytest
 from blocks import with_blocks
+from harness import settled
 from planted import sharp_eyed
 from playwright.sync_api import expect
 
@@ -24,8 +25,8 @@ def test_a_report_leads_to_its_verdicts_and_follows_them(server, place, new_page
     name = evaluate("blocks", vague_about_green, workspace=place.root).report.name
     page = new_page()
     page.goto(f"{server.url}/model?report={name}")
-    page.get_by_text("Browse all 48").click()
-    expect(page.locator(".cf-card")).to_have_count(8)
+    settled(page, page.get_by_text("Browse all 48")).click()
+    expect(page.locator(".cf-card")).to_have_count(8 + 4)  # a page of them, and the other gallery
     page.get_by_role("link", name="Check 48 unsure verdicts").click()
     for left, key in ((48, "y"), (47, "n"), (46, "ArrowLeft"), (47, "ArrowRight"), (46, "y")):
         expect(page.get_by_text(f"{left} left")).to_be_visible()

@@ -3,7 +3,7 @@ import re
 import pytest
 from blocks import BASE, with_blocks
 from fakes import BlockEndpoint, block_model
-from harness import serving
+from harness import serving, settled
 from playwright.sync_api import expect
 
 from cfvqa_core import evaluate
@@ -119,11 +119,7 @@ def test_a_double_click_removes_only_the_report_that_it_names(server, place, new
         evaluate("blocks", block_model, workspace=place.root, questions=limit, edits=0)
     page, before = new_page(), report_names(place)
     page.goto(f"{server.url}/model?report={before[0]}")
-    # Until every widget has its code, the page shifts, and a popover follows it late.
-    expect(page.get_by_role("button", name="Download").first).to_be_visible()
-    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
-    page.wait_for_load_state("networkidle")
-    page.get_by_test_id("stPopoverButton").filter(has_text="Remove").click()
+    settled(page, page.get_by_test_id("stPopoverButton").filter(has_text="Remove")).click()
     page.get_by_role("button", name=f"Remove {before[0]}").dblclick(delay=200)
     expect(page.get_by_text("There is no report called")).to_be_visible()
     assert report_names(place) == before[1:]
