@@ -12,7 +12,7 @@ from PIL import Image
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.base.region import Region
-from cfvqa_core.datasets.images import decode
+from cfvqa_core.datasets.images import decode, size_of
 from cfvqa_core.datasets.objects import Detection
 from cfvqa_core.models.hub import locate
 from cfvqa_core.models.segmenting.segments import (
@@ -51,22 +51,22 @@ def segment(
 ) -> list[bytes]:
     """Only a survey needs `detections`."""
     with ONE_AT_A_TIME:
-        picture = _working_copy(image)
-        return [_packed(_answer(info, picture, embedding, each, detections)) for each in requests]
+        return [_packed(_answer(info, image, embedding, each, detections)) for each in requests]
 
 
 def _answer(
     info: SegmenterInfo,
-    picture: Image.Image,
+    image: bytes,
     embedding: "Embedding",
     request: Request,
     detections: Sequence[Detection],
 ) -> list[Segment]:
     if request == "survey":
-        return _survey(info, picture, embedding, detections[:MOST_NAMED])
+        return _survey(info, _working_copy(image), embedding, detections[:MOST_NAMED])
+    size = working_size(size_of(image))
     if isinstance(request, Detection):
-        return [_outliner(info).in_box(embedding, request, picture.size)]
-    return _outliner(info).under(embedding, request, picture.size)
+        return [_outliner(info).in_box(embedding, request, size)]
+    return _outliner(info).under(embedding, request, size)
 
 
 def detect(info: SegmenterInfo, image: bytes) -> list[Detection]:
