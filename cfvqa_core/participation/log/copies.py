@@ -9,7 +9,7 @@ import sqlalchemy as sql
 
 from cfvqa_core.base.errors import UserError
 from cfvqa_core.participation.log.connecting import copy_sqlite, sqlite_transaction
-from cfvqa_core.participation.log.erasing import People
+from cfvqa_core.participation.log.erasing import People, origin_of
 from cfvqa_core.participation.log.response_log import ResponseLog
 from cfvqa_core.participation.log.schema import TABLES, counts, meta, participants, studies
 
@@ -41,7 +41,6 @@ def check_log(path: Path) -> None:
 
 def holds_another_log(backup: Path, log: ResponseLog, scratch: Path) -> bool:
     """Whether the file is a backup whose log cannot be this one as it was at some time."""
-    origin = sql.select(meta.c.value).where(meta.c.name == "signing_key")
     revisions = sql.select(studies.c.key, studies.c.revision)
     with (
         log.snapshot() as now,
@@ -51,7 +50,7 @@ def holds_another_log(backup: Path, log: ResponseLog, scratch: Path) -> bool:
     ):
         reached = {row.key: row.revision for row in now.execute(revisions)}
         ahead = [row.revision > reached.get(row.key, math.inf) for row in then.execute(revisions)]
-        return then.scalar(origin) != now.scalar(origin) or any(ahead)
+        return origin_of(then) != origin_of(now) or any(ahead)
     return False
 
 

@@ -82,6 +82,11 @@ def erase_in_copies(
                 )
 
 
+def origin_of(database: sql.Connection) -> str | None:
+    """The same for a log and all its copies."""
+    return database.scalar(sql.select(meta.c.value).where(meta.c.name == "signing_key"))
+
+
 class _Visit(NamedTuple):
     joined_at: float
     study: str
@@ -93,7 +98,6 @@ class People(NamedTuple):
     """What a log in any format tells of who joined and withdrew."""
 
     origin: str | None
-    """The same for a log and all its copies."""
     visits: set[_Visit]
     withdrew: Counter[tuple[str, str]]
     """By study and arm."""
@@ -103,7 +107,7 @@ class People(NamedTuple):
         rows = database.execute(sql.text("SELECT * FROM participants WHERE mode = 'real'"))
         counted = counts.select().where(counts.c.mode == "real", counts.c.event == "withdrew")
         return cls(
-            database.scalar(sql.select(meta.c.value).where(meta.c.name == "signing_key")),
+            origin_of(database),
             {_Visit(row.joined_at, row.study, row.arm, _mark(row._mapping)) for row in rows},
             Counter({(row.study, row.arm): row.people for row in database.execute(counted)}),
         )
