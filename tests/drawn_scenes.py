@@ -72,6 +72,10 @@ class Drawing:
         return Editor(LoadedInpainter(load_inpainter("telea")), self, lossless)
 
     @property
+    def removable(self):
+        return list(map(self.scene.subject, self.scene.things))
+
+    @property
     def scene(self):
         return self.editor.scene(self.image)
 

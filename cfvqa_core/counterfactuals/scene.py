@@ -155,10 +155,6 @@ class Scene:
         named = [each for each in self.named if not self._covers_someone(each)]
         return named + self.standing_alone(self.unnamed)
 
-    @property
-    def removable(self) -> list[Subject]:
-        return list(map(self.subject, self.things))
-
     def standing_alone(self, outlines: Sequence[Segment]) -> list[Segment]:
         return [each for each in outlines if self._stands_alone(each.region)]
 

@@ -163,4 +163,4 @@ def test_the_three_regions_are_apart_whichever_object_the_search_ends_on(row, ne
 def test_an_object_is_named_only_if_the_detector_is_very_sure(label, score, name):
     drawing = Drawing()
     drawing.add(label, PLACES[0], score=score)
-    assert drawing.scene.removable[0].name == name
+    assert drawing.removable[0].name == name

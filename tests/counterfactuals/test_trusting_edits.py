@@ -31,13 +31,13 @@ def kite_removed(model):
     drawing = Drawing()
     drawing.add("kite", KITE)
     prober = drawing.prober(model(drawing))
-    made = prober.editor.make(drawing.image, drawing.scene.removable[0])
+    made = prober.editor.make(drawing.image, drawing.removable[0])
     return prober.explained(prober.ask(made))
 
 
 def test_a_hole_in_clutter_may_show_and_one_in_plain_ground_passes():
     drawing = street("kite")
-    bus, kite = (drawing.editor.make(drawing.image, each) for each in drawing.scene.removable)
+    bus, kite = (drawing.editor.make(drawing.image, each) for each in drawing.removable)
     assert (bus.record.doubts, kite.passes) == (("fill",), True)
 
 
@@ -52,7 +52,7 @@ def test_a_hole_in_clutter_may_show_and_one_in_plain_ground_passes():
 def test_an_edit_does_not_pass_if_anything_is_detected_in_its_fill(found, passes):
     drawing = street("kite")
     drawing.traces.append(found)
-    assert drawing.editor.passes(drawing.image, drawing.scene.removable[1]) == passes
+    assert drawing.editor.passes(drawing.image, drawing.removable[1]) == passes
 
 
 @pytest.mark.parametrize(("beside", "passes"), [("person", False), ("vase", True)])
@@ -61,7 +61,7 @@ def test_a_hole_among_people_does_not_pass(beside, passes):
     drawing.add("kite", KITE)
     for corners in ((210, 25, 229, 75), (271, 25, 290, 75)):
         drawing.add(beside, area(*corners), GROUND)
-    assert drawing.editor.passes(drawing.image, drawing.scene.removable[0]) == passes
+    assert drawing.editor.passes(drawing.image, drawing.removable[0]) == passes
 
 
 def test_a_study_takes_the_next_object_that_passes():
@@ -124,7 +124,7 @@ def test_the_random_control_has_as_many_tries_and_finds_the_object_too():
 
 def test_a_sham_has_the_same_shape_and_lies_clear_of_all_objects_and_of_what_it_must_avoid():
     drawing, avoid = street("kite"), area(170, 0, 320, 150)
-    made = drawing.editor.make(drawing.image, drawing.scene.removable[1])
+    made = drawing.editor.make(drawing.image, drawing.removable[1])
     sham = drawing.editor.sham(drawing.image, made, avoid).region
     assert np.array_equal(sham.mask[sham.box.slices], made.region.mask[made.region.box.slices])
     assert not sham.overlap(BUS | KITE | avoid)
@@ -134,7 +134,7 @@ def test_a_shape_that_fits_nowhere_else_has_no_sham_and_its_change_is_unclear():
     drawing = Drawing()
     large = drawing.add("bus", area(60, 40, 260, 170))
     prober = drawing.prober(drawing.needing(large))
-    made = prober.ask(prober.editor.make(drawing.image, drawing.scene.removable[0]))
+    made = prober.ask(prober.editor.make(drawing.image, drawing.removable[0]))
     assert not prober.editor.sham(drawing.image, made) and prober.explained(made).cause == "unclear"
 
 
@@ -154,7 +154,7 @@ def test_a_model_that_any_edit_upsets_is_told_apart():
 def test_a_change_that_only_one_fill_brings_is_unclear():
     def fussy(drawing):
         drawing.pixels -= np.random.default_rng(0).integers(0, 4, drawing.pixels.shape, np.uint8)
-        upsetting = drawing.editor.make(drawing.image, drawing.scene.removable[0]).image
+        upsetting = drawing.editor.make(drawing.image, drawing.removable[0]).image
         return lambda image, _: "no" if np.array_equal(image, upsetting) else "yes"
 
     assert kite_removed(fussy).cause == "unclear"
@@ -170,7 +170,7 @@ def test_a_change_that_the_model_also_makes_with_no_edit_is_not_credited():
 def test_a_model_that_tosses_a_coin_is_hardly_ever_credited_with_a_change():
     drawing, coin = Drawing(), random.Random(0)
     drawing.add("kite", KITE)
-    made = drawing.editor.make(drawing.image, drawing.scene.removable[0])
+    made = drawing.editor.make(drawing.image, drawing.removable[0])
     probers = (drawing.prober(lambda image, _: coin.choice(["yes", "no"])) for _ in range(40))
     assert sum(prober.ask(made).changed for prober in probers) <= 1
 
@@ -179,7 +179,7 @@ def test_edits_add_up():
     drawing = Drawing()
     drawing.add("bus", BUS)
     drawing.add("kite", KITE)
-    bus, kite = drawing.scene.removable
+    bus, kite = drawing.removable
     changes = [(EDITS["remove"], kite), (edit_named("recolour-red"), bus)]
     pixels = np.asarray(drawing.editor.make_all(drawing.image, changes).image)
     assert [pixels[each.mask].mean(0).argmax() for each in (BUS, KITE)] == [0, 1]
@@ -192,6 +192,6 @@ def test_a_refusal_after_an_edit_is_neither_a_change_nor_an_answer_that_held():
     def model(image, question):
         return "yes" if looks(image, question)[1] > 0.65 else "I cannot tell."
 
-    made = drawing.editor.make(drawing.image, drawing.scene.removable[1])
+    made = drawing.editor.make(drawing.image, drawing.removable[1])
     record = drawing.prober(model).ask(made).record
     assert (record.changed, record.cause) == (False, "no-reply")

@@ -13,7 +13,7 @@ SHADE = tuple(round(0.6 * value) for value in GROUND)
 
 
 def regions(drawing):
-    return {each.name: each.region for each in drawing.scene.removable}
+    return {each.name: each.region for each in drawing.removable}
 
 
 def test_a_person_takes_along_what_they_hold_but_not_what_lies_apart():
@@ -195,7 +195,7 @@ def test_an_object_whose_leash_runs_on_out_of_reach_does_not_pass():
     drawing = Drawing()
     drawing.paint(line((80, 60), (319, 20), 1), (30, 30, 30))
     drawing.add("dog", area(40, 40, 80, 80))
-    made = drawing.editor.make(drawing.image, drawing.scene.removable[0])
+    made = drawing.editor.make(drawing.image, drawing.removable[0])
     assert "attached" in made.record.doubts and "left hanging" in made.record.warning
 
 
@@ -204,7 +204,7 @@ def test_a_reflection_too_faint_to_outline_declines_the_edit_even_at_the_picture
     drawing = Drawing()
     drawing.paint(area(left, 120, left + 20, 165), np.subtract(GROUND, 16))
     drawing.add("person", area(left, 40, left + 20, 120))
-    assert drawing.scene.removable[0].hanging
+    assert drawing.removable[0].hanging
 
 
 def test_a_reflection_goes_with_its_object():
@@ -219,4 +219,4 @@ def test_a_removal_says_how_many_are_left_only_if_that_is_sure(score, truth):
     drawing = Drawing()
     drawing.add("cup", area(40, 40, 80, 80))
     drawing.add("cup", area(200, 40, 240, 80), score=score)
-    assert drawing.editor.make(drawing.image, drawing.scene.removable[0]).record.truth == truth
+    assert drawing.editor.make(drawing.image, drawing.removable[0]).record.truth == truth
